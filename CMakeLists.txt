@@ -1,0 +1,23 @@
+cmake_minimum_required(VERSION 3.22)
+project(tilesolve VERSION 0.1.0 LANGUAGES CXX)
+
+option(TILESOLVE_CUDA "Build the GPU module, if nvcc is found" ON)
+option(TILESOLVE_TESTS "Build the tests" ${PROJECT_IS_TOP_LEVEL})
+option(TILESOLVE_BENCHMARKS "Build the benchmarks" ${PROJECT_IS_TOP_LEVEL})
+option(TILESOLVE_WERROR "Treat warnings as errors" OFF)
+option(TILESOLVE_SANITIZE "Build the host code with ASan and UBSan" OFF)
+
+include(cmake/settings.cmake)
+include(cmake/dependencies.cmake)
+include(cmake/cuda.cmake)
+
+add_subdirectory(kernels)
+add_subdirectory(tiles)
+add_subdirectory(apps)
+if(TILESOLVE_BENCHMARKS)
+  add_subdirectory(bench)
+endif()
+if(TILESOLVE_TESTS)
+  enable_testing()
+  add_subdirectory(tests)
+endif()

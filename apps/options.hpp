@@ -1,0 +1,33 @@
+#pragma once
+
+#include <filesystem>
+#include <optional>
+
+#include "tilesolve/tilesolve.hpp"
+
+namespace tilesolve::app {
+
+struct Options {
+  Index n = 1024;
+  Index tile_size = 0;  // chosen for the machine
+  std::optional<std::filesystem::path> input;
+  std::optional<std::filesystem::path> output;
+  TestMatrix::Kind matrix = TestMatrix::Kind::Hilbert;
+  double jitter = 0;
+  std::optional<Precision> precision;
+  std::optional<Uplo> uplo;
+  ContextOptions context;
+  std::optional<Index> repeat;
+  bool check_inverse = true;
+  bool check_solve = true;
+  bool full_check = false;
+  bool json = false;
+  std::optional<std::filesystem::path> graph_file;
+  std::optional<std::filesystem::path> timeline_file;
+};
+
+/// Reads the command line and the environment. Returns nothing if it has answered --help or
+/// --version, and throws InvalidArgument for anything that it cannot use.
+std::optional<Options> parse_options(int argc, const char* const* argv);
+
+}  // namespace tilesolve::app

@@ -1,0 +1,226 @@
+#include <algorithm>
+#include <memory>
+#include <numeric>
+#include <vector>
+
+#include "bench/method.hpp"
+#include "kernels/cuda/blas.hpp"
+
+namespace tilesolve::bench {
+namespace {
+
+using namespace detail;
+using gpu::check;
+using gpu::Native;
+
+constexpr auto lower = CUBLAS_FILL_MODE_LOWER;
+
+std::shared_ptr<void> device_memory(std::size_t bytes) {
+  void* memory = nullptr;
+  check(cudaMalloc(&memory, bytes), "allocating an array");
+  return {memory, cudaFree};
+}
+
+std::shared_ptr<void> device_array(const Problem& problem) {
+  return device_memory(problem.n * problem.n * element_bytes(problem.precision));
+}
+
+std::size_t free_device_bytes() {
+  std::size_t free = 0;
+  std::size_t total = 0;
+  check(cudaMemGetInfo(&free, &total), "reading the free memory");
+  return free;
+}
+
+void synchronize() { check(cudaDeviceSynchronize(), "a peer's run"); }
+
+Measurement in_place(Problem& problem, Uplo uplo) {
+  const auto array = device_array(problem);
+  const Matrix a = wrap(problem, array.get());
+  return measure_inverse(problem, a, uplo, [&] { invert(a, uplo); });
+}
+
+Measurement factor_in_place(Problem& problem) {
+  const auto array = device_array(problem);
+  const Matrix a = wrap(problem, array.get());
+  return measure_factor(problem, a, [&] { cholesky(a); });
+}
+
+// In a new context, so that its handles and workspaces count too.
+Measurement with_memory_use(Problem& problem, std::optional<std::size_t> budget) {
+  const auto array = budget ? nullptr : device_array(problem);
+  const std::size_t free_before = free_device_bytes();
+  problem.context = Context({.devices = {0}, .device_memory = budget});
+  const Matrix a = budget ? problem.context.allocate_triangle(problem.n, problem.precision,
+                                                              Uplo::Lower, problem.tile_size)
+                          : wrap(problem, array.get());
+  std::size_t used = 0;
+  Measurement result = measure_inverse(problem, a, Uplo::Lower, [&] {
+    invert(a);
+    used = free_before - free_device_bytes();
+  });
+  result.device_bytes = used;
+  return result;
+}
+
+// Its handle and workspaces are made before the clock starts.
+template <Element T>
+class Cusolver {
+ public:
+  explicit Cusolver(const Problem& problem)
+      : n_(static_cast<int>(problem.n)), array_(device_array(problem)) {
+    cusolverDnHandle_t handle = nullptr;
+    check(cusolverDnCreate(&handle), "making a cuSOLVER handle");
+    handle_.reset(handle, cusolverDnDestroy);
+    std::size_t host_bytes = 0;
+    check(cusolverDnXpotrf_bufferSize(handle, nullptr, lower, n_, type, a(), n_, type,
+                                      &potrf_bytes_, &host_bytes),
+          "sizing cuSOLVER's potrf");
+    potrf_work_ = device_memory(potrf_bytes_);
+    host_work_.resize(host_bytes);
+  }
+
+  [[nodiscard]] Native<T>* a() const { return static_cast<Native<T>*>(array_.get()); }
+
+  void potrf() {
+    check(
+        cusolverDnXpotrf(handle_.get(), nullptr, lower, n_, type, a(), n_, type, potrf_work_.get(),
+                         potrf_bytes_, host_work_.data(), host_work_.size(), info()),
+        "cuSOLVER's potrf");
+  }
+
+  void reserve_for_potri() {
+    check(routine_for<T>(cusolverDnSpotri_bufferSize, cusolverDnDpotri_bufferSize,
+                         cusolverDnCpotri_bufferSize, cusolverDnZpotri_bufferSize)(
+              handle_.get(), lower, n_, a(), n_, &potri_length_),
+          "sizing cuSOLVER's potri");
+    potri_work_ = device_memory(potri_length_ * sizeof(T));
+  }
+
+  void potri() {
+    check(routine_for<T>(cusolverDnSpotri, cusolverDnDpotri, cusolverDnCpotri, cusolverDnZpotri)(
+              handle_.get(), lower, n_, a(), n_, static_cast<Native<T>*>(potri_work_.get()),
+              potri_length_, info()),
+          "cuSOLVER's potri");
+  }
+
+  void potrs(void* b) {
+    check(
+        cusolverDnXpotrs(handle_.get(), nullptr, lower, n_, n_, type, a(), n_, type, b, n_, info()),
+        "cuSOLVER's potrs");
+  }
+
+ private:
+  static constexpr cudaDataType type =
+      routine_for<T>(CUDA_R_32F, CUDA_R_64F, CUDA_C_32F, CUDA_C_64F);
+
+  [[nodiscard]] int* info() const { return static_cast<int*>(info_.get()); }
+
+  int n_;
+  std::shared_ptr<void> array_;
+  std::shared_ptr<cusolverDnContext> handle_;
+  std::shared_ptr<void> info_ = device_memory(sizeof(int));
+  std::shared_ptr<void> potrf_work_;
+  std::shared_ptr<void> potri_work_;
+  std::size_t potrf_bytes_ = 0;
+  int potri_length_ = 0;
+  std::vector<std::byte> host_work_;
+};
+
+Measurement cusolver_potri(Problem& problem) {
+  return with_element_type(problem.precision, [&]<class T>() {
+    Cusolver<T> solver(problem);
+    solver.reserve_for_potri();
+    return measure_inverse(problem, wrap(problem, solver.a()), Uplo::Lower, [&] {
+      solver.potrf();
+      solver.potri();
+      synchronize();
+    });
+  });
+}
+
+Measurement cusolver_potrf(Problem& problem) {
+  return with_element_type(problem.precision, [&]<class T>() {
+    Cusolver<T> solver(problem);
+    return measure_factor(problem, wrap(problem, solver.a()), [&] {
+      solver.potrf();
+      synchronize();
+    });
+  });
+}
+
+// Setting up the identity is not timed.
+Measurement cusolver_potrs(Problem& problem) {
+  return with_element_type(problem.precision, [&]<class T>() {
+    Cusolver<T> solver(problem);
+    const auto x = device_array(problem);
+    const std::vector<T> ones(problem.n, 1);
+    const auto prepare = [&] {
+      source.load(Uplo::Lower, wrap(problem, solver.a()));
+      check(cudaMemset(x.get(), 0, ones.size() * ones.size() * sizeof(T)), "clearing an array");
+      check(cudaMemcpy2D(x.get(), (ones.size() + 1) * sizeof(T), ones.data(), sizeof(T), sizeof(T),
+                         ones.size(), cudaMemcpyHostToDevice),
+            "setting a diagonal");
+      synchronize();
+    };
+    const double seconds = median_seconds(prepare, [&] {
+      solver.potrf();
+      solver.potrs(x.get());
+      synchronize();
+    });
+    return Measurement{seconds, cube_flops(problem),
+                       inverse_ratio(source, Uplo::Lower, wrap(problem, x.get()))};
+  });
+}
+
+// The best shape that we know: A A^T for A of N x 2048, sustained for about a second.
+Measurement dgemm_ceiling(Problem& problem) {
+  if (problem.precision != Precision::Double)
+    throw InvalidArgument("dgemm is for double precision");
+  const auto n = static_cast<int>(problem.n);
+  const int depth = std::min(n, 2048);
+  const double flops = 2.0 * n * n * depth;
+  const int calls = static_cast<int>(std::clamp(5e13 / flops, 1.0, 1000.0));
+  const auto left = device_array(problem);
+  const auto product = device_array(problem);
+  source.load_columns(0, wrap(problem, left.get()));
+  cublasHandle_t handle = nullptr;
+  check(cublasCreate(&handle), "making a cuBLAS handle");
+  const std::shared_ptr<cublasContext> owner(handle, cublasDestroy);
+  const auto* a = static_cast<const double*>(left.get());
+  const double one = 1;
+  const double zero = 0;
+  const double seconds = median_seconds(synchronize, [&] {
+    for (int call = 0; call < calls; ++call) {
+      check(cublasDgemm(handle, CUBLAS_OP_N, CUBLAS_OP_T, n, n, depth, &one, a, n, a, n, &zero,
+                        static_cast<double*>(product.get()), n),
+            "dgemm");
+    }
+    synchronize();
+  });
+
+  // The product's last entry is the sum of the squares of A's last row.
+  std::vector<double> row(depth);
+  double found = 0;
+  wrap(problem, left.get()).read(n - 1, 0, 1, depth, row.data(), 1);
+  wrap(problem, product.get()).read(n - 1, n - 1, 1, 1, &found, 1);
+  const double expected = std::inner_product(row.begin(), row.end(), row.begin(), 0.0);
+  return {seconds / calls, flops,
+          std::abs(found / expected - 1) / std::sqrt(depth) / unit_roundoff(Precision::Double)};
+}
+
+}  // namespace
+
+Methods gpu_methods() {
+  return {{"tilesolve", [](Problem& p) { return in_place(p, Uplo::Lower); }},
+          {"tilesolve-upper", [](Problem& p) { return in_place(p, Uplo::Upper); }},
+          {"tilesolve-potrf", factor_in_place},
+          {"tilesolve-memory", [](Problem& p) { return with_memory_use(p, std::nullopt); }},
+          {"tilesolve-8G", [](Problem& p) { return with_memory_use(p, std::size_t{8} << 30); }},
+          {"cusolver", cusolver_potri},
+          {"cusolver-potrs", cusolver_potrs},
+          {"cusolver-potrf", cusolver_potrf},
+          {"dgemm", dgemm_ceiling}};
+}
+
+}  // namespace tilesolve::bench

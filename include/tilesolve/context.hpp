@@ -1,0 +1,86 @@
+#pragma once
+
+#include <cstddef>
+#include <memory>
+#include <optional>
+#include <string>
+#include <vector>
+
+#include "tilesolve/matrix.hpp"
+#include "tilesolve/types.hpp"
+
+namespace tilesolve {
+
+namespace detail {
+class Engine;
+}
+
+enum class Backend { Auto, Cuda, Cpu };
+
+/// Tile (i, j) belongs to the device in row i % rows and column j % cols of the grid.
+struct Grid {
+  int rows = 1;
+  int cols = 1;
+};
+
+struct ContextOptions {
+  Backend backend = Backend::Auto;
+  /// CUDA device ids, filling the grid row by row. An id may repeat. Default: the visible GPUs.
+  std::vector<int> devices{};
+  /// Default: the squarest grid over the devices.
+  std::optional<Grid> grid{};
+  /// The most bytes to use on each device. Default: what is free, less a margin.
+  std::optional<std::size_t> device_memory{};
+};
+
+/// Totals since the context was made.
+struct Statistics {
+  Index tasks = 0;                    ///< kernels and copies
+  std::size_t bytes_copied = 0;       ///< between devices of the grid
+  std::size_t host_bytes_copied = 0;  ///< between the host and the devices, both ways
+  std::size_t peak_device_bytes = 0;  ///< most memory held for tiles on any one device
+};
+
+/// A handle to a set of devices, with their streams, library handles and memory.
+/// Copies share them. Use a context and its matrices from one thread at a time.
+class TILESOLVE_API Context {
+ public:
+  /// Every visible GPU, or the CPU if there is none.
+  Context();
+  explicit Context(const ContextOptions& options);
+
+  /// Cuda or Cpu.
+  [[nodiscard]] Backend backend() const;
+  [[nodiscard]] Grid grid() const;
+  /// One line: which back end this is, and why.
+  [[nodiscard]] std::string description() const;
+  [[nodiscard]] Statistics statistics() const;
+
+  /// A matrix with unset values, spread over the devices, or on the host if they lack the room.
+  /// A tile size of 0 chooses one for this machine.
+  [[nodiscard]] Matrix allocate(Index rows, Index cols, Precision precision, Index tile_size = 0);
+
+  /// Likewise, but square and with only one triangle stored.
+  [[nodiscard]] Matrix allocate_triangle(Index n, Precision precision, Uplo uplo = Uplo::Lower,
+                                         Index tile_size = 0);
+
+  /// The caller's column-major array, in host or GPU memory. Results go to that array.
+  template <Element T>
+  [[nodiscard]] Matrix wrap(T* data, Index rows, Index cols, Index ld, Index tile_size = 0) {
+    return wrap_array(data, precision_of<T>, rows, cols, ld, tile_size);
+  }
+
+  /// Finishes all work that has been started, and throws its first error.
+  void wait();
+
+ private:
+  friend struct detail::Internals;
+
+  explicit Context(std::shared_ptr<detail::Engine> engine);
+  Matrix wrap_array(void* data, Precision precision, Index rows, Index cols, Index ld,
+                    Index tile_size);
+
+  std::shared_ptr<detail::Engine> engine_;
+};
+
+}  // namespace tilesolve

@@ -1,0 +1,58 @@
+#pragma once
+
+#include <stdexcept>
+#include <string>
+
+#include "tilesolve/types.hpp"
+
+namespace tilesolve {
+
+/// The base of every error that the library reports.
+class TILESOLVE_API Error : public std::runtime_error {
+ public:
+  using std::runtime_error::runtime_error;
+};
+
+/// An argument, or the content of a file, cannot be used. No matrix operand has been changed.
+class TILESOLVE_API InvalidArgument : public Error {
+ public:
+  using Error::Error;
+};
+
+/// The host or a device has too little memory. The message says how much is needed.
+class TILESOLVE_API OutOfMemory : public Error {
+ public:
+  using Error::Error;
+};
+
+/// A GPU, its driver or a disk failed, or the GPU that was asked for is missing.
+class TILESOLVE_API DeviceError : public Error {
+ public:
+  using Error::Error;
+};
+
+/// The values of the matrix rule the operation out. The context stays usable.
+class TILESOLVE_API NumericalError : public Error {
+ public:
+  NumericalError(const std::string& message, Index info) : Error(message), info_(info) {}
+
+  /// LAPACK's `info`: the first row that failed, counted from 1.
+  [[nodiscard]] Index info() const { return info_; }
+
+ private:
+  Index info_;
+};
+
+/// A pivot of the Cholesky factorization was negative, zero, NaN or infinite.
+class TILESOLVE_API NotPositiveDefinite : public NumericalError {
+ public:
+  using NumericalError::NumericalError;
+};
+
+/// A triangular matrix has a zero on its diagonal, or the inverse overflows.
+class TILESOLVE_API Singular : public NumericalError {
+ public:
+  using NumericalError::NumericalError;
+};
+
+}  // namespace tilesolve

@@ -1,0 +1,42 @@
+#pragma once
+
+#include "tilesolve/matrix.hpp"
+#include "tilesolve/types.hpp"
+
+namespace tilesolve {
+
+/// A Hermitian matrix that can be produced again and again, so that checks need no copy of it.
+class TILESOLVE_API Source {
+ public:
+  virtual ~Source() = default;
+
+  /// Sets one triangle of the square matrix `a`.
+  virtual void load(Uplo uplo, const Matrix& a) const = 0;
+
+  /// Fills `panel` with whole columns of the matrix, beginning at column `first`.
+  virtual void load_columns(Index first, const Matrix& panel) const = 0;
+};
+
+/// A built-in matrix of any size, generated on the devices that hold its tiles. Its entries do
+/// not depend on the tile size or the grid.
+class TILESOLVE_API TestMatrix final : public Source {
+ public:
+  enum class Kind {
+    Hilbert,  ///< 1 / (i + j - 1), plus 2N on the diagonal
+    Random,   ///< seeded and uniform in [-0.5, 0.5), plus N on the diagonal
+    Kernel,   ///< a Gaussian kernel of width 0.2 on seeded points in the unit square
+    Min,      ///< min(i, j), whose inverse is tridiagonal
+  };
+
+  /// `jitter` is added to the diagonal.
+  explicit TestMatrix(Kind kind, double jitter = 0);
+
+  void load(Uplo uplo, const Matrix& a) const override;
+  void load_columns(Index first, const Matrix& panel) const override;
+
+ private:
+  Kind kind_;
+  double jitter_;
+};
+
+}  // namespace tilesolve

@@ -1,0 +1,96 @@
+#pragma once
+
+#include <cublas_v2.h>
+
+#include "kernels/cuda/status.hpp"
+#include "kernels/cuda/stream.hpp"
+#include "tiles/core/call.hpp"
+
+namespace tilesolve::detail::gpu {
+
+/// T, as cuBLAS and cuSOLVER spell it.
+template <Element T>
+using Native = decltype(routine_for<T>(float{}, double{}, cuComplex{}, cuDoubleComplex{}));
+
+/// cuBLAS's level-3 routines on views.
+template <Element T>
+class Blas {
+ public:
+  explicit Blas(Stream& stream) : stream_(stream) {}
+
+  void gemm(const Operation& o, const View& a, const View& b, const View& c) {
+    const Native<T> alpha = native(o.alpha);
+    const Native<T> beta = native(o.beta);
+    check(routine_for<T>(cublasSgemm, cublasDgemm, cublasCgemm, cublasZgemm)(
+              stream_.blas(), op(a), op(b), size(c.rows), size(c.cols), size(a.op_cols()), &alpha,
+              data(a), size(a.ld), data(b), size(b.ld), &beta, data(c), size(c.ld)),
+          "gemm");
+  }
+
+  void herk(const Operation& o, const View& a, const View& c) {
+    const auto alpha = narrow<Real<T>>(o.alpha);
+    const auto beta = narrow<Real<T>>(o.beta);
+    check(routine_for<T>(cublasSsyrk, cublasDsyrk, cublasCherk, cublasZherk)(
+              stream_.blas(), uplo(o), op(a), size(c.rows), size(a.op_cols()), &alpha, data(a),
+              size(a.ld), &beta, data(c), size(c.ld)),
+          "herk");
+  }
+
+  void hemm(const Operation& o, const View& a, const View& b, const View& c) {
+    const Native<T> alpha = native(o.alpha);
+    const Native<T> beta = native(o.beta);
+    check(routine_for<T>(cublasSsymm, cublasDsymm, cublasChemm, cublasZhemm)(
+              stream_.blas(), side(o), uplo(o), size(c.rows), size(c.cols), &alpha, data(a),
+              size(a.ld), data(b), size(b.ld), &beta, data(c), size(c.ld)),
+          "hemm");
+  }
+
+  void trsm(const Operation& o, const View& a, const View& b) {
+    const Native<T> alpha = native(o.alpha);
+    check(routine_for<T>(cublasStrsm, cublasDtrsm, cublasCtrsm, cublasZtrsm)(
+              stream_.blas(), side(o), uplo(o), op(a), diag(o), size(b.rows), size(b.cols), &alpha,
+              data(a), size(a.ld), data(b), size(b.ld)),
+          "trsm");
+  }
+
+  void trmm(const Operation& o, const View& a, const View& b) {
+    const Native<T> alpha = native(o.alpha);
+    check(routine_for<T>(cublasStrmm, cublasDtrmm, cublasCtrmm, cublasZtrmm)(
+              stream_.blas(), side(o), uplo(o), op(a), diag(o), size(b.rows), size(b.cols), &alpha,
+              data(a), size(a.ld), data(b), size(b.ld), data(b), size(b.ld)),
+          "trmm");
+  }
+
+ protected:
+  [[nodiscard]] Stream& stream() const { return stream_; }
+  static Native<T>* data(const View& view) { return view.as<Native<T>>(); }
+  // The API refuses a side or a leading dimension that would not fit.
+  static int size(Index value) { return static_cast<int>(value); }
+
+ private:
+  static Native<T> native(Scalar value) {
+    const T narrowed = narrow<T>(value);
+    if constexpr (is_complex(precision_of<T>)) {
+      return {narrowed.real(), narrowed.imag()};
+    } else {
+      return narrowed;
+    }
+  }
+  static auto side(const Operation& o) {
+    return o.side == Side::Left ? CUBLAS_SIDE_LEFT : CUBLAS_SIDE_RIGHT;
+  }
+  static auto uplo(const Operation& o) {
+    return o.part == Part::Lower ? CUBLAS_FILL_MODE_LOWER : CUBLAS_FILL_MODE_UPPER;
+  }
+  static auto diag(const Operation& o) {
+    return o.diag == Diag::Unit ? CUBLAS_DIAG_UNIT : CUBLAS_DIAG_NON_UNIT;
+  }
+  static auto op(const View& view) {
+    if (view.op == Op::NoTrans) return CUBLAS_OP_N;
+    return view.op == Op::ConjTrans && is_complex(precision_of<T>) ? CUBLAS_OP_C : CUBLAS_OP_T;
+  }
+
+  Stream& stream_;
+};
+
+}  // namespace tilesolve::detail::gpu

@@ -1,0 +1,11 @@
+#pragma once
+
+#include "kernels/cuda/stream.hpp"
+#include "tiles/core/call.hpp"
+
+namespace tilesolve::detail::gpu {
+
+/// Copies `part` of a view in stream order, between any two spaces.
+void copy(Stream& stream, Part part, const View& from, const View& to);
+
+}  // namespace tilesolve::detail::gpu

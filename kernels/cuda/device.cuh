@@ -1,0 +1,58 @@
+#pragma once
+
+#include <algorithm>
+#include <cuda/std/complex>
+#include <type_traits>
+
+#include "kernels/cuda/status.hpp"
+#include "kernels/cuda/stream.hpp"
+#include "tiles/core/call.hpp"
+
+// What our kernels have in common.
+
+namespace tilesolve::detail::gpu {
+
+template <class T>
+inline constexpr bool is_real = std::is_floating_point_v<T>;
+
+/// Calls `function.operator()<T>()` with the type that device code uses for `precision`.
+template <class Function>
+void with_device_type(Precision precision, Function&& function) {
+  with_element_type(precision, [&]<class Host>() {
+    using T = std::conditional_t<is_real<Host>, Host, cuda::std::complex<Real<Host>>>;
+    function.template operator()<T>();
+  });
+}
+
+template <class T>
+__host__ __device__ T from_parts(double real, double imag) {
+  if constexpr (is_real<T>) {
+    return static_cast<T>(real);
+  } else {
+    using Part = typename T::value_type;
+    return T(static_cast<Part>(real), static_cast<Part>(imag));
+  }
+}
+
+template <class T>
+__device__ T& at(const View& view, Index i, Index j) {
+  return reinterpret_cast<T*>(view.data)[i + j * view.ld];
+}
+
+__device__ inline bool in_part(Part part, const View& view, Index i, Index j) {
+  return contains(part, view.first_row + i, view.first_col + j);
+}
+
+/// Enough blocks to fill the GPU, for a kernel whose blocks stride over `pieces` of work.
+inline unsigned blocks_for(const Stream& stream, Index pieces) {
+  return static_cast<unsigned>(std::clamp<Index>(pieces, 1, Index{16} * stream.multiprocessors()));
+}
+
+template <class... Parameters, class... Arguments>
+void launch(void (*kernel)(Parameters...), Stream& stream, dim3 blocks, dim3 threads,
+            Arguments... arguments) {
+  kernel<<<blocks, threads, 0, stream.get()>>>(arguments...);
+  check(cudaGetLastError(), "launching a kernel");
+}
+
+}  // namespace tilesolve::detail::gpu

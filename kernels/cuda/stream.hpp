@@ -1,0 +1,44 @@
+#pragma once
+
+#include <cublas_v2.h>
+#include <cuda_runtime_api.h>
+#include <cusolverDn.h>
+
+#include <cstddef>
+#include <vector>
+
+namespace tilesolve::detail::gpu {
+
+/// A CUDA stream with library handles and workspaces that are its alone, since a handle shared by
+/// streams gives wrong results. All are made on first use. Its GPU must be current for every call.
+class Stream {
+ public:
+  /// With `poison`, the workspace is filled with NaN each time that it is handed out.
+  Stream(int gpu, bool urgent, bool poison);
+  ~Stream();
+  Stream(const Stream&) = delete;
+  Stream& operator=(const Stream&) = delete;
+
+  [[nodiscard]] cudaStream_t get() const { return stream_; }
+  [[nodiscard]] int multiprocessors() const { return multiprocessors_; }
+
+  cublasHandle_t blas();
+  cusolverDnHandle_t solver();
+
+  /// Valid until the next call.
+  std::byte* workspace(std::size_t bytes);
+  std::byte* host_workspace(std::size_t bytes);
+
+ private:
+  int gpu_;
+  bool poison_;
+  int multiprocessors_ = 0;
+  cudaStream_t stream_ = nullptr;
+  cublasHandle_t blas_ = nullptr;
+  cusolverDnHandle_t solver_ = nullptr;
+  void* workspace_ = nullptr;
+  std::size_t workspace_bytes_ = 0;
+  std::vector<std::byte> host_workspace_;
+};
+
+}  // namespace tilesolve::detail::gpu

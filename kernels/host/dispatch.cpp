@@ -1,0 +1,77 @@
+#include "kernels/host/dispatch.hpp"
+
+#include <mutex>
+
+#include "kernels/host/elementwise.hpp"
+#include "kernels/host/leaves.hpp"
+#include "kernels/recursive.hpp"
+
+namespace tilesolve::detail::host {
+namespace {
+
+template <Element T>
+void run_as(const Call& call) {
+  const Operation& operation = call.operation;
+  const auto& [a, b, c] = call.operands;
+  Leaves<T> kernels;
+  switch (operation.kernel) {
+    case Kernel::gemm:
+      return Blas<T>::gemm(operation, a, b, c);
+    case Kernel::herk:
+      return Blas<T>::herk(operation, a, c);
+    case Kernel::hemm:
+      return Blas<T>::hemm(operation, a, b, c);
+    case Kernel::trsm:
+      return Blas<T>::trsm(operation, a, b);
+    case Kernel::trmm:
+      return Blas<T>::trmm(operation, a, b);
+    case Kernel::potrf:
+      return recursive::potrf(kernels, operation.part, a, operation.report);
+    case Kernel::trtri:
+      return recursive::trtri(kernels, operation.part, operation.diag, a);
+    case Kernel::lauum:
+      return recursive::lauum(kernels, operation.part, a);
+    case Kernel::lacpy:
+      for (Index col = 0; col < a.cols; ++col) copy_column(operation.part, a, b, col);
+      return;
+    case Kernel::generate:
+      return generate<T>(operation, a);
+    case Kernel::abs_row_sums:
+      return abs_row_sums<T>(operation.part, a, b.as<double>());
+    case Kernel::max_abs:
+      return max_abs<T>(operation.part, a, *operation.report);
+    case Kernel::scan_diagonal:
+      return scan_diagonal<T>(a, *operation.report);
+  }
+}
+
+// OpenBLAS's thread count is one for the process, so contexts on several threads share this.
+struct BlasThreads {
+  std::mutex mutex;
+  int holders = 0;
+  int to_restore = 1;
+} blas_threads;
+
+// An OpenMP build of OpenBLAS stays serial inside a parallel region by itself.
+bool blas_has_own_threads() { return openblas_get_parallel() == OPENBLAS_THREAD; }
+
+}  // namespace
+
+void run(const Call& call) noexcept {
+  with_element_type(call.operands[0].precision, [&]<class T>() { run_as<T>(call); });
+}
+
+SerialBlas::SerialBlas() {
+  const std::scoped_lock lock(blas_threads.mutex);
+  if (blas_threads.holders++ > 0 || !blas_has_own_threads()) return;
+  blas_threads.to_restore = openblas_get_num_threads();
+  openblas_set_num_threads(1);
+}
+
+SerialBlas::~SerialBlas() {
+  const std::scoped_lock lock(blas_threads.mutex);
+  if (--blas_threads.holders > 0 || !blas_has_own_threads()) return;
+  openblas_set_num_threads(blas_threads.to_restore);
+}
+
+}  // namespace tilesolve::detail::host

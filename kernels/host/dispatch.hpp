@@ -1,0 +1,19 @@
+#pragma once
+
+#include "tiles/core/call.hpp"
+
+namespace tilesolve::detail::host {
+
+/// Runs one kernel on the calling thread.
+void run(const Call& call) noexcept;
+
+/// While one of these exists, BLAS starts no threads of its own: the tasks are the parallelism.
+class SerialBlas {
+ public:
+  SerialBlas();
+  ~SerialBlas();
+  SerialBlas(const SerialBlas&) = delete;
+  SerialBlas& operator=(const SerialBlas&) = delete;
+};
+
+}  // namespace tilesolve::detail::host

@@ -1,0 +1,18 @@
+find_package(GTest REQUIRED)
+pkg_check_modules(LAPACKE REQUIRED IMPORTED_TARGET lapacke)
+
+add_executable(tilesolve_tests
+  api/blas_test.cpp api/checks_test.cpp api/cholesky_test.cpp api/context_test.cpp
+  api/failure_test.cpp apps/potri_test.cpp executors/trace_test.cpp io/files_test.cpp
+  placement/placement_test.cpp
+  support/cases.cpp support/dense.cpp support/files.cpp support/guarded_executor.cpp
+  support/machine.cpp)
+target_link_libraries(tilesolve_tests PRIVATE
+  tilesolve_internal GTest::gmock_main nlohmann_json::nlohmann_json
+  PkgConfig::LAPACKE PkgConfig::OpenBLAS)
+target_compile_definitions(tilesolve_tests PRIVATE TILESOLVE_SOURCE_DIR="${PROJECT_SOURCE_DIR}")
+target_compile_options(tilesolve_tests PRIVATE -O1)  # halves their build time
+add_dependencies(tilesolve_tests potri)
+
+include(GoogleTest)
+gtest_discover_tests(tilesolve_tests DISCOVERY_MODE PRE_TEST NO_PRETTY_VALUES)

@@ -1,0 +1,122 @@
+#include <cmath>
+
+#include "tests/support/cases.hpp"
+#include "tests/support/lapack.hpp"
+
+namespace tilesolve::testing {
+namespace {
+
+class CholeskyFamily : public OnEachMachine {};
+RUN_ON_EACH_MACHINE(CholeskyFamily);
+
+double log_determinant_of(const Dense& a) {
+  const Dense factor = lapack_factor(Uplo::Lower, a);
+  double sum = 0;
+  for (Index i = 0; i < a.rows; ++i) sum += 2 * std::log(factor(i, i).real());
+  return sum;
+}
+
+void expect_close(double found, double expected, Precision precision) {
+  EXPECT_NEAR(found, expected, 50 * detail::unit_roundoff(precision) * std::abs(expected));
+}
+
+void expect_real_diagonal(const Dense& a) {
+  for (Index i = 0; i < a.rows; ++i) ASSERT_EQ(a(i, i).imag(), 0) << "in row " << i;
+}
+
+TEST_P(CholeskyFamily, PotrfMatchesLapack) {
+  for_each_case(GetParam(), guarded(), [](const Case& c) {
+    const Dense a = c.positive_definite();
+    const Placed placed(c, a, c.uplo);
+    potrf(c.uplo, placed.matrix());
+    const Dense factor = placed.result();
+    EXPECT_TRUE(agree(factor, lapack_factor(c.uplo, a), part_of(c.uplo), c.precision));
+    expect_real_diagonal(factor);
+  });
+}
+
+TEST_P(CholeskyFamily, TrtriMatchesLapack) {
+  for_each_case(GetParam(), guarded(), [](const Case& c) {
+    const auto diag = c.one_of<Diag>(2);
+    Dense a = c.positive_definite();
+    for (Value& value : a.values) value /= 64;  // so that a unit diagonal dominates too
+    for (Index i = 0; i < c.n; ++i) a(i, i) += c.scalar() / 64.0;
+    const Placed placed(c, a, c.uplo);
+    trtri(c.uplo, diag, placed.matrix());
+    LAPACKE_ztrtri(LAPACK_COL_MAJOR, letter(c.uplo), letter(diag), a.n(), a.values.data(), a.ld());
+    EXPECT_TRUE(agree(placed.result(), a, part_of(c.uplo), c.precision));
+  });
+}
+
+TEST_P(CholeskyFamily, LauumMatchesLapack) {
+  for_each_case(GetParam(), guarded(), [](const Case& c) {
+    Dense a = c.positive_definite();
+    const Placed placed(c, a, c.uplo);
+    lauum(c.uplo, placed.matrix());
+    LAPACKE_zlauum(LAPACK_COL_MAJOR, letter(c.uplo), a.n(), a.values.data(), a.ld());
+    EXPECT_TRUE(agree(placed.result(), a, part_of(c.uplo), c.precision));
+  });
+}
+
+TEST_P(CholeskyFamily, PotriAfterPotrfMatchesLapack) {
+  for_each_case(GetParam(), guarded(), [](const Case& c) {
+    const Dense a = c.positive_definite();
+    const Placed placed(c, a, c.uplo);
+    potrf(c.uplo, placed.matrix());
+    potri(c.uplo, placed.matrix());
+    EXPECT_TRUE(agree(placed.result(), lapack_inverse(c.uplo, a), part_of(c.uplo), c.precision));
+  });
+}
+
+TEST_P(CholeskyFamily, InvertMatchesLapack) {
+  for_each_case(GetParam(), guarded(), [](const Case& c) {
+    const Dense a = c.positive_definite();
+    const Placed placed(c, a, c.uplo);
+    const Inversion inversion = invert(placed.matrix(), c.uplo);
+    const Dense expected = lapack_inverse(c.uplo, a);
+    const Dense found = placed.result();
+    EXPECT_TRUE(agree(found, expected, part_of(c.uplo), c.precision));
+    expect_real_diagonal(found);
+
+    double trace = 0;
+    for (Index i = 0; i < c.n; ++i) trace += expected(i, i).real();
+    expect_close(inversion.trace_of_inverse, trace, c.precision);
+    expect_close(inversion.log_determinant, log_determinant_of(a), c.precision);
+  });
+}
+
+TEST_P(CholeskyFamily, FactorSolvesAndThenInverts) {
+  for_each_case(GetParam(), guarded(), [](const Case& c) {
+    const Dense a = c.positive_definite();
+    Dense b = c.general(c.n, c.side());
+    const Placed placed_a(c, a, c.uplo);
+    const Placed placed_b(c, b);
+    Cholesky factor = cholesky(placed_a.matrix(), c.uplo);
+    expect_close(factor.log_determinant(), log_determinant_of(a), c.precision);
+
+    factor.solve(placed_b.matrix());
+    LAPACKE_zpotrs(LAPACK_COL_MAJOR, letter(c.uplo), a.n(), b.n(),
+                   lapack_factor(c.uplo, a).values.data(), a.ld(), b.values.data(), b.ld());
+    EXPECT_TRUE(agree(placed_b.result(), b, Part::Full, c.precision));
+
+    std::move(factor).inverse();
+    EXPECT_TRUE(agree(placed_a.result(), lapack_inverse(c.uplo, a), part_of(c.uplo), c.precision));
+  });
+}
+
+TEST_P(CholeskyFamily, ChecksPassOnAGeneratedMatrix) {
+  for_each_case(GetParam(), guarded(), [](const Case& c) {
+    const TestMatrix source(TestMatrix::Kind::Random);
+    const Placed placed(c, Dense(c.n, c.n), c.uplo);
+    source.load(c.uplo, placed.matrix());
+    potrf(c.uplo, placed.matrix());
+    EXPECT_LT(solve_ratio(source, c.uplo, placed.matrix()), 5);
+    potri(c.uplo, placed.matrix());
+    EXPECT_LT(inverse_ratio(source, c.uplo, placed.matrix()), 5);
+    EXPECT_LT(full_inverse_ratio(source, c.uplo, placed.matrix()), 5);
+    static_cast<void>(placed.result());
+  });
+}
+
+}  // namespace
+}  // namespace tilesolve::testing

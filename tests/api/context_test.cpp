@@ -1,0 +1,93 @@
+#include <gmock/gmock.h>
+
+#include <thread>
+
+#include "tests/support/dense.hpp"
+#include "tests/support/machine.hpp"
+
+namespace tilesolve::testing {
+namespace {
+
+using ::testing::HasSubstr;
+using ::testing::ThrowsMessage;
+
+class Arguments : public OnEachBackend {};
+RUN_ON_EACH_BACKEND(Arguments);
+
+template <class Error = InvalidArgument>
+void expect_refusal(const std::function<void()>& call, const char* cause) {
+  EXPECT_THAT(call, ThrowsMessage<Error>(HasSubstr(cause)));
+}
+
+TEST(ContextOptions, ThatContradictEachOtherAreRefused) {
+  expect_refusal([] { Context({.grid = Grid{0, 2}}); }, "from 1 to 64");
+  expect_refusal([] { Context({.grid = Grid{1 << 16, 1 << 16}}); }, "from 1 to 64");
+  expect_refusal([] { Context({.devices = {0}, .grid = Grid{2, 2}}); }, "needs 4 devices");
+  expect_refusal([] { Context({.backend = Backend::Cpu, .devices = {0}}); }, "name GPUs");
+}
+
+TEST_P(Arguments, BadShapesAreRefused) {
+  Context context({GetParam()});
+  std::vector<double> array(16);
+  const Precision d = Precision::Double;
+  expect_refusal([&] { return context.allocate(-1, 2, d); }, "-1 x 2");
+  expect_refusal([&] { return context.allocate(2, 2, d, -3); }, "tile size");
+  expect_refusal([&] { return context.allocate(100000, 100000, d, 1); }, "at least 196");
+  expect_refusal([&] { return context.wrap(array.data(), 4, 4, 3); }, "leading dimension");
+  expect_refusal([&] { return context.wrap<double>(nullptr, 4, 4, 4); }, "null");
+  for (const Index n : {Index{20'000'000}, Index{1} << 40, std::numeric_limits<Index>::max()}) {
+    expect_refusal<OutOfMemory>([&] { return context.allocate_triangle(n, d); }, "needs");
+  }
+
+  const Matrix square = context.allocate(4, 4, d, 2);
+  const Matrix wide = context.allocate(3, 4, d, 2);
+  const Matrix lower = context.allocate_triangle(4, d, Uplo::Lower, 2);
+  expect_refusal([&] { potrf(Uplo::Lower, wide); }, "not square");
+  expect_refusal([&] { potrf(Uplo::Upper, lower); }, "only the lower");
+  expect_refusal([&] { potrs(Uplo::Lower, lower, wide); }, "4 and 3");
+  expect_refusal([&] { potrs(Uplo::Lower, square, square); }, "also be an input");
+  expect_refusal([&] { potrs(Uplo::Lower, square, lower); }, "whole matrix");
+  expect_refusal([&] { potrs(Uplo::Lower, lower, context.allocate(4, 1, d, 3)); }, "tile sizes");
+  expect_refusal([&] { potrs(Uplo::Lower, lower, context.allocate(4, 1, Precision::Single, 2)); },
+                 "precisions");
+  expect_refusal([&] { potrs(Uplo::Lower, lower, Context({GetParam()}).allocate(4, 1, d, 2)); },
+                 "contexts");
+  expect_refusal(
+      [&] { trsm(Side::Right, Uplo::Lower, Op::NoTrans, Diag::Unit, Value(0, 1), lower, wide); },
+      "complex");
+  expect_refusal([&] { square.read(2, 2, 3, 1, array.data(), 3); }, "outside");
+  expect_refusal([&] { square.read(0, 0, 1, 1, std::vector<float>(1).data(), 1); }, "precision");
+}
+
+TEST_P(Arguments, AWrappedArrayTakesItsPartnersTileSize) {
+  Context context({GetParam()});
+  const Index n = 50;
+  const Matrix a = context.allocate_triangle(n, Precision::Double, Uplo::Lower, 7);
+  TestMatrix(TestMatrix::Kind::Min).load(Uplo::Lower, a);
+  std::vector<double> b(n, 1);  // the first column of min(i, j)
+  cholesky(a).solve(context.wrap(b.data(), n, 1, n));
+  for (Index i = 0; i < n; ++i) EXPECT_NEAR(b[i], i == 0 ? 1 : 0, 1e-13);
+}
+
+TEST_P(Arguments, AMatrixOutlivesItsContextAndFinishesItsWork) {
+  std::vector<double> a{4, 2, -1, 5};
+  std::optional<Matrix> matrix = Context({GetParam()}).wrap(a.data(), 2, 2, 2, 1);
+  potrf(Uplo::Lower, *matrix);
+  matrix.reset();
+  EXPECT_THAT(a, ::testing::Pointwise(::testing::DoubleEq(), {2, 1, -1, 2}));
+}
+
+TEST_P(Arguments, TwoThreadsCanUseTwoContexts) {
+  const TestMatrix source(TestMatrix::Kind::Random);
+  const auto work = [&source, backend = GetParam()] {
+    const Matrix a = Context({backend}).allocate_triangle(300, Precision::Double, Uplo::Lower, 64);
+    source.load(Uplo::Lower, a);
+    invert(a);
+    EXPECT_TRUE(ratio_passes(inverse_ratio(source, Uplo::Lower, a)));
+  };
+  const std::jthread other(work);
+  work();
+}
+
+}  // namespace
+}  // namespace tilesolve::testing

@@ -1,0 +1,81 @@
+#include "tests/support/guarded_executor.hpp"
+
+#include <cstring>
+#include <stdexcept>
+#include <string_view>
+
+namespace tilesolve::testing {
+
+using namespace detail;
+
+const std::pair<const std::byte* const, GuardedExecutor::Region>* GuardedExecutor::region_of(
+    const void* data) const {
+  const auto* byte = static_cast<const std::byte*>(data);
+  const auto next = regions_.upper_bound(byte);
+  if (next == regions_.begin()) return nullptr;
+  const auto& region = *std::prev(next);
+  return byte < region.first + region.second.bytes ? &region : nullptr;
+}
+
+Space GuardedExecutor::space_of(const void* array) const {
+  const auto* region = region_of(array);
+  return region != nullptr ? region->second.space : inner_->space_of(array);
+}
+
+std::byte* GuardedExecutor::allocate(Space space, std::size_t bytes) {
+  std::byte* memory = inner_->allocate(space, bytes);
+  regions_[memory] = {space, bytes};
+  if (!is_device(space)) {
+    std::memset(memory, 0xff, bytes);
+    return memory;
+  }
+  // All bits set are NaN in either precision. The wait is because tiles have tokens of their own.
+  std::vector<std::byte> nans(bytes, std::byte{0xff});
+  const auto floats = static_cast<Index>(bytes / sizeof(float));
+  const View from{nans.data(), floats, floats, 1, 0, 0, Precision::Single, pageable_host};
+  const View to{memory, floats, floats, 1, 0, 0, Precision::Single, space};
+  inner_->submit({.call = {{Kernel::lacpy}, {from, to}, 2},
+                  .device = space,
+                  .lane = lanes::fetch,
+                  .writes = {memory}});
+  inner_->wait();
+  return memory;
+}
+
+void GuardedExecutor::release(Space space, std::byte* memory) noexcept {
+  regions_.erase(memory);
+  inner_->release(space, memory);
+}
+
+void GuardedExecutor::submit(const Job& job) {
+  const bool is_copy = job.call.operation.kernel == Kernel::lacpy;
+  for (int i = 0; i < job.call.operand_count; ++i) {
+    const View& view = job.call.operands.at(i);
+    require_in_its_space(view);
+    if (!is_copy && view.space != job.device) {
+      throw std::logic_error(label_of(job) + " touches memory that is not its device's");
+    }
+  }
+  const bool is_fetch = job.lane == lanes::fetch || job.lane == lanes::urgent_fetch;
+  if (is_fetch && job.stage != std::string_view("transfer")) {
+    fill_with_nan(job.call.last(), job.writes.at(0), job.lane);
+  }
+  inner_->submit(job);
+}
+
+void GuardedExecutor::require_in_its_space(const View& view) const {
+  if (view.bytes() == 0) return;
+  const auto* region = region_of(view.data);
+  if (space_of(view.data) != view.space ||
+      region != region_of(view.block(view.rows - 1, view.cols - 1, 1, 1).data)) {
+    throw std::logic_error("an operand is not where its view says, or overruns its allocation");
+  }
+}
+
+void GuardedExecutor::fill_with_nan(const View& view, Token token, int lane) {
+  const Operation fill{.kernel = Kernel::generate, .pattern = {Pattern::Kind::not_a_number}};
+  inner_->submit(
+      {.call = {fill, {view}, 1}, .device = view.space, .lane = lane, .writes = {token}});
+}
+
+}  // namespace tilesolve::testing

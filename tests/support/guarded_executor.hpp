@@ -1,0 +1,49 @@
+#pragma once
+
+#include <cstddef>
+#include <map>
+#include <memory>
+
+#include "tiles/core/executor.hpp"
+
+namespace tilesolve::testing {
+
+/// Stands before a real executor, and makes placement's mistakes visible. New memory, and a replica
+/// about to be fetched, are filled with NaN. A job that reaches outside its device throws.
+class GuardedExecutor final : public detail::Executor {
+ public:
+  GuardedExecutor(std::unique_ptr<Executor> inner, bool large_calls)
+      : inner_(std::move(inner)), large_calls_(large_calls) {}
+
+  [[nodiscard]] bool prefers_large_calls() const override { return large_calls_; }
+  [[nodiscard]] int bank_of(detail::Space space) const override { return inner_->bank_of(space); }
+  [[nodiscard]] std::size_t free_bytes(detail::Space space) const override {
+    return inner_->free_bytes(space);
+  }
+  [[nodiscard]] detail::Space space_of(const void* array) const override;
+
+  std::byte* allocate(detail::Space space, std::size_t bytes) override;
+  void release(detail::Space space, std::byte* memory) noexcept override;
+
+  void submit(const detail::Job& job) override;
+  void end_flow() override { inner_->end_flow(); }
+  void wait() override { inner_->wait(); }
+
+  [[nodiscard]] std::size_t live_allocations() const { return regions_.size(); }
+
+ private:
+  struct Region {
+    detail::Space space;
+    std::size_t bytes;
+  };
+
+  [[nodiscard]] const std::pair<const std::byte* const, Region>* region_of(const void* data) const;
+  void require_in_its_space(const detail::View& view) const;
+  void fill_with_nan(const detail::View& view, detail::Token token, int lane);
+
+  std::unique_ptr<Executor> inner_;
+  bool large_calls_;
+  std::map<const std::byte*, Region> regions_;
+};
+
+}  // namespace tilesolve::testing

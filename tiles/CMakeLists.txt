@@ -1,0 +1,44 @@
+# One target a layer, linked to just the layers that it may use.
+
+add_library(tilesolve_core STATIC core/call.cpp core/executor.cpp core/flow.cpp)
+
+add_library(tilesolve_algorithms STATIC
+  algorithms/gemm.cpp algorithms/hemm.cpp algorithms/lauum.cpp algorithms/norm.cpp
+  algorithms/potrf.cpp algorithms/potri.cpp algorithms/potrs.cpp algorithms/scan_diagonal.cpp
+  algorithms/trsm.cpp algorithms/trtri.cpp)
+target_link_libraries(tilesolve_algorithms PUBLIC tilesolve_core)
+
+add_library(tilesolve_placement STATIC
+  placement/allocator.cpp placement/copier.cpp placement/memory.cpp placement/order.cpp
+  placement/placement.cpp placement/replicator.cpp placement/slot_pool.cpp placement/split.cpp
+  placement/storage.cpp placement/submitter.cpp placement/tile_uses.cpp)
+target_link_libraries(tilesolve_placement PUBLIC tilesolve_core)
+
+add_subdirectory(executors)
+
+add_library(tilesolve_api OBJECT
+  api/checks.cpp api/cholesky.cpp api/context.cpp api/engine.cpp api/matrix.cpp api/operands.cpp
+  api/routines.cpp api/start_engine.cpp api/test_matrix.cpp api/tile_size.cpp api/trace.cpp)
+target_compile_definitions(tilesolve_api PRIVATE TILESOLVE_VERSION="${PROJECT_VERSION}")
+target_link_libraries(tilesolve_api
+  PUBLIC tilesolve_algorithms tilesolve_placement tilesolve_executors fmt::fmt)
+
+add_library(tilesolve_io OBJECT
+  io/line_reader.cpp io/matrix_file.cpp io/matrix_market.cpp io/npy.cpp io/replacement_file.cpp
+  io/save.cpp)
+target_link_libraries(tilesolve_io PUBLIC fmt::fmt ZLIB::ZLIB)
+
+add_library(tilesolve SHARED)
+add_library(tilesolve::tilesolve ALIAS tilesolve)
+target_link_libraries(tilesolve PRIVATE tilesolve_api tilesolve_io)
+target_include_directories(tilesolve PUBLIC ${PROJECT_SOURCE_DIR}/include)
+target_compile_features(tilesolve PUBLIC cxx_std_20)
+
+# The same code with its insides in reach, for the tests and the simulator.
+add_library(tilesolve_internal STATIC)
+target_link_libraries(tilesolve_internal PUBLIC tilesolve_api tilesolve_io)
+
+if(TILESOLVE_HAVE_CUDA)
+  add_dependencies(tilesolve tilesolve_cuda)
+  add_dependencies(tilesolve_internal tilesolve_cuda)
+endif()

@@ -1,0 +1,74 @@
+#include "tiles/api/engine.hpp"
+
+#include <fmt/format.h>
+
+#include <utility>
+
+#include "tilesolve/errors.hpp"
+
+namespace tilesolve::detail {
+namespace {
+
+void raise_if_bad(const Report& report, Concern concern) {
+  if (report.first_bad_row == Report::none) return;
+  const Index info = report.first_bad_row + 1;
+  switch (concern) {
+    case Concern::Pivot:
+      throw NotPositiveDefinite(
+          fmt::format("the matrix is not positive definite: the factorization fails at row {}",
+                      info),
+          info);
+    case Concern::FactorDiagonal:
+      throw Singular(
+          fmt::format("the triangle is singular: diagonal entry {} is zero or not finite", info),
+          info);
+    case Concern::InverseDiagonal:
+      throw Singular(
+          fmt::format(
+              "the matrix is singular in this precision: row {} of its inverse is not finite",
+              info),
+          info);
+    case Concern::None:
+      return;
+  }
+}
+
+}  // namespace
+
+Engine::Engine(std::unique_ptr<Executor> executor, const PlacementOptions& options, Backend backend,
+               std::string description)
+    : executor_(std::move(executor)),
+      placement_(*executor_, options),
+      backend_(backend),
+      description_(std::move(description)) {}
+
+std::shared_ptr<Report> Engine::watch(Concern concern) {
+  watches_.push_back({std::make_shared<Report>(), concern});
+  return watches_.back().report;
+}
+
+void Engine::run(const Flow& flow) {
+  try {
+    placement_.run(flow);
+  } catch (...) {
+    drain();
+    throw;
+  }
+}
+
+void Engine::wait() {
+  drain();
+  const std::vector<Watch> watches = std::exchange(watches_, {});
+  if (failure_) std::rethrow_exception(std::exchange(failure_, nullptr));
+  for (const auto& [report, concern] : watches) raise_if_bad(*report, concern);
+}
+
+void Engine::drain() noexcept {
+  try {
+    placement_.wait();
+  } catch (...) {
+    if (!failure_) failure_ = std::current_exception();
+  }
+}
+
+}  // namespace tilesolve::detail

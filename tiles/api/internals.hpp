@@ -1,0 +1,52 @@
+#pragma once
+
+#include <memory>
+#include <utility>
+
+#include "tiles/api/engine.hpp"
+#include "tilesolve/cholesky.hpp"
+#include "tilesolve/context.hpp"
+#include "tilesolve/matrix.hpp"
+
+namespace tilesolve::detail {
+
+/// The state behind a Matrix.
+struct MatrixState {
+  MatrixState(std::shared_ptr<Engine> its_engine, std::shared_ptr<Storage> its_storage)
+      : engine(std::move(its_engine)), storage(std::move(its_storage)) {}
+  MatrixState(const MatrixState&) = delete;
+  MatrixState& operator=(const MatrixState&) = delete;
+  ~MatrixState() { engine->drain(); }
+
+  std::shared_ptr<Engine> engine;
+  std::shared_ptr<Storage> storage;
+};
+
+/// The library's way into its public classes.
+struct Internals {
+  static const std::shared_ptr<Engine>& engine(const Context& context);
+  static const MatrixState& state(const Matrix& matrix);
+
+  static Context make_context(std::shared_ptr<Engine> engine) { return Context(std::move(engine)); }
+  static Matrix make_matrix(std::shared_ptr<Engine> engine, std::shared_ptr<Storage> storage) {
+    return Matrix(std::make_shared<MatrixState>(std::move(engine), std::move(storage)));
+  }
+  static Cholesky make_cholesky(Matrix factor, Uplo uplo, double log_determinant) {
+    return {std::move(factor), uplo, log_determinant};
+  }
+};
+
+inline Engine& engine_of(const Context& context) { return *Internals::engine(context); }
+inline Engine& engine_of(const Matrix& matrix) { return *Internals::state(matrix).engine; }
+inline const Storage& storage_of(const Matrix& matrix) { return *Internals::state(matrix).storage; }
+inline Block block_of(const Matrix& matrix) { return Block(storage_of(matrix)); }
+
+/// Runs the tasks that `emit(flow)` emits, where `matrix` is.
+template <class Emit>
+void run_flow(const Matrix& matrix, Emit emit) {
+  Flow flow;
+  emit(flow);
+  engine_of(matrix).run(flow);
+}
+
+}  // namespace tilesolve::detail

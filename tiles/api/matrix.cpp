@@ -1,0 +1,81 @@
+#include "tilesolve/matrix.hpp"
+
+#include <fmt/format.h>
+
+#include "tiles/api/internals.hpp"
+#include "tilesolve/errors.hpp"
+
+namespace tilesolve {
+namespace {
+
+using namespace detail;
+
+void exchange(const Matrix& matrix, const View& array, Placement::Direction direction) {
+  if (array.precision != matrix.precision()) {
+    throw InvalidArgument(fmt::format("the array has precision {}, and the matrix has {}",
+                                      letter_of(array.precision), letter_of(matrix.precision())));
+  }
+  const auto within = [](Index first, Index count, Index total) {
+    return first >= 0 && count >= 0 && count <= total - first;
+  };
+  if (!within(array.first_row, array.rows, matrix.rows()) ||
+      !within(array.first_col, array.cols, matrix.cols())) {
+    throw InvalidArgument(fmt::format("a {} x {} block at ({}, {}) is outside the {} x {} matrix",
+                                      array.rows, array.cols, array.first_row, array.first_col,
+                                      matrix.rows(), matrix.cols()));
+  }
+  if (array.ld < array.rows || (array.data == nullptr && array.bytes() > 0)) {
+    throw InvalidArgument("the array is null, or its leading dimension is under its rows");
+  }
+  Engine& engine = engine_of(matrix);
+  engine.wait();
+  try {
+    engine.placement().exchange(storage_of(matrix), array, direction);
+  } catch (...) {
+    engine.drain();
+    throw;
+  }
+  engine.wait();
+}
+
+template <class HostBlock>
+View view_of(const HostBlock& block, void* values) {
+  return {static_cast<std::byte*>(values),
+          block.ld,
+          block.rows,
+          block.cols,
+          block.row,
+          block.col,
+          block.precision};
+}
+
+}  // namespace
+
+const MatrixState& Internals::state(const Matrix& matrix) {
+  if (!matrix.state_) throw InvalidArgument("the matrix has been moved from");
+  return *matrix.state_;
+}
+
+Matrix::Matrix(std::shared_ptr<MatrixState> state) : state_(std::move(state)) {}
+
+Index Matrix::rows() const { return storage_of(*this).rows; }
+Index Matrix::cols() const { return storage_of(*this).cols; }
+Index Matrix::tile_size() const { return storage_of(*this).tile_size; }
+Precision Matrix::precision() const { return storage_of(*this).precision; }
+Context Matrix::context() const { return Internals::make_context(Internals::state(*this).engine); }
+
+std::optional<Uplo> Matrix::triangle() const {
+  const Part stored = storage_of(*this).stored;
+  if (stored == Part::Full) return std::nullopt;
+  return stored == Part::Lower ? Uplo::Lower : Uplo::Upper;
+}
+
+void Matrix::write_block(const HostBlock& block, const void* values) const {
+  exchange(*this, view_of(block, const_cast<void*>(values)), Placement::Direction::IntoMatrix);
+}
+
+void Matrix::read_block(const HostBlock& block, void* values) const {
+  exchange(*this, view_of(block, values), Placement::Direction::OutOfMatrix);
+}
+
+}  // namespace tilesolve

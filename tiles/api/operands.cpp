@@ -1,0 +1,87 @@
+#include "tiles/api/operands.hpp"
+
+#include <fmt/format.h>
+
+#include <algorithm>
+
+#include "tiles/api/internals.hpp"
+#include "tilesolve/errors.hpp"
+
+namespace tilesolve::detail {
+namespace {
+
+const char* name_of(Uplo uplo) { return uplo == Uplo::Lower ? "lower" : "upper"; }
+
+Matrix with_tile_size(const Matrix& matrix, Index tile_size) {
+  const Storage& storage = storage_of(matrix);
+  if (storage.tile_size == tile_size) return matrix;
+  if (!storage.borrowed) {
+    throw InvalidArgument(fmt::format("the matrices have different tile sizes, {} and {}",
+                                      tile_size, storage.tile_size));
+  }
+  // Tiles of two sizes on one array cannot be ordered against each other.
+  engine_of(matrix).drain();
+  const Address array = storage.homes.empty() ? Address{nullptr, storage.rows} : storage.homes[0];
+  return with_element_type(storage.precision, [&]<class T>() {
+    return matrix.context().wrap(reinterpret_cast<T*>(array.data), storage.rows, storage.cols,
+                                 array.ld, tile_size);
+  });
+}
+
+bool begin_alike(const Storage& one, const Storage& other) {
+  return !one.homes.empty() && !other.homes.empty() && one.homes[0].data == other.homes[0].data;
+}
+
+}  // namespace
+
+void require_triangle(Uplo uplo, const Matrix& a) {
+  if (a.rows() != a.cols()) {
+    throw InvalidArgument(fmt::format("the matrix is {} x {}, not square", a.rows(), a.cols()));
+  }
+  if (const Uplo stored = a.triangle().value_or(uplo); stored != uplo) {
+    throw InvalidArgument(fmt::format("the {} triangle was asked for, but only the {} is stored",
+                                      name_of(uplo), name_of(stored)));
+  }
+}
+
+void require_general(const Matrix& a) {
+  if (a.triangle())
+    throw InvalidArgument("a whole matrix is needed, but only a triangle is stored");
+}
+
+void require_equal(const char* what, Index one, Index other) {
+  if (one != other) throw InvalidArgument(fmt::format("{} differ: {} and {}", what, one, other));
+}
+
+void require_scalars(const Matrix& a, std::initializer_list<Scalar> scalars) {
+  if (!is_complex(a.precision()) &&
+      std::ranges::any_of(scalars, [](Scalar scalar) { return scalar.imag() != 0; })) {
+    throw InvalidArgument("a real matrix cannot be scaled by a complex number");
+  }
+}
+
+std::vector<Matrix> conformed(std::initializer_list<Matrix> operands) {
+  const Matrix& result = *std::rbegin(operands);
+  const Matrix* model = std::ranges::find_if(
+      operands, [](const Matrix& operand) { return !storage_of(operand).borrowed; });
+  if (model == operands.end()) model = std::ranges::max_element(operands, {}, &Matrix::tile_size);
+
+  std::vector<Matrix> matrices;
+  for (const Matrix& operand : operands) {
+    if (&engine_of(operand) != &engine_of(result)) {
+      throw InvalidArgument("the matrices belong to different contexts");
+    }
+    if (operand.precision() != result.precision()) {
+      throw InvalidArgument(fmt::format("the matrices have different precisions, {} and {}",
+                                        letter_of(operand.precision()),
+                                        letter_of(result.precision())));
+    }
+    if (&operand != &result && begin_alike(storage_of(operand), storage_of(result))) {
+      throw InvalidArgument("the result cannot also be an input");
+    }
+    matrices.push_back(with_tile_size(operand, model->tile_size()));
+  }
+  return matrices;
+}
+
+}  // namespace tilesolve::detail

@@ -1,0 +1,41 @@
+#include "tiles/api/tile_size.hpp"
+
+#include <algorithm>
+#include <bit>
+
+#include "tiles/core/grid.hpp"
+#include "tiles/core/tiled_matrix.hpp"
+#include "tiles/executors/cpu/cpu_executor.hpp"
+
+namespace tilesolve::detail {
+namespace {
+
+// The power of two, within bounds, that gives at least this many tiles a side.
+Index size_for(Index n, Index tiles, Index least, Index most) {
+  const auto size = std::bit_floor(static_cast<std::size_t>(n / tiles));
+  return std::clamp(static_cast<Index>(size), least, most);
+}
+
+}  // namespace
+
+Index choose_tile_size(Index n, Precision precision, Backend backend, Grid grid,
+                       std::optional<std::size_t> device_memory) {
+  Index size = 0;
+  if (backend == Backend::Cpu) {
+    size = size_for(n, std::clamp(2 * CpuExecutor::thread_count(), 8, 32), 128, 512);
+  } else if (device_count(grid) == 1) {
+    size = n >= 49152 ? 4096 : size_for(n, 4, 512, 2048);
+  } else {
+    size = size_for(n, Index{8} * std::max(grid.rows, grid.cols), 1024, 4096);
+  }
+
+  // Under a budget, a device should hold enough tiles to fetch ahead and to reuse them.
+  constexpr std::size_t least_slots = 32;
+  const auto slots = [&] {
+    return *device_memory / (static_cast<std::size_t>(size * size) * element_bytes(precision));
+  };
+  while (device_memory && size > 32 && slots() < least_slots) size /= 2;
+  return std::max(std::clamp<Index>(n, 1, size), ceil_div(n, max_tiles_a_side));
+}
+
+}  // namespace tilesolve::detail

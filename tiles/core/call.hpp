@@ -1,0 +1,152 @@
+#pragma once
+
+#include <array>
+#include <cmath>
+#include <cstddef>
+#include <limits>
+
+#include "tiles/core/scalar.hpp"
+#include "tilesolve/types.hpp"
+
+// What a kernel is given: pointers, sizes and flags, and nothing of tiles, devices or ordering.
+
+namespace tilesolve::detail {
+
+/// The last operand is the one that is written, if any is.
+enum class Kernel {
+  gemm,           ///< (A, B, C): C = alpha A B + beta C
+  herk,           ///< (A, A^H, C): the same, on one triangle of C
+  hemm,           ///< (A, B, C): the same, with A Hermitian and on either side
+  trsm,           ///< (A, B): B = alpha inv(A) B, with A triangular and on either side
+  trmm,           ///< (A, B): B = alpha A B, likewise
+  potrf,          ///< (A): reports the first bad pivot and the sum of the pivots' logarithms
+  trtri,          ///< (A)
+  lauum,          ///< (A)
+  lacpy,          ///< (A, B): B = A; the only kernel whose operands may lie in different spaces
+  generate,       ///< (A): A = the pattern
+  abs_row_sums,   ///< (A, v): v += |A| 1, in double; a triangle stands for a Hermitian matrix
+  max_abs,        ///< (A): reports the largest magnitude
+  scan_diagonal,  ///< (A): reports the first entry that is zero or not finite, and the sum
+};
+
+const char* name_of(Kernel kernel);
+
+/// The entries of a matrix that count.
+enum class Part { Full, Lower, Upper };
+
+constexpr Part part_of(Uplo uplo) { return uplo == Uplo::Lower ? Part::Lower : Part::Upper; }
+
+constexpr bool contains(Part part, Index row, Index col) {
+  return part == Part::Full || (part == Part::Lower ? row >= col : row <= col);
+}
+
+constexpr Part flipped(Part part) {
+  return part == Part::Full ? part : part == Part::Lower ? Part::Upper : Part::Lower;
+}
+
+constexpr Side flipped(Side side) { return side == Side::Left ? Side::Right : Side::Left; }
+
+/// Where memory is: a grid device's number, or one of the two kinds of host memory.
+using Space = int;
+inline constexpr Space pinned_host = -1;    ///< ours, and within the devices' reach
+inline constexpr Space pageable_host = -2;  ///< the user's
+
+constexpr bool is_device(Space space) { return space >= 0; }
+
+/// A column-major rectangle of memory.
+struct View {
+  std::byte* data = nullptr;
+  Index ld = 1;
+  Index rows = 0;
+  Index cols = 0;
+  /// Where it begins in the whole matrix. This places the diagonal.
+  Index first_row = 0;
+  Index first_col = 0;
+  Precision precision = Precision::Double;
+  Space space = 0;
+  /// What the kernel is to apply to it.
+  Op op = Op::NoTrans;
+
+  template <class T>
+  [[nodiscard]] T* as() const {
+    return reinterpret_cast<T*>(data);
+  }
+
+  [[nodiscard]] View block(Index row, Index col, Index height, Index width) const {
+    View inner = *this;
+    inner.data += (row + col * ld) * static_cast<Index>(element_bytes(precision));
+    inner.rows = height;
+    inner.cols = width;
+    inner.first_row += row;
+    inner.first_col += col;
+    return inner;
+  }
+
+  [[nodiscard]] View with(Op applied) const {
+    View result = *this;
+    result.op = applied;
+    return result;
+  }
+
+  [[nodiscard]] Index op_rows() const { return op == Op::NoTrans ? rows : cols; }
+  [[nodiscard]] Index op_cols() const { return op == Op::NoTrans ? cols : rows; }
+
+  [[nodiscard]] std::size_t bytes() const {
+    return static_cast<std::size_t>(rows * cols) * element_bytes(precision);
+  }
+};
+
+/// A matrix given by a formula.
+struct Pattern {
+  enum class Kind { zero, not_a_number, signs, hilbert, random, kernel, min };
+
+  Kind kind = Kind::zero;
+  double shift = 0;  ///< added to the formula's diagonal
+  /// The formula's entry that lands in the corner of the target.
+  Index first_row = 0;
+  Index first_col = 0;
+};
+
+/// What kernels found out about their operands.
+struct Report {
+  static constexpr Index none = std::numeric_limits<Index>::max();
+
+  Index first_bad_row = none;  ///< in the whole matrix, from 0
+  double sum = 0;
+  double largest = 0;  ///< NaN wins
+
+  constexpr void merge(const Report& other) {
+    first_bad_row = other.first_bad_row < first_bad_row ? other.first_bad_row : first_bad_row;
+    sum += other.sum;
+    if (other.largest > largest || other.largest != other.largest) largest = other.largest;
+  }
+};
+
+/// A kernel with its flags and scalars.
+struct Operation {
+  Kernel kernel = Kernel::gemm;
+  /// Of the triangular or Hermitian operand, as it is stored.
+  Part part = Part::Full;
+  Side side = Side::Left;
+  Diag diag = Diag::NonUnit;
+  Scalar alpha = 1;
+  Scalar beta = 0;
+  Pattern pattern{};
+  /// The kernel merges its findings into this.
+  Report* report = nullptr;
+};
+
+inline constexpr int max_operands = 3;
+
+struct Call {
+  Operation operation;
+  std::array<View, max_operands> operands{};
+  int operand_count = 0;
+
+  [[nodiscard]] const View& last() const { return operands[operand_count - 1]; }
+};
+
+/// Real floating-point operations; 0 for kernels that are bound by memory.
+double flops_of(const Call& call);
+
+}  // namespace tilesolve::detail

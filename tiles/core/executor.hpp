@@ -1,0 +1,82 @@
+#pragma once
+
+#include <cstddef>
+#include <string>
+#include <vector>
+
+#include "tiles/core/call.hpp"
+
+namespace tilesolve::detail {
+
+/// Names one tile-sized piece of memory by its first byte. A job waits for earlier jobs that write
+/// a token which it uses, and for those that read a token which it writes.
+using Token = const std::byte*;
+
+/// A device's queues. Each runs its jobs in order; on a GPU each is a stream.
+namespace lanes {
+inline constexpr int first_urgent = 0;
+inline constexpr int urgent_count = 4;
+inline constexpr int first_bulk = first_urgent + urgent_count;
+inline constexpr int bulk_count = 3;
+inline constexpr int fetch = first_bulk + bulk_count;
+inline constexpr int urgent_fetch = fetch + 1;
+inline constexpr int write_back = fetch + 2;
+/// Copies by the host's cores, between the user's array and pinned memory.
+inline constexpr int stage_in = fetch + 3;
+inline constexpr int stage_out = fetch + 4;
+inline constexpr int count = fetch + 5;
+
+constexpr bool is_urgent(int lane) { return lane < first_bulk || lane == urgent_fetch; }
+std::string name_of(int lane);
+}  // namespace lanes
+
+/// When a job ran, in seconds on the steady clock, and on which stream or thread.
+struct Timing {
+  double start = 0;
+  double end = 0;
+  int worker = 0;
+};
+
+/// A task that has been given a device, a lane and memory.
+struct Job {
+  Call call;
+  int device = 0;
+  int lane = 0;
+  std::vector<Token> reads{};
+  std::vector<Token> writes{};
+  const char* stage = "";
+  /// The first tile of the last operand.
+  Index tile_row = 0;
+  Index tile_col = 0;
+  /// If set, it is filled in by the next wait.
+  Timing* timing = nullptr;
+};
+
+/// Like "gemm(3,1)".
+std::string label_of(const Job& job);
+
+/// Provides memory, and runs jobs in an order that their tokens allow.
+class Executor {
+ public:
+  virtual ~Executor() = default;
+
+  /// Whether one call on many tiles is better than a call for each.
+  [[nodiscard]] virtual bool prefers_large_calls() const = 0;
+  /// Spaces with the same bank draw on the same physical memory.
+  [[nodiscard]] virtual int bank_of(Space space) const = 0;
+  /// What can still be allocated in the space's bank, less a margin.
+  [[nodiscard]] virtual std::size_t free_bytes(Space space) const = 0;
+  /// Where an array of the user's lies.
+  [[nodiscard]] virtual Space space_of(const void* array) const = 0;
+
+  virtual std::byte* allocate(Space space, std::size_t bytes) = 0;
+  /// No unfinished job may use the memory.
+  virtual void release(Space space, std::byte* memory) noexcept = 0;
+
+  virtual void submit(const Job& job) = 0;
+  /// The calling thread has submitted the last job of a flow.
+  virtual void end_flow() {}
+  virtual void wait() = 0;
+};
+
+}  // namespace tilesolve::detail

@@ -1,0 +1,54 @@
+#pragma once
+
+#include <initializer_list>
+#include <vector>
+
+#include "tiles/core/task.hpp"
+
+namespace tilesolve::detail {
+
+/// Collects the tasks of an algorithm in program order. Operands and triangles are given as the
+/// algorithm sees them, and are rewritten here into what is stored. A task whose result is empty
+/// is dropped. Triangular and Hermitian operands are single tiles, but for herk's result.
+class Flow {
+ public:
+  void begin_stage(const char* name);
+  /// Ends a round of the stage's outer loop.
+  void end_step() { ++step_; }
+  /// Marks the next task as one that later steps wait for.
+  Flow& urgent();
+
+  void gemm(Scalar alpha, const Block& a, const Block& b, Scalar beta, const Block& c);
+  /// The lower triangle of C = alpha A A^H + beta C.
+  void herk(double alpha, const Block& a, double beta, const Block& c);
+  /// C = alpha A B + beta C, for a Hermitian A given by its lower triangle.
+  void hemm(Scalar alpha, const Block& a, const Block& b, Scalar beta, const Block& c);
+  void trsm(Side side, Part part, Diag diag, Scalar alpha, const Block& a, const Block& b);
+  void trmm(Side side, Part part, Diag diag, Scalar alpha, const Block& a, const Block& b);
+
+  // These three work on the lower triangle.
+  void potrf(const Block& a, Report& pivots);
+  void trtri(Diag diag, const Block& a);
+  void lauum(const Block& a);
+
+  void generate(const Pattern& pattern, Part part, const Block& a);
+  void abs_row_sums(Part part, const Block& a, const Block& sums);
+  void max_abs(Part part, const Block& a, Report& report);
+  void scan_diagonal(Part part, const Block& a, Report& report);
+
+  [[nodiscard]] const std::vector<Task>& tasks() const { return tasks_; }
+
+ private:
+  void product(Kernel kernel, Part part, Scalar alpha, Block a, Block b, Scalar beta, Block c);
+  void triangular(Operation operation, Block a, Block b);
+  void unary(Operation operation, Access access, const Block& a);
+  void add(const Operation& operation, std::initializer_list<Operand> operands);
+
+  std::vector<Task> tasks_;
+  const char* stage_ = "";
+  int stage_number_ = 0;
+  Index step_ = 0;
+  bool urgent_ = false;
+};
+
+}  // namespace tilesolve::detail

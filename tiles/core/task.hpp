@@ -1,0 +1,50 @@
+#pragma once
+
+#include <array>
+#include <span>
+
+#include "tiles/core/block.hpp"
+#include "tiles/core/call.hpp"
+
+namespace tilesolve::detail {
+
+enum class Access { Read, Write, ReadWrite };
+
+/// The dimensions of C(m, n) += A(m, k) B(k, n). A task may be cut along any of them, so long as
+/// every operand that has the axis is cut alike.
+enum class Axis { m, n, k };
+
+struct Operand {
+  Block block;
+  Access access = Access::Read;
+  /// Of the block as it is seen.
+  Axis row_axis = Axis::m;
+  Axis col_axis = Axis::n;
+  /// The stored entries that the kernel touches.
+  Part part = Part::Full;
+};
+
+/// A kernel on rectangles of tiles, before any device has been chosen for it.
+/// The last operand is seen plainly, and its owner runs the task.
+struct Task {
+  Operation operation;
+  std::array<Operand, max_operands> slots{};
+  int operand_count = 0;
+  /// Later steps wait for it, so it goes ahead of other work.
+  bool urgent = false;
+  /// The routine that it is part of, for profiles and pictures.
+  const char* stage = "";
+  /// Numbers the stages of a flow, and the rounds of a stage's outer loop.
+  int stage_number = 0;
+  Index step = 0;
+
+  [[nodiscard]] std::span<const Operand> operands() const {
+    return {slots.data(), static_cast<std::size_t>(operand_count)};
+  }
+  [[nodiscard]] std::span<Operand> operands() {
+    return {slots.data(), static_cast<std::size_t>(operand_count)};
+  }
+  [[nodiscard]] const Operand& last() const { return operands().back(); }
+};
+
+}  // namespace tilesolve::detail

@@ -1,0 +1,34 @@
+#pragma once
+
+#include <vector>
+
+#include "tiles/core/executor.hpp"
+
+namespace tilesolve::detail {
+
+/// Runs jobs as OpenMP tasks. Each of its devices is a pool of host memory.
+class CpuExecutor : public Executor {
+ public:
+  /// With `in_place`, the user's arrays count as being on device 0, and are not copied.
+  explicit CpuExecutor(bool in_place) : in_place_(in_place) {}
+
+  static int thread_count();
+
+  [[nodiscard]] bool prefers_large_calls() const override { return false; }
+  [[nodiscard]] int bank_of(Space /*space*/) const override { return 0; }
+  [[nodiscard]] std::size_t free_bytes(Space space) const override;
+  [[nodiscard]] Space space_of(const void* array) const override;
+
+  std::byte* allocate(Space space, std::size_t bytes) override;
+  void release(Space space, std::byte* memory) noexcept override;
+
+  void submit(const Job& job) override;
+  void wait() override;
+
+ private:
+  bool in_place_;
+  // OpenMP tasks cannot outlive their parallel region, so jobs are gathered and run together.
+  std::vector<Job> queued_;
+};
+
+}  // namespace tilesolve::detail

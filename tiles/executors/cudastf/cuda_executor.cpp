@@ -1,0 +1,124 @@
+#include <array>
+#include <memory>
+#include <optional>
+#include <string>
+#include <string_view>
+#include <utility>
+#include <vector>
+
+#include "kernels/cuda/dispatch.hpp"
+#include "kernels/cuda/launch.hpp"
+#include "kernels/cuda/status.hpp"
+#include "tiles/executors/cudastf/gpu_memory.hpp"
+#include "tiles/executors/cudastf/module.hpp"
+#include "tiles/executors/cudastf/scheduler.hpp"
+#include "tiles/executors/cudastf/stopwatch.hpp"
+#include "tiles/executors/nvtx_range.hpp"
+
+namespace tilesolve::detail::gpu {
+namespace {
+
+std::vector<std::string> gpu_names() {
+  int count = 0;
+  if (const cudaError_t status = cudaGetDeviceCount(&count); status != cudaSuccess) {
+    throw DeviceError(cudaGetErrorString(status));
+  }
+  std::vector<std::string> names;
+  for (int gpu = 0; gpu < count; ++gpu) {
+    cudaDeviceProp properties{};
+    check(cudaGetDeviceProperties(&properties, gpu), "reading the device's properties");
+    names.emplace_back(properties.name);
+  }
+  return names;
+}
+
+// CUDASTF does not survive a GPU that cannot start, so each is tried first.
+void require_usable(int gpu) {
+  const CurrentGpu current(gpu);
+  try {
+    check(cudaSetDevice(gpu), "starting CUDA");
+    require_kernel_image();
+  } catch (const DeviceError& error) {
+    cudaDeviceProp properties{};
+    cudaGetDeviceProperties(&properties, gpu);
+    throw DeviceError("GPU " + std::to_string(gpu) + ", of compute capability " +
+                      std::to_string(properties.major) + "." + std::to_string(properties.minor) +
+                      ", cannot be used (7.5 or later is needed): " + error.what());
+  }
+}
+
+class CudaExecutor final : public Executor {
+ public:
+  CudaExecutor(std::vector<int> gpus, bool poison_workspaces)
+      : gpus_(std::move(gpus)), poison_workspaces_(poison_workspaces), streams_(gpus_.size()) {}
+
+  [[nodiscard]] bool prefers_large_calls() const override { return true; }
+  [[nodiscard]] int bank_of(Space space) const override {
+    return is_device(space) ? gpus_[space] : -1;
+  }
+  [[nodiscard]] std::size_t free_bytes(Space space) const override {
+    return gpu::free_bytes(gpus_, space);
+  }
+  [[nodiscard]] Space space_of(const void* array) const override {
+    return gpu::space_of(gpus_, array);
+  }
+  std::byte* allocate(Space space, std::size_t bytes) override {
+    return gpu::allocate(gpus_, space, bytes);
+  }
+  void release(Space space, std::byte* memory) noexcept override {
+    gpu::release(gpus_, space, memory);
+  }
+
+  void submit(const Job& job) override {
+    const int gpu = gpus_[job.device];
+    const CurrentGpu current(gpu);
+    std::optional<Stream>& stream = streams_[job.device][job.lane];
+    if (!stream) stream.emplace(gpu, lanes::is_urgent(job.lane), poison_workspaces_);
+
+    if (!stage_range_ || stage_ != job.stage) stage_range_.emplace(job.stage);
+    stage_ = job.stage;
+    const NvtxRange task(label_of(job).c_str());
+    scheduler_.run(stream->get(), job.reads, job.writes, [&] {
+      if (job.timing != nullptr) stopwatch_.start(gpu, stream->get(), job);
+      run(*stream, job.call);
+      if (job.timing != nullptr) stopwatch_.stop(stream->get());
+    });
+  }
+
+  void end_flow() override { stage_range_.reset(); }
+
+  void wait() override {
+    end_flow();
+    const CurrentGpu current(gpus_[0]);
+    Stopwatch stopwatch = std::exchange(stopwatch_, {});
+    scheduler_.wait();
+    stopwatch.read();
+  }
+
+ private:
+  std::vector<int> gpus_;
+  bool poison_workspaces_;
+  std::vector<std::array<std::optional<Stream>, lanes::count>> streams_;
+  Scheduler scheduler_;
+  Stopwatch stopwatch_;
+  std::string_view stage_;
+  std::optional<NvtxRange> stage_range_;
+};
+
+std::unique_ptr<Executor> make_executor(const std::vector<int>& gpus, bool poison_workspaces) {
+  for (const int gpu : gpus) require_usable(gpu);
+  const CurrentGpu current(gpus[0]);
+  // CUDASTF's first context enables peer access between all the GPUs that allow it.
+  auto executor = std::make_unique<CudaExecutor>(gpus, poison_workspaces);
+  cudaGetLastError();  // that leaves an error behind if the program had enabled it already
+  return executor;
+}
+
+}  // namespace
+}  // namespace tilesolve::detail::gpu
+
+const tilesolve::detail::CudaModule* tilesolve_cuda_module() {
+  namespace gpu = tilesolve::detail::gpu;
+  static const tilesolve::detail::CudaModule module{gpu::gpu_names, gpu::make_executor};
+  return &module;
+}

@@ -1,0 +1,40 @@
+#include <dlfcn.h>
+
+#include <filesystem>
+
+#include "tiles/executors/cudastf/module.hpp"
+#include "tilesolve/errors.hpp"
+
+namespace tilesolve::detail {
+namespace {
+
+// Beside the shared library, or in ../lib for a program that has the library linked in.
+std::filesystem::path module_path() {
+  Dl_info self{};
+  dladdr(reinterpret_cast<void*>(&load_cuda_module), &self);
+  std::error_code ignored;
+  const auto library = std::filesystem::path(self.dli_fname).parent_path();
+  const auto program = std::filesystem::read_symlink("/proc/self/exe", ignored).parent_path();
+  for (const auto& folder : {library, program / "../lib"}) {
+    auto path = folder / "libtilesolve_cuda.so";
+    if (std::filesystem::exists(path, ignored)) return path;
+  }
+  throw DeviceError("this build has no GPU module");
+}
+
+}  // namespace
+
+const CudaModule& load_cuda_module() {
+  // Never closed: CUDA's runtime registers exit handlers that live in the module.
+  void* module = dlopen(module_path().c_str(), RTLD_NOW | RTLD_LOCAL);
+  if (module == nullptr) {
+    const std::string reason = dlerror();  // NOLINT(concurrency-mt-unsafe): per thread in glibc
+    throw DeviceError(reason.starts_with("libcuda.so") ? "no NVIDIA driver is installed"
+                                                       : "the GPU module does not load: " + reason);
+  }
+  void* entry = dlsym(module, "tilesolve_cuda_module");
+  if (entry == nullptr) throw DeviceError("the GPU module is not tilesolve's");
+  return *reinterpret_cast<decltype(&tilesolve_cuda_module)>(entry)();
+}
+
+}  // namespace tilesolve::detail

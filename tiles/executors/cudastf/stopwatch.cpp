@@ -1,0 +1,42 @@
+#include "tiles/executors/cudastf/stopwatch.hpp"
+
+#include "kernels/cuda/status.hpp"
+#include "tiles/executors/host_system.hpp"
+
+namespace tilesolve::detail::gpu {
+
+void Stopwatch::start(int gpu, cudaStream_t stream, const Job& job) {
+  if (!origins_.contains(gpu)) {
+    Event event = record(stream);
+    check(cudaEventSynchronize(event.get()), "starting a timeline");
+    origins_.emplace(gpu, Origin{std::move(event), seconds_now()});
+  }
+  job.timing->worker = job.lane;
+  laps_.push_back({gpu, record(stream), Event(nullptr, cudaEventDestroy), job.timing});
+}
+
+void Stopwatch::stop(cudaStream_t stream) { laps_.back().end = record(stream); }
+
+void Stopwatch::read() {
+  for (const Lap& lap : laps_) {
+    if (!lap.end) continue;  // its launch failed
+    const Origin& origin = origins_.at(lap.gpu);
+    const auto seconds_at = [&](const Event& event) {
+      float milliseconds = 0;
+      check(cudaEventElapsedTime(&milliseconds, origin.event.get(), event.get()), "timing a task");
+      return origin.seconds + milliseconds / 1e3;
+    };
+    lap.timing->start = seconds_at(lap.start);
+    lap.timing->end = seconds_at(lap.end);
+  }
+}
+
+Stopwatch::Event Stopwatch::record(cudaStream_t stream) {
+  cudaEvent_t handle = nullptr;
+  check(cudaEventCreate(&handle), "making an event");
+  Event event(handle, cudaEventDestroy);
+  check(cudaEventRecord(handle, stream), "recording an event");
+  return event;
+}
+
+}  // namespace tilesolve::detail::gpu

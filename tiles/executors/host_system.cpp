@@ -1,0 +1,71 @@
+#include "tiles/executors/host_system.hpp"
+
+#include <sys/mman.h>
+
+#include <algorithm>
+#include <chrono>
+#include <cstdlib>
+#include <fstream>
+#include <limits>
+#include <optional>
+#include <string>
+
+#include "tiles/core/byte_count.hpp"
+#include "tilesolve/errors.hpp"
+
+namespace tilesolve::detail {
+namespace {
+
+// The number after `key` in a file of the kernel's, or the first one if there is no key.
+std::optional<std::size_t> number_in(const std::string& path, const std::string& key = "") {
+  std::ifstream file(path);
+  for (std::string word; word != key && file >> word;) {
+  }
+  std::size_t number = 0;
+  return file >> number ? std::optional(number) : std::nullopt;
+}
+
+// What the limits of this process's control group and its parents leave. Page cache can be dropped.
+std::size_t control_group_room() {
+  std::size_t room = std::numeric_limits<std::size_t>::max();
+  std::ifstream membership("/proc/self/cgroup");
+  std::string line;
+  while (std::getline(membership, line) && !line.starts_with("0::")) {
+  }
+  if (!membership) return room;
+  for (std::string group = line.substr(3);; group.resize(group.rfind('/'))) {
+    const std::string folder = "/sys/fs/cgroup" + group;
+    if (const auto limit = number_in(folder + "/memory.max")) {
+      const std::size_t used = number_in(folder + "/memory.stat", "anon").value_or(0);
+      room = std::min(room, *limit - std::min(*limit, used));
+    }
+    if (group.find('/') == std::string::npos) return room;
+  }
+}
+
+}  // namespace
+
+std::size_t free_host_bytes() {
+  std::size_t room = control_group_room();
+  if (const auto kibibytes = number_in("/proc/meminfo", "MemAvailable:")) {
+    room = std::min(room, *kibibytes * 1024);
+  }
+  return room - room / 32;
+}
+
+std::byte* allocate_host(std::size_t bytes) {
+  constexpr std::size_t huge_page = std::size_t{2} << 20;
+  constexpr std::size_t page = 4096;
+  void* memory = nullptr;
+  if (posix_memalign(&memory, bytes >= huge_page ? huge_page : page, bytes) != 0) {
+    throw OutOfMemory("the host could not provide " + describe_bytes(bytes));
+  }
+  if (bytes >= huge_page) madvise(memory, bytes, MADV_HUGEPAGE);
+  return static_cast<std::byte*>(memory);
+}
+
+double seconds_now() {
+  return std::chrono::duration<double>(std::chrono::steady_clock::now().time_since_epoch()).count();
+}
+
+}  // namespace tilesolve::detail

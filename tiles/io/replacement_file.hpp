@@ -1,0 +1,33 @@
+#pragma once
+
+#include <zlib.h>
+
+#include <filesystem>
+#include <string>
+#include <string_view>
+
+namespace tilesolve::io {
+
+/// Is written beside its destination, and takes its place only in commit().
+class ReplacementFile {
+ public:
+  /// Throws InvalidArgument if the destination cannot be written. A .gz name gets gzip data.
+  explicit ReplacementFile(const std::filesystem::path& destination);
+  ~ReplacementFile();
+  ReplacementFile(const ReplacementFile&) = delete;
+  ReplacementFile& operator=(const ReplacementFile&) = delete;
+
+  /// These throw DeviceError if the disk fails.
+  void write(std::string_view bytes);
+  void commit();
+
+ private:
+  [[noreturn]] void fail() const;
+
+  std::filesystem::path destination_;
+  std::filesystem::path temporary_;
+  int descriptor_ = -1;
+  gzFile stream_ = nullptr;
+};
+
+}  // namespace tilesolve::io

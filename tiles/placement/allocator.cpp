@@ -1,0 +1,101 @@
+#include "tiles/placement/allocator.hpp"
+
+#include <algorithm>
+#include <string>
+
+#include "tiles/core/byte_count.hpp"
+#include "tilesolve/errors.hpp"
+
+namespace tilesolve::detail {
+namespace {
+
+// A triangle in this many panels takes at most an eighth more than its entries do.
+constexpr Index panels_a_triangle = 8;
+
+[[noreturn]] void refuse_size(const Layout& layout, double bytes, std::size_t host_room) {
+  throw OutOfMemory("a matrix of " + std::to_string(layout.rows) + " x " +
+                    std::to_string(layout.cols) + " needs " + describe_bytes(bytes) +
+                    " of memory, and the host has " + describe_bytes(host_room) + " free");
+}
+
+}  // namespace
+
+Allocator::Allocator(Memory& memory, Submitter& submitter, std::vector<SlotPool>& pools, Grid grid,
+                     bool in_panels)
+    : memory_(memory), submitter_(submitter), pools_(pools), grid_(grid), in_panels_(in_panels) {}
+
+std::shared_ptr<Storage> Allocator::allocate(const Layout& layout) {
+  const double full_bytes = static_cast<double>(layout.rows) * static_cast<double>(layout.cols) *
+                            static_cast<double>(element_bytes(layout.precision));
+  if (full_bytes > 0x1p60) {  // counting it exactly would overflow
+    refuse_size(layout, full_bytes / (layout.stored == Part::Full ? 1 : 2),
+                memory_.room(pinned_host));
+  }
+  if (auto storage = allocate_on_devices(layout)) return storage;
+
+  // Tiles so large that they cannot stream may still fit as they are.
+  const std::size_t one_task = max_operands * layout.tile_bytes();
+  const bool can_stream = std::ranges::all_of(
+      pools_, [&](const SlotPool& pool) { return pool.capacity() >= one_task; });
+  if (!can_stream && pools_.size() == 1) {
+    if (const auto plan = device_plan(layout, 0)) return realize(*plan);
+  }
+  const StoragePlan plan = StoragePlan::on_host(layout);
+  const std::size_t host_room = memory_.room(pinned_host);
+  for (const auto& [space, bytes] : plan.bytes()) {
+    if (bytes > host_room) refuse_size(layout, static_cast<double>(bytes), host_room);
+  }
+  for (const SlotPool& pool : pools_) pool.require_capacity(one_task);
+  return realize(plan);
+}
+
+std::shared_ptr<Storage> Allocator::allocate_on_devices(const Layout& layout) {
+  const auto plan = device_plan(layout, reserve_for(layout));
+  return plan ? realize(*plan) : nullptr;
+}
+
+std::shared_ptr<Storage> Allocator::borrow(const Layout& layout, const Address& array) {
+  return enrol(borrow_storage(layout, array));
+}
+
+std::optional<StoragePlan> Allocator::device_plan(const Layout& layout, std::size_t reserve) {
+  for (SlotPool& pool : pools_) pool.refresh_capacity();
+  const auto if_it_fits = [&](StoragePlan plan) -> std::optional<StoragePlan> {
+    for (const auto& [device, bytes] : plan.bytes()) {
+      if (bytes + reserve > pools_[device].capacity()) return std::nullopt;
+    }
+    return plan;
+  };
+  if (!in_panels_) return if_it_fits(StoragePlan::on_grid(layout, grid_));
+  const Index wide = layout.stored == Part::Full ? max_tiles_a_side
+                                                 : ceil_div(layout.tile_cols(), panels_a_triangle);
+  if (auto plan = if_it_fits(StoragePlan::panels(layout, wide))) return plan;
+  return if_it_fits(StoragePlan::panels(layout, 1));
+}
+
+// Each device keeps room for the replicas of one task, on whichever matrices it may be.
+std::size_t Allocator::reserve_for(const Layout& layout) const {
+  std::size_t tile_bytes = layout.tile_bytes();
+  for (const auto& entry : matrices_) {
+    if (const auto matrix = entry.lock()) tile_bytes = std::max(tile_bytes, matrix->tile_bytes());
+  }
+  return max_operands * tile_bytes;
+}
+
+std::shared_ptr<Storage> Allocator::realize(const StoragePlan& plan) {
+  for (const auto& [space, bytes] : plan.bytes()) {
+    if (is_device(space) && pools_[space].bytes() + bytes > pools_[space].capacity()) {
+      submitter_.wait();
+      pools_[space].free_all();
+    }
+  }
+  return enrol(plan.allocate(memory_));
+}
+
+std::shared_ptr<Storage> Allocator::enrol(std::shared_ptr<Storage> storage) {
+  std::erase_if(matrices_, [](const auto& matrix) { return matrix.expired(); });
+  matrices_.push_back(storage);
+  return storage;
+}
+
+}  // namespace tilesolve::detail

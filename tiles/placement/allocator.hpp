@@ -1,0 +1,40 @@
+#pragma once
+
+#include <memory>
+#include <optional>
+#include <vector>
+
+#include "tiles/placement/slot_pool.hpp"
+#include "tiles/placement/storage.hpp"
+#include "tiles/placement/submitter.hpp"
+
+namespace tilesolve::detail {
+
+/// Decides where matrices live: on the devices if they fit there, else on the host.
+class Allocator {
+ public:
+  /// With `in_panels`, there is one device and calls may span tiles.
+  Allocator(Memory& memory, Submitter& submitter, std::vector<SlotPool>& pools, Grid grid,
+            bool in_panels);
+
+  /// Throws OutOfMemory, with what would be needed, before it takes any memory.
+  std::shared_ptr<Storage> allocate(const Layout& layout);
+  /// Null if the matrix does not fit the devices.
+  std::shared_ptr<Storage> allocate_on_devices(const Layout& layout);
+  std::shared_ptr<Storage> borrow(const Layout& layout, const Address& array);
+
+ private:
+  [[nodiscard]] std::optional<StoragePlan> device_plan(const Layout& layout, std::size_t reserve);
+  [[nodiscard]] std::size_t reserve_for(const Layout& layout) const;
+  std::shared_ptr<Storage> realize(const StoragePlan& plan);
+  std::shared_ptr<Storage> enrol(std::shared_ptr<Storage> storage);
+
+  Memory& memory_;
+  Submitter& submitter_;
+  std::vector<SlotPool>& pools_;
+  Grid grid_;
+  bool in_panels_;
+  std::vector<std::weak_ptr<Storage>> matrices_;
+};
+
+}  // namespace tilesolve::detail

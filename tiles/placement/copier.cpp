@@ -1,0 +1,87 @@
+#include "tiles/placement/copier.hpp"
+
+#include <algorithm>
+#include <bit>
+
+namespace tilesolve::detail {
+namespace {
+
+constexpr std::size_t strip_bytes = std::size_t{32} << 20;
+
+int lane_of(const Copy& copy) {
+  const Space from = copy.from.view.space;
+  const Space to = copy.to.view.space;
+  if (!is_device(from) && !is_device(to)) {
+    return from == pageable_host ? lanes::stage_in : lanes::stage_out;
+  }
+  if (copy.write_back || !is_device(to)) return lanes::write_back;
+  return copy.urgent ? lanes::urgent_fetch : lanes::fetch;
+}
+
+}  // namespace
+
+void Copier::copy(const Copy& copy) {
+  const Space from = copy.from.view.space;
+  const Space to = copy.to.view.space;
+  if (is_device(from) && is_device(to)) {
+    if (from != to) bytes_between_devices_ += copy.from.view.bytes();
+    return copy_directly(copy, copy.write_back ? from : to);
+  }
+  if (!is_device(from) && !is_device(to)) return copy_directly(copy, 0);
+  bytes_with_host_ += copy.from.view.bytes();
+  if (from == pageable_host || to == pageable_host) return copy_staged(copy);
+  copy_directly(copy, std::max(from, to));
+}
+
+void Copier::copy_staged(const Copy& copy) {
+  const View& whole = copy.from.view;
+  const bool inward = whole.space == pageable_host;
+  const int device = inward ? copy.to.view.space : whole.space;
+  const std::size_t column_bytes = whole.block(0, 0, whole.rows, 1).bytes();
+  const Index strip_width = std::max<Index>(1, static_cast<Index>(strip_bytes / column_bytes));
+
+  for (Index col = 0; col < whole.cols; col += strip_width) {
+    const auto strip = [&](const View& view) {
+      return view.block(0, col, whole.rows, std::min(strip_width, whole.cols - col));
+    };
+    View buffer = strip(whole);
+    buffer.data = staging_buffer(device, inward, buffer.bytes());
+    buffer.ld = buffer.rows;
+    buffer.space = pinned_host;
+
+    Copy first = copy;
+    Copy second = copy;
+    first.from.view = strip(copy.from.view);
+    first.to = second.from = {buffer, buffer.data};
+    second.to.view = strip(copy.to.view);
+    (inward ? second : first).part = Part::Full;  // the bus moves rectangles
+    copy_directly(first, device);
+    copy_directly(second, device);
+  }
+}
+
+void Copier::copy_directly(const Copy& copy, int device) {
+  Job job{.call = {.operation = {.kernel = Kernel::lacpy, .part = copy.part},
+                   .operands = {copy.from.view, copy.to.view},
+                   .operand_count = 2},
+          .device = device,
+          .lane = lane_of(copy),
+          .reads = {copy.from.token},
+          .writes = {copy.to.token},
+          .stage = copy.stage,
+          .tile_row = copy.tile_row,
+          .tile_col = copy.tile_col};
+  submitter_.submit(job);
+}
+
+std::byte* Copier::staging_buffer(int device, bool inward, std::size_t bytes) {
+  Ring& ring = rings_[{device, inward}];
+  Memory::Allocation& buffer = ring.buffers[ring.next++ % ring.buffers.size()];
+  if (!buffer || buffer.get_deleter().bytes < bytes) {
+    if (buffer) submitter_.wait();
+    buffer = memory_.allocate(pinned_host, std::bit_ceil(bytes));
+  }
+  return buffer.get();
+}
+
+}  // namespace tilesolve::detail

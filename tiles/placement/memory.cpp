@@ -1,0 +1,55 @@
+#include "tiles/placement/memory.hpp"
+
+#include <algorithm>
+
+namespace tilesolve::detail {
+namespace {
+
+// The libraries' workspaces count against a cap too, unless it is so small that they would swamp
+// it: half of what exceeds the threshold is kept for them, up to their size.
+constexpr std::size_t workspace_threshold = std::size_t{1} << 30;
+constexpr std::size_t workspace_bytes = std::size_t{768} << 20;
+
+std::size_t excess(std::size_t amount, std::size_t over) { return amount - std::min(amount, over); }
+
+}  // namespace
+
+void Memory::Release::operator()(std::byte* data) const noexcept {
+  owner->executor_.release(space, data);
+  if (is_device(space)) owner->used_[space] -= bytes;
+}
+
+Memory::Memory(Executor& executor, int devices, std::optional<std::size_t> cap)
+    : executor_(executor), cap_(cap), used_(devices) {}
+
+Memory::Allocation Memory::allocate(Space space, std::size_t bytes) {
+  Allocation allocation(executor_.allocate(space, bytes), {this, space, bytes});
+  if (is_device(space)) {
+    used_[space] += bytes;
+    peak_ = std::max(peak_, used_[space]);
+  }
+  return allocation;
+}
+
+std::size_t Memory::budget(int device) const {
+  std::size_t bank_bytes = executor_.free_bytes(device) + used_[device];
+  std::size_t sharers = 1;
+  for (int other = 0; other < std::ssize(used_); ++other) {
+    if (other == device || executor_.bank_of(other) != executor_.bank_of(device)) continue;
+    bank_bytes += used_[other];
+    ++sharers;
+  }
+  const std::size_t share = bank_bytes / sharers;
+  if (!cap_) return share;
+  return std::min(share, *cap_ - std::min(excess(*cap_, workspace_threshold) / 2, workspace_bytes));
+}
+
+std::size_t Memory::room(Space space) const {
+  return is_device(space) ? excess(budget(space), used_[space]) : executor_.free_bytes(space);
+}
+
+std::size_t Memory::cap_for(std::size_t bytes) {
+  return bytes + std::min(excess(bytes, workspace_threshold), workspace_bytes);
+}
+
+}  // namespace tilesolve::detail

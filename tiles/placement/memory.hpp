@@ -1,0 +1,44 @@
+#pragma once
+
+#include <cstddef>
+#include <memory>
+#include <optional>
+#include <vector>
+
+#include "tiles/core/executor.hpp"
+
+namespace tilesolve::detail {
+
+/// Hands out an executor's memory, and keeps account of it against each device's budget.
+class Memory {
+ public:
+  struct Release {
+    Memory* owner;
+    Space space;
+    std::size_t bytes;
+    void operator()(std::byte* data) const noexcept;
+  };
+  using Allocation = std::unique_ptr<std::byte, Release>;
+
+  Memory(Executor& executor, int devices, std::optional<std::size_t> cap);
+
+  Allocation allocate(Space space, std::size_t bytes);
+
+  /// All that the device may hold, what it holds now included. Asks the executor, so it is not
+  /// free.
+  [[nodiscard]] std::size_t budget(int device) const;
+  /// What is left of that, or on the host what is free.
+  [[nodiscard]] std::size_t room(Space space) const;
+  [[nodiscard]] std::size_t peak() const { return peak_; }
+
+  /// The least cap that gives a budget of `bytes`.
+  static std::size_t cap_for(std::size_t bytes);
+
+ private:
+  Executor& executor_;
+  std::optional<std::size_t> cap_;
+  std::vector<std::size_t> used_;
+  std::size_t peak_ = 0;
+};
+
+}  // namespace tilesolve::detail

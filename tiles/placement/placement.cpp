@@ -1,0 +1,174 @@
+#include "tiles/placement/placement.hpp"
+
+#include <algorithm>
+#include <map>
+#include <utility>
+
+#include "tiles/placement/order.hpp"
+#include "tiles/placement/split.hpp"
+
+namespace tilesolve::detail {
+namespace {
+
+// Bounds the memory of the plan itself. No replica outlives its batch.
+constexpr std::size_t tasks_a_batch = 400'000;
+constexpr Index longest_window = 8;
+
+bool uses_host_matrix(const Task& task) {
+  return std::ranges::any_of(
+      task.operands(), [](const Operand& operand) { return operand.block.matrix->on_host(); });
+}
+
+}  // namespace
+
+Placement::Placement(Executor& executor, const PlacementOptions& options)
+    : executor_(executor),
+      options_(options),
+      in_panels_(device_count(options.grid) == 1 && executor.prefers_large_calls()),
+      memory_(executor, device_count(options.grid), options.device_memory),
+      submitter_(executor, memory_, device_count(options.grid)),
+      copier_(submitter_, memory_),
+      allocator_(memory_, submitter_, pools_, options.grid, in_panels_) {
+  for (int device = 0; device < device_count(options.grid); ++device) {
+    pools_.emplace_back(memory_, device);
+  }
+}
+
+std::shared_ptr<Storage> Placement::borrow(const Layout& layout, void* array, Index ld) {
+  return allocator_.borrow(layout, {static_cast<std::byte*>(array), ld, executor_.space_of(array)});
+}
+
+void Placement::run(const Flow& flow) {
+  if (pools_.size() == 1 && std::ranges::none_of(flow.tasks(), uses_host_matrix)) {
+    run_at_home(flow.tasks());
+  } else {
+    run_with_replicas(flow.tasks());
+  }
+  executor_.end_flow();
+}
+
+void Placement::run_at_home(const std::vector<Task>& tasks) {
+  const PanelWidths widths = [this](const TiledMatrix& matrix) { return panel_width_of(matrix); };
+  const Locator at_home = &TiledMatrix::home;
+  for (const Task& task : tasks) {
+    split(task, widths, [&](const Task& piece) { submitter_.run(piece, 0, at_home); });
+  }
+}
+
+void Placement::run_with_replicas(const std::vector<Task>& tasks) {
+  if (in_panels_) add_mirrors(tasks);
+  for (SlotPool& pool : pools_) pool.refresh_capacity();
+
+  std::vector<Task> batch;
+  const auto run_batch = [&] {
+    const std::vector<Task> sequence = ordered(std::exchange(batch, {}));
+    Replicator({options_.grid, submitter_, copier_, pools_, mirrors_}, sequence).run();
+  };
+  const PanelWidths widths = [this](const TiledMatrix& matrix) { return panel_width_of(matrix); };
+  for (const Task& task : tasks) {
+    split(task, widths, [&](const Task& piece) { batch.push_back(piece); });
+    if (batch.size() >= tasks_a_batch) run_batch();
+  }
+  run_batch();
+}
+
+void Placement::add_mirrors(const std::vector<Task>& tasks) {
+  struct Reach {
+    bool below = false;
+    bool above = false;
+  };
+  std::map<const TiledMatrix*, Reach> reaches;
+  for (const Task& task : tasks) {
+    for (const Operand& operand : task.operands()) {
+      if (!operand.block.matrix->on_host()) continue;
+      Reach& reach = reaches[operand.block.matrix];
+      operand.block.for_each_tile(operand.part, [&](Index i, Index j) {
+        reach.below |= i > j;
+        reach.above |= i < j;
+      });
+    }
+  }
+  for (const auto& [matrix, reach] : reaches) {
+    Layout layout = *matrix;
+    if (layout.rows == layout.cols && !(reach.below && reach.above)) {
+      layout.stored = reach.above ? Part::Upper : Part::Lower;
+    }
+    if (const auto old = mirrors_.find(matrix); old != mirrors_.end()) {
+      if (old->second->stored == layout.stored) continue;
+      submitter_.wait();
+      mirrors_.erase(old);
+    }
+    if (auto mirror = allocator_.allocate_on_devices(layout)) mirrors_[matrix] = std::move(mirror);
+  }
+}
+
+Index Placement::panel_width_of(const TiledMatrix& matrix) const {
+  if (!in_panels_) return 0;
+  if (!matrix.on_host()) return matrix.panel_width;
+  const auto mirror = mirrors_.find(&matrix);
+  return mirror == mirrors_.end() ? 0 : mirror->second->panel_width;
+}
+
+std::vector<Task> Placement::ordered(std::vector<Task> tasks) const {
+  const auto on_host = std::ranges::find_if(tasks, [](const Task& task) {
+    return task.last().access == Access::ReadWrite && task.last().block.matrix->on_host();
+  });
+  if (on_host != tasks.end()) return in_windows(tasks, window_for(*on_host->last().block.matrix));
+  if (pools_.size() > 1) return with_look_ahead(tasks, options_.look_ahead);
+  return tasks;
+}
+
+// Each step of a window has a tile row or column that must stay on the devices throughout.
+Index Placement::window_for(const TiledMatrix& matrix) const {
+  const Index tiles = matrix.tile_rows();
+  const Index longest = std::min(longest_window, ceil_div(tiles, 4));
+  if (mirrors_.contains(&matrix)) return longest;
+  const Grid grid = options_.grid;
+  const Index slots = static_cast<Index>(pools_[0].capacity() / matrix.tile_bytes());
+  const Index slots_a_step =
+      std::min(tiles, ceil_div(tiles, grid.rows) + ceil_div(tiles, grid.cols));
+  return std::clamp<Index>(slots * 3 / 4 / slots_a_step, 1, longest);
+}
+
+void Placement::exchange(const TiledMatrix& matrix, View array, Direction direction) {
+  if (array.rows == 0 || array.cols == 0) return;
+  array.space = executor_.space_of(array.data);
+  const Index size = matrix.tile_size;
+  const Index row_end = array.first_row + array.rows;
+  const Index col_end = array.first_col + array.cols;
+  const Block tiles = Block{matrix}({array.first_row / size, ceil_div(row_end, size)},
+                                    {array.first_col / size, ceil_div(col_end, size)});
+  tiles.for_each_tile(matrix.stored, [&](Index i, Index j) {
+    const View tile = matrix.view(i, j, matrix.home(i, j));
+    const Index row = std::max(tile.first_row, array.first_row);
+    const Index col = std::max(tile.first_col, array.first_col);
+    const auto overlap = [&](const View& view) {
+      return view.block(row - view.first_row, col - view.first_col,
+                        std::min(tile.first_row + tile.rows, row_end) - row,
+                        std::min(tile.first_col + tile.cols, col_end) - col);
+    };
+    Copy copy{.from = {overlap(array), overlap(array).data},
+              .to = {overlap(tile), tile.data},
+              .part = i == j ? matrix.stored : Part::Full,
+              .stage = "transfer",
+              .tile_row = i,
+              .tile_col = j};
+    if (direction == Direction::OutOfMatrix) std::swap(copy.from, copy.to);
+    copier_.copy(copy);
+  });
+}
+
+void Placement::wait() {
+  const Mirrors mirrors = std::exchange(mirrors_, {});  // freed after the wait, even if it fails
+  submitter_.wait();
+  for (SlotPool& pool : pools_) pool.reclaim_all();
+}
+
+Statistics Placement::statistics() const {
+  return {.tasks = submitter_.jobs(),
+          .bytes_copied = copier_.bytes_between_devices(),
+          .host_bytes_copied = copier_.bytes_with_host(),
+          .peak_device_bytes = memory_.peak()};
+}
+
+}  // namespace tilesolve::detail

@@ -1,0 +1,66 @@
+#pragma once
+
+#include <cstddef>
+#include <functional>
+#include <memory>
+#include <optional>
+#include <vector>
+
+#include "tiles/core/executor.hpp"
+#include "tiles/core/flow.hpp"
+#include "tiles/placement/allocator.hpp"
+#include "tiles/placement/copier.hpp"
+#include "tiles/placement/replicator.hpp"
+#include "tilesolve/context.hpp"
+
+namespace tilesolve::detail {
+
+struct PlacementOptions {
+  Grid grid{};
+  std::optional<std::size_t> device_memory{};
+  /// On a grid, how many steps early the urgent tasks are submitted.
+  Index look_ahead = 1;
+};
+
+/// Gives matrices their memory and tasks their devices, and adds the copies between the two.
+/// Matrices and reports must outlive the wait() that follows their use.
+class Placement {
+ public:
+  Placement(Executor& executor, const PlacementOptions& options);
+
+  std::shared_ptr<Storage> allocate(const Layout& layout) { return allocator_.allocate(layout); }
+  std::shared_ptr<Storage> borrow(const Layout& layout, void* array, Index ld);
+
+  void run(const Flow& flow);
+
+  enum class Direction { IntoMatrix, OutOfMatrix };
+  /// Copies between a user's array and the block of `matrix` that it says it begins at.
+  void exchange(const TiledMatrix& matrix, View array, Direction direction);
+
+  void wait();
+
+  [[nodiscard]] const PlacementOptions& options() const { return options_; }
+  [[nodiscard]] std::size_t device_budget() const { return memory_.budget(0); }
+  [[nodiscard]] Statistics statistics() const;
+  Submitter& submitter() { return submitter_; }
+
+ private:
+  void run_at_home(const std::vector<Task>& tasks);
+  void run_with_replicas(const std::vector<Task>& tasks);
+  void add_mirrors(const std::vector<Task>& tasks);
+  [[nodiscard]] Index panel_width_of(const TiledMatrix& matrix) const;
+  [[nodiscard]] std::vector<Task> ordered(std::vector<Task> tasks) const;
+  [[nodiscard]] Index window_for(const TiledMatrix& matrix) const;
+
+  Executor& executor_;
+  PlacementOptions options_;
+  bool in_panels_;
+  Memory memory_;
+  Submitter submitter_;
+  Copier copier_;
+  std::vector<SlotPool> pools_;
+  Allocator allocator_;
+  Mirrors mirrors_;
+};
+
+}  // namespace tilesolve::detail

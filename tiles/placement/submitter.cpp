@@ -1,0 +1,90 @@
+#include "tiles/placement/submitter.hpp"
+
+#include <algorithm>
+#include <new>
+#include <stdexcept>
+
+namespace tilesolve::detail {
+namespace {
+
+constexpr std::size_t reports_a_page = 2048;
+
+Op op_of(const Block& block) {
+  const bool conjugated = block.conjugated && is_complex(block.matrix->precision);
+  if (block.transposed) return conjugated ? Op::ConjTrans : Op::Trans;
+  if (conjugated) throw std::logic_error("no kernel conjugates an operand without transposing it");
+  return Op::NoTrans;
+}
+
+View view_of(const Block& block, int device, const Locator& locate) {
+  const TiledMatrix& matrix = *block.matrix;
+  const Address corner = block.empty()
+                             ? Address{nullptr, leading_dimension(matrix.rows), device}
+                             : locate(matrix, block.stored_rows.begin, block.stored_cols.begin);
+  return matrix.view(block.stored_rows, block.stored_cols, corner).with(op_of(block));
+}
+
+}  // namespace
+
+Submitter::Submitter(Executor& executor, Memory& memory, int devices)
+    : executor_(executor), memory_(memory), lanes_(devices) {}
+
+void Submitter::run(const Task& task, int device, const Locator& locate) {
+  Job job{.call = {.operation = task.operation},
+          .device = device,
+          .stage = task.stage,
+          .tile_row = task.last().block.stored_rows.begin,
+          .tile_col = task.last().block.stored_cols.begin};
+  for (const Operand& operand : task.operands()) {
+    job.call.operands[job.call.operand_count++] = view_of(operand.block, device, locate);
+    auto& tokens = operand.access == Access::Read ? job.reads : job.writes;
+    operand.block.for_each_tile(operand.part, [&](Index i, Index j) {
+      tokens.push_back(locate(*operand.block.matrix, i, j).data);
+    });
+  }
+  job.lane = choose_lane(job, task.urgent);
+  if (task.operation.report != nullptr) {
+    job.call.operation.report = report_slot(*task.operation.report);
+  }
+  submit(job);
+}
+
+void Submitter::submit(Job& job) {
+  if (observer_) observer_(job);
+  ++jobs_;
+  busy_ = true;
+  executor_.submit(job);
+}
+
+void Submitter::wait() {
+  const auto reports = std::exchange(slots_and_totals_, {});
+  if (std::exchange(busy_, false)) executor_.wait();
+  for (const auto& [slot, total] : reports) total->merge(*slot);
+}
+
+// A job that needs the last one's result queues behind it. Any other takes the next lane, so that
+// its start overlaps the last one's tail.
+int Submitter::choose_lane(const Job& job, bool urgent) {
+  Rotation& rotation = urgent ? lanes_[job.device].urgent : lanes_[job.device].bulk;
+  const auto uses_last_result = [&](const std::vector<Token>& tokens) {
+    return std::ranges::find(tokens, rotation.last_result) != tokens.end();
+  };
+  if (!uses_last_result(job.reads) && !uses_last_result(job.writes)) {
+    rotation.lane = (rotation.lane + 1) % (urgent ? lanes::urgent_count : lanes::bulk_count);
+  }
+  rotation.last_result = job.call.last().data;
+  return (urgent ? lanes::first_urgent : lanes::first_bulk) + rotation.lane;
+}
+
+Report* Submitter::report_slot(Report& total) {
+  const std::size_t page = slots_and_totals_.size() / reports_a_page;
+  if (page == report_pages_.size()) {
+    report_pages_.push_back(memory_.allocate(pinned_host, reports_a_page * sizeof(Report)));
+  }
+  const std::size_t offset = slots_and_totals_.size() % reports_a_page * sizeof(Report);
+  auto* slot = new (report_pages_[page].get() + offset) Report;
+  slots_and_totals_.emplace_back(slot, &total);
+  return slot;
+}
+
+}  // namespace tilesolve::detail
