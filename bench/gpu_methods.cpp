@@ -3,23 +3,13 @@
 #include <numeric>
 #include <vector>
 
+#include "bench/cusolver.hpp"
 #include "bench/method.hpp"
-#include "kernels/cuda/blas.hpp"
 
 namespace tilesolve::bench {
 namespace {
 
 using namespace detail;
-using gpu::check;
-using gpu::Native;
-
-constexpr auto lower = CUBLAS_FILL_MODE_LOWER;
-
-std::shared_ptr<void> device_memory(std::size_t bytes) {
-  void* memory = nullptr;
-  check(cudaMalloc(&memory, bytes), "allocating an array");
-  return {memory, cudaFree};
-}
 
 std::shared_ptr<void> device_array(const Problem& problem) {
   return device_memory(problem.n * problem.n * element_bytes(problem.precision));
@@ -31,8 +21,6 @@ std::size_t free_device_bytes() {
   check(cudaMemGetInfo(&free, &total), "reading the free memory");
   return free;
 }
-
-void synchronize() { check(cudaDeviceSynchronize(), "a peer's run"); }
 
 Measurement in_place(Problem& problem, Uplo uplo) {
   const auto array = device_array(problem);
@@ -63,73 +51,9 @@ Measurement with_memory_use(Problem& problem, std::optional<std::size_t> budget)
   return result;
 }
 
-// Its handle and workspaces are made before the clock starts.
-template <Element T>
-class Cusolver {
- public:
-  explicit Cusolver(const Problem& problem)
-      : n_(static_cast<int>(problem.n)), array_(device_array(problem)) {
-    cusolverDnHandle_t handle = nullptr;
-    check(cusolverDnCreate(&handle), "making a cuSOLVER handle");
-    handle_.reset(handle, cusolverDnDestroy);
-    std::size_t host_bytes = 0;
-    check(cusolverDnXpotrf_bufferSize(handle, nullptr, lower, n_, type, a(), n_, type,
-                                      &potrf_bytes_, &host_bytes),
-          "sizing cuSOLVER's potrf");
-    potrf_work_ = device_memory(potrf_bytes_);
-    host_work_.resize(host_bytes);
-  }
-
-  [[nodiscard]] Native<T>* a() const { return static_cast<Native<T>*>(array_.get()); }
-
-  void potrf() {
-    check(
-        cusolverDnXpotrf(handle_.get(), nullptr, lower, n_, type, a(), n_, type, potrf_work_.get(),
-                         potrf_bytes_, host_work_.data(), host_work_.size(), info()),
-        "cuSOLVER's potrf");
-  }
-
-  void reserve_for_potri() {
-    check(routine_for<T>(cusolverDnSpotri_bufferSize, cusolverDnDpotri_bufferSize,
-                         cusolverDnCpotri_bufferSize, cusolverDnZpotri_bufferSize)(
-              handle_.get(), lower, n_, a(), n_, &potri_length_),
-          "sizing cuSOLVER's potri");
-    potri_work_ = device_memory(potri_length_ * sizeof(T));
-  }
-
-  void potri() {
-    check(routine_for<T>(cusolverDnSpotri, cusolverDnDpotri, cusolverDnCpotri, cusolverDnZpotri)(
-              handle_.get(), lower, n_, a(), n_, static_cast<Native<T>*>(potri_work_.get()),
-              potri_length_, info()),
-          "cuSOLVER's potri");
-  }
-
-  void potrs(void* b) {
-    check(
-        cusolverDnXpotrs(handle_.get(), nullptr, lower, n_, n_, type, a(), n_, type, b, n_, info()),
-        "cuSOLVER's potrs");
-  }
-
- private:
-  static constexpr cudaDataType type =
-      routine_for<T>(CUDA_R_32F, CUDA_R_64F, CUDA_C_32F, CUDA_C_64F);
-
-  [[nodiscard]] int* info() const { return static_cast<int*>(info_.get()); }
-
-  int n_;
-  std::shared_ptr<void> array_;
-  std::shared_ptr<cusolverDnContext> handle_;
-  std::shared_ptr<void> info_ = device_memory(sizeof(int));
-  std::shared_ptr<void> potrf_work_;
-  std::shared_ptr<void> potri_work_;
-  std::size_t potrf_bytes_ = 0;
-  int potri_length_ = 0;
-  std::vector<std::byte> host_work_;
-};
-
 Measurement cusolver_potri(Problem& problem) {
   return with_element_type(problem.precision, [&]<class T>() {
-    Cusolver<T> solver(problem);
+    Cusolver<T> solver(problem.n);
     solver.reserve_for_potri();
     return measure_inverse(problem, wrap(problem, solver.a()), Uplo::Lower, [&] {
       solver.potrf();
@@ -141,7 +65,7 @@ Measurement cusolver_potri(Problem& problem) {
 
 Measurement cusolver_potrf(Problem& problem) {
   return with_element_type(problem.precision, [&]<class T>() {
-    Cusolver<T> solver(problem);
+    Cusolver<T> solver(problem.n);
     return measure_factor(problem, wrap(problem, solver.a()), [&] {
       solver.potrf();
       synchronize();
@@ -152,7 +76,7 @@ Measurement cusolver_potrf(Problem& problem) {
 // Setting up the identity is not timed.
 Measurement cusolver_potrs(Problem& problem) {
   return with_element_type(problem.precision, [&]<class T>() {
-    Cusolver<T> solver(problem);
+    Cusolver<T> solver(problem.n);
     const auto x = device_array(problem);
     const std::vector<T> ones(problem.n, 1);
     const auto prepare = [&] {

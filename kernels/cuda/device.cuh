@@ -49,10 +49,20 @@ inline unsigned blocks_for(const Stream& stream, Index pieces) {
 }
 
 template <class... Parameters, class... Arguments>
-void launch(void (*kernel)(Parameters...), Stream& stream, dim3 blocks, dim3 threads,
-            Arguments... arguments) {
-  kernel<<<blocks, threads, 0, stream.get()>>>(arguments...);
+void launch_with_shared(void (*kernel)(Parameters...), Stream& stream, dim3 blocks, dim3 threads,
+                        std::size_t shared_bytes, Arguments... arguments) {
+  if (shared_bytes > 0) {
+    check(cudaFuncSetAttribute(kernel, cudaFuncAttributeMaxDynamicSharedMemorySize,
+                               static_cast<int>(shared_bytes)),
+          "reserving shared memory");
+  }
+  kernel<<<blocks, threads, shared_bytes, stream.get()>>>(arguments...);
   check(cudaGetLastError(), "launching a kernel");
+}
+
+template <class Kernel, class... Arguments>
+void launch(Kernel kernel, Stream& stream, dim3 blocks, dim3 threads, Arguments... arguments) {
+  launch_with_shared(kernel, stream, blocks, threads, 0, arguments...);
 }
 
 }  // namespace tilesolve::detail::gpu

@@ -2,7 +2,7 @@
 
 #include "kernels/cuda/copy.hpp"
 #include "kernels/cuda/launch.hpp"
-#include "kernels/cuda/solver.hpp"
+#include "kernels/cuda/triangles.hpp"
 #include "kernels/recursive.hpp"
 
 namespace tilesolve::detail::gpu {
@@ -12,7 +12,7 @@ template <Element T>
 void run_as(Stream& stream, const Call& call) {
   const Operation& operation = call.operation;
   const auto& [a, b, c] = call.operands;
-  Solver<T> kernels(stream);
+  Triangles<T> kernels(stream);
   switch (operation.kernel) {
     case Kernel::gemm:
       return kernels.gemm(operation, a, b, c);

@@ -2,11 +2,13 @@
 
 #include <utility>
 
+#include "kernels/cuda/launch.hpp"
 #include "kernels/cuda/status.hpp"
 
 namespace tilesolve::detail::gpu {
 
-Stream::Stream(int gpu, bool urgent, bool poison) : gpu_(gpu), poison_(poison) {
+Stream::Stream(int gpu, bool urgent, bool poison)
+    : gpu_(gpu), poison_(poison), has_fp64_tensor_cores_(gpu::has_fp64_tensor_cores(gpu)) {
   check(cudaDeviceGetAttribute(&multiprocessors_, cudaDevAttrMultiProcessorCount, gpu),
         "reading the device's properties");
   int lowest = 0;
@@ -51,14 +53,6 @@ std::byte* Stream::workspace(std::size_t bytes) {
   }
   if (poison_) check(cudaMemsetAsync(workspace_, 0xff, bytes, stream_), "filling a workspace");
   return static_cast<std::byte*>(workspace_);
-}
-
-std::byte* Stream::host_workspace(std::size_t bytes) {
-  if (bytes > host_workspace_.size()) {
-    check(cudaStreamSynchronize(stream_), "waiting for a workspace");
-    host_workspace_.resize(bytes);
-  }
-  return host_workspace_.data();
 }
 
 }  // namespace tilesolve::detail::gpu

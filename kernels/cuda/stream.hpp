@@ -5,7 +5,6 @@
 #include <cusolverDn.h>
 
 #include <cstddef>
-#include <vector>
 
 namespace tilesolve::detail::gpu {
 
@@ -22,23 +21,24 @@ class Stream {
   [[nodiscard]] cudaStream_t get() const { return stream_; }
   [[nodiscard]] int multiprocessors() const { return multiprocessors_; }
 
+  [[nodiscard]] bool has_fp64_tensor_cores() const { return has_fp64_tensor_cores_; }
+
   cublasHandle_t blas();
   cusolverDnHandle_t solver();
 
   /// Valid until the next call.
   std::byte* workspace(std::size_t bytes);
-  std::byte* host_workspace(std::size_t bytes);
 
  private:
   int gpu_;
   bool poison_;
+  bool has_fp64_tensor_cores_;
   int multiprocessors_ = 0;
   cudaStream_t stream_ = nullptr;
   cublasHandle_t blas_ = nullptr;
   cusolverDnHandle_t solver_ = nullptr;
   void* workspace_ = nullptr;
   std::size_t workspace_bytes_ = 0;
-  std::vector<std::byte> host_workspace_;
 };
 
 }  // namespace tilesolve::detail::gpu

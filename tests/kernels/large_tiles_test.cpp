@@ -1,0 +1,87 @@
+#include "tests/support/cases.hpp"
+#include "tests/support/lapack.hpp"
+
+// Tiles large enough to take every path within the kernels: several panels, halving, ragged edges.
+
+namespace tilesolve::testing {
+namespace {
+
+class LargeTiles : public OnEachBackend {
+ protected:
+  void for_each_precision_and_triangle(Index least, Index most,
+                                       const std::function<void(const Case&)>& test) {
+    GuardedContext machine = make_context({GetParam()});
+    for (const Precision precision : all_precisions) {
+      for (const Uplo uplo : both_triangles) {
+        const Index n = between(random_, least, most);
+        SCOPED_TRACE(::testing::Message() << detail::letter_of(precision) << letter(uplo) << n);
+        test({random_, machine, precision, uplo, Residence::DeviceArray, 8192, n});
+      }
+    }
+  }
+
+ private:
+  Random random_{7};
+};
+RUN_ON_EACH_BACKEND(LargeTiles);
+
+void expect_trsm_to_match_blas(const Case& c, Side side, Op op, Index breadth) {
+  const auto diag = c.one_of<Diag>(2);
+  const Value alpha = c.scalar();
+  Dense a = c.positive_definite();
+  for (Value& value : a.values) value /= 64;
+  for (Index i = 0; i < c.n; ++i) a(i, i) += c.scalar() / 8.0;
+  Dense b = side == Side::Left ? c.general(c.n, breadth) : c.general(breadth, c.n);
+  const Placed placed_a(c, a, c.uplo);
+  const Placed placed_b(c, b);
+  trsm(side, c.uplo, op, diag, alpha, placed_a.matrix(), placed_b.matrix());
+  cblas_ztrsm(CblasColMajor, flag(side), flag(c.uplo), flag(op), flag(diag), b.m(), b.n(), &alpha,
+              a.values.data(), a.ld(), b.values.data(), b.ld());
+  EXPECT_TRUE(agree(placed_b.result(), b, Part::Full, c.precision))
+      << "side " << static_cast<int>(side) << ", op " << static_cast<int>(op);
+}
+
+TEST_P(LargeTiles, TrsmMatchesBlasInEveryVariant) {
+  for_each_precision_and_triangle(260, 600, [](const Case& c) {
+    for (const Side side : {Side::Left, Side::Right}) {
+      for (const Op op : {Op::NoTrans, Op::Trans, Op::ConjTrans}) {
+        expect_trsm_to_match_blas(c, side, op, between(c.random, 1, 150));
+      }
+    }
+    expect_trsm_to_match_blas(c, c.one_of<Side>(2), c.one_of<Op>(3), 5003);
+  });
+}
+
+TEST_P(LargeTiles, InvertMatchesLapack) {
+  for_each_precision_and_triangle(700, 900, [](Case c) {
+    const Dense a = c.positive_definite();
+    const Dense expected = lapack_inverse(c.uplo, a);
+    for (const Index tile_size : {c.n, Index{601}, Index{250}}) {
+      c.tile_size = tile_size;
+      const Placed placed(c, a, c.uplo);
+      invert(placed.matrix(), c.uplo);
+      EXPECT_TRUE(agree(placed.result(), expected, part_of(c.uplo), c.precision)) << tile_size;
+    }
+  });
+}
+
+TEST_P(LargeTiles, InfoIsRightDeepInsideATile) {
+  for_each_precision_and_triangle(2100, 2200, [](const Case& c) {
+    const Matrix a = c.machine.context.allocate_triangle(c.n, c.precision, c.uplo, c.n);
+    const Index row = c.uplo == Uplo::Lower ? between(c.random, 100, 2000) : c.n - 9;
+    TestMatrix(TestMatrix::Kind::Random).load(c.uplo, a);
+    detail::with_element_type(c.precision, [&]<class T>() {
+      const T bad = detail::narrow<T>(is_complex(c.precision) ? -1 : HUGE_VAL);
+      a.write(row, row, 1, 1, &bad, 1);
+    });
+    try {
+      cholesky(a, c.uplo);
+      ADD_FAILURE() << "it was factored";
+    } catch (const NotPositiveDefinite& error) {
+      EXPECT_EQ(error.info(), row + 1);
+    }
+  });
+}
+
+}  // namespace
+}  // namespace tilesolve::testing
