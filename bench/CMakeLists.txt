@@ -8,3 +8,6 @@ if(TILESOLVE_HAVE_CUDA)
   target_compile_definitions(bench_measure PRIVATE TILESOLVE_HAVE_CUDA)
   target_link_libraries(bench_measure PRIVATE CUDA::cudart_static CUDA::cublas CUDA::cusolver)
 endif()
+
+add_executable(bench_simulate kernel_times.cpp simulate.cpp)
+target_link_libraries(bench_simulate PRIVATE tilesolve_internal tilesolve_host_system CLI11::CLI11)

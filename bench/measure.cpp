@@ -1,8 +1,6 @@
 #include <fmt/format.h>
-#include <fmt/ranges.h>
 
 #include <CLI/CLI.hpp>
-#include <ranges>
 #include <string>
 #include <vector>
 
@@ -37,8 +35,9 @@ Precision precision_named(const std::string& letter) {
 // Returns whether the result passed its check.
 bool report(const std::string& name, const Methods& methods, Problem problem) {
   if (!methods.contains(name)) {
-    throw InvalidArgument(fmt::format("{} is not one of this machine's methods: {}", name,
-                                      fmt::join(std::views::keys(methods), ", ")));
+    std::string known;
+    for (const auto& method : methods) known += " " + method.first;
+    throw InvalidArgument(fmt::format("{} is not one of this machine's methods:{}", name, known));
   }
   const Measurement m = methods.at(name)(problem);
   fmt::print("{},{},{},{},{:.4f},{:.2f},{:.3g},{}\n", name, detail::letter_of(problem.precision),

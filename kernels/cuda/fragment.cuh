@@ -9,6 +9,12 @@
 
 namespace tilesolve::detail::gpu {
 
+#if __CUDA_ARCH__ >= 800
+inline constexpr bool built_for_tensor_cores = true;
+#else
+inline constexpr bool built_for_tensor_cores = false;
+#endif
+
 /// Without the standard type's care for infinities, which costs a branch in every product.
 struct Complex {
   double re;
@@ -18,7 +24,7 @@ struct Complex {
 __device__ inline Complex operator*(Complex a, Complex b) {
   return {a.re * b.re - a.im * b.im, a.re * b.im + a.im * b.re};
 }
-__device__ inline Complex operator-(Complex a, Complex b) { return {a.re - b.re, a.im - b.im}; }
+__device__ inline Complex operator+(Complex a, Complex b) { return {a.re + b.re, a.im + b.im}; }
 __device__ inline Complex operator-(Complex a) { return {-a.re, -a.im}; }
 
 /// The type in which to compute with entries of type T.
@@ -63,7 +69,26 @@ struct Fragment {
   Number at[2][2];
 };
 
-/// C += A B for an 8 x 8 block B, of which a lane has b[e] in row 2 q + e and column g.
+/// A lane's share of an 8 x 8 block: rows 2 q and 2 q + 1 of column g.
+template <class Number>
+struct alignas(16) Pair {
+  Number first;
+  Number second;
+};
+
+/// An 8 x 8 block in memory, in the order in which a warp reads it.
+template <class Number>
+struct Packed {
+  Pair<Number> lanes[32];
+
+  __device__ Pair<Number> rows_of(int row_pair, int col) const { return lanes[4 * col + row_pair]; }
+};
+
+__device__ inline int lane() { return threadIdx.x % 32; }
+__device__ inline int quad() { return lane() / 4; }
+__device__ inline int quad_lane() { return lane() % 4; }
+
+/// C += A B.
 /// The instructions number the inner index differently, but alike for A and B. So one block's
 /// result is the next one's A as it stands, with no exchange between lanes.
 __device__ inline void multiply_add(double& c00, double& c01, double& c10, double& c11, double a00,
@@ -88,31 +113,97 @@ __device__ inline void multiply_add(double& c00, double& c01, double& c10, doubl
 #endif
 }
 
-__device__ inline void multiply_add(Fragment<double>& c, const Fragment<double>& a, double b0,
-                                    double b1) {
+__device__ inline void multiply_add(Fragment<double>& c, const Fragment<double>& a,
+                                    const Packed<double>& block) {
+  const Pair<double> b = block.lanes[lane()];
   multiply_add(c.at[0][0], c.at[0][1], c.at[1][0], c.at[1][1], a.at[0][0], a.at[0][1], a.at[1][0],
-               a.at[1][1], b0, b1);
+               a.at[1][1], b.first, b.second);
 }
 
-__device__ inline void multiply_add(Fragment<Complex>& c, const Fragment<Complex>& a, Complex b0,
-                                    Complex b1) {
+__device__ inline void multiply_add(Fragment<Complex>& c, const Fragment<Complex>& a,
+                                    const Packed<Complex>& block) {
   const auto add = [&](double Complex::*to, double Complex::*from, double first, double second) {
     multiply_add(c.at[0][0].*to, c.at[0][1].*to, c.at[1][0].*to, c.at[1][1].*to, a.at[0][0].*from,
                  a.at[0][1].*from, a.at[1][0].*from, a.at[1][1].*from, first, second);
   };
-  add(&Complex::re, &Complex::re, b0.re, b1.re);
-  add(&Complex::im, &Complex::re, b0.im, b1.im);
-  add(&Complex::re, &Complex::im, -b0.im, -b1.im);
-  add(&Complex::im, &Complex::im, b0.re, b1.re);
+  const Pair<Complex> b = block.lanes[lane()];
+  add(&Complex::re, &Complex::re, b.first.re, b.second.re);
+  add(&Complex::im, &Complex::re, b.first.im, b.second.im);
+  add(&Complex::re, &Complex::im, -b.first.im, -b.second.im);
+  add(&Complex::im, &Complex::im, b.first.re, b.second.re);
 }
 
-/// Calls `visit(h, e)` for the four entries of a fragment.
-template <class Visitor>
-__device__ void for_each_entry(Visitor visit) {
-  visit(0, 0);
-  visit(0, 1);
-  visit(1, 0);
-  visit(1, 1);
+/// X = X inv(T) for an upper triangular T, by substitution: multiplying by an inverse, even of so
+/// small a block, would lose the small backward error. The block holds the reciprocals of T's
+/// diagonal, and -T above it. The lanes of a quad finish their two columns in turn.
+template <class Number>
+__device__ void substitute(Fragment<Number>& x, const Packed<Number>& block) {
+  const int q = quad_lane();
+  const Number scale = block.rows_of(q, 2 * q).first;
+  const Pair<Number> own = block.rows_of(q, 2 * q + 1);
+  const auto solved = [&](const Number(&row)[2]) {
+    const Number first = row[0] * scale;
+    return Pair<Number>{first, (row[1] + first * own.first) * own.second};
+  };
+#pragma unroll
+  for (int turn = 0; turn < 3; ++turn) {
+    const Pair<Number> left = block.rows_of(turn, 2 * q);
+    const Pair<Number> right = block.rows_of(turn, 2 * q + 1);
+#pragma unroll
+    for (Number(&row)[2] : x.at) {
+      const Pair<Number> mine = solved(row);
+      const Number first = from_quad(mine.first, turn);
+      const Number second = from_quad(mine.second, turn);
+      if (q > turn) {
+        row[0] = row[0] + first * left.first + second * left.second;
+        row[1] = row[1] + first * right.first + second * right.second;
+      }
+    }
+  }
+#pragma unroll
+  for (Number(&row)[2] : x.at) {
+    const Pair<Number> mine = solved(row);
+    row[0] = mine.first;
+    row[1] = mine.second;
+  }
+}
+
+/// A matrix with any strides, so that transposed and reversed ones need no code of their own.
+template <class T>
+struct Strided {
+  T* data;
+  Index row_stride;
+  Index col_stride;
+  Index rows;
+  int cols;
+
+  __host__ __device__ T& operator()(Index i, Index j) const {
+    return data[i * row_stride + j * col_stride];
+  }
+
+  __host__ __device__ Strided transposed_if(bool transposed) const {
+    return transposed ? Strided{data, col_stride, row_stride, cols, static_cast<int>(rows)} : *this;
+  }
+
+  /// Calls `visit(h, e, entry)` for this lane's entries of the fragment at (top, left) that exist.
+  template <class Visitor>
+  __device__ void for_fragment(Index top, int left, Visitor visit) const {
+    const Index row = top + quad();
+    const int col = left + 2 * quad_lane();
+    T* corner = &(*this)(row, col);
+#pragma unroll
+    for (int entry = 0; entry < 4; ++entry) {
+      const int h = entry / 2;
+      const int e = entry % 2;
+      if (row + 8 * h < rows && col + e < cols)
+        visit(h, e, corner[8 * h * row_stride + e * col_stride]);
+    }
+  }
+};
+
+template <class T>
+Strided<T> strided(const View& view) {
+  return {view.as<T>(), 1, view.ld, view.rows, static_cast<int>(view.cols)};
 }
 
 }  // namespace tilesolve::detail::gpu

@@ -92,7 +92,7 @@ __global__ void check_pivots_kernel(View factor, const int* info, Report* report
   Report mine;
   for (Index i = threadIdx.x; i < factor.rows; i += blockDim.x) {
     const double root = cuda::std::real(at<T>(factor, i, i));
-    const bool good = root > 0 && isfinite(root) && i + 1 != *info;
+    const bool good = root > 0 && isfinite(root) && (info == nullptr || i + 1 != *info);
     mine.merge({good ? Report::none : factor.first_row + i, 2 * log(root)});
   }
   deliver(mine, report);
@@ -109,7 +109,8 @@ void abs_row_sums(Stream& stream, Part part, const View& a, double* sums) {
 
 void max_abs(Stream& stream, Part part, const View& a, Report* report) {
   const unsigned blocks = blocks_for(stream, a.cols);
-  auto* partial = reinterpret_cast<Report*>(stream.workspace(blocks * sizeof(Report)));
+  auto* partial =
+      reinterpret_cast<Report*>(stream.workspace(Stream::Purpose::copy, blocks * sizeof(Report)));
   with_device_type(a.precision, [&]<class T>() {
     launch(max_abs_kernel<T>, stream, blocks, report_threads, part, a, partial);
   });

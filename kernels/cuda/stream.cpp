@@ -2,8 +2,8 @@
 
 #include <utility>
 
-#include "kernels/cuda/launch.hpp"
 #include "kernels/cuda/status.hpp"
+#include "kernels/cuda/tensor_kernels.hpp"
 
 namespace tilesolve::detail::gpu {
 
@@ -23,7 +23,7 @@ Stream::~Stream() {
   const CurrentGpu current(gpu_);
   if (solver_ != nullptr) cusolverDnDestroy(solver_);
   if (blas_ != nullptr) cublasDestroy(blas_);
-  cudaFree(workspace_);
+  for (const Workspace& workspace : workspaces_) cudaFree(workspace.memory);
   cudaStreamDestroy(stream_);
 }
 
@@ -43,16 +43,18 @@ cusolverDnHandle_t Stream::solver() {
   return solver_;
 }
 
-std::byte* Stream::workspace(std::size_t bytes) {
-  if (bytes > workspace_bytes_) {
+std::byte* Stream::workspace(Purpose purpose, std::size_t bytes) {
+  Workspace& workspace = workspaces_.at(static_cast<std::size_t>(purpose));
+  if (bytes > workspace.bytes) {
     check(cudaStreamSynchronize(stream_), "waiting for a workspace");
-    workspace_bytes_ = 0;
-    check(cudaFree(std::exchange(workspace_, nullptr)), "freeing a workspace");
-    check(cudaMalloc(&workspace_, bytes), "allocating a workspace");
-    workspace_bytes_ = bytes;
+    workspace.bytes = 0;
+    check(cudaFree(std::exchange(workspace.memory, nullptr)), "freeing a workspace");
+    check(cudaMalloc(&workspace.memory, bytes), "allocating a workspace");
+    workspace.bytes = bytes;
   }
-  if (poison_) check(cudaMemsetAsync(workspace_, 0xff, bytes, stream_), "filling a workspace");
-  return static_cast<std::byte*>(workspace_);
+  if (poison_)
+    check(cudaMemsetAsync(workspace.memory, 0xff, bytes, stream_), "filling a workspace");
+  return static_cast<std::byte*>(workspace.memory);
 }
 
 }  // namespace tilesolve::detail::gpu

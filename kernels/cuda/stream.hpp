@@ -4,6 +4,7 @@
 #include <cuda_runtime_api.h>
 #include <cusolverDn.h>
 
+#include <array>
 #include <cstddef>
 
 namespace tilesolve::detail::gpu {
@@ -26,10 +27,18 @@ class Stream {
   cublasHandle_t blas();
   cusolverDnHandle_t solver();
 
-  /// Valid until the next call.
-  std::byte* workspace(std::size_t bytes);
+  /// A kernel that keeps a copy in one may call another that packs its operand into the other.
+  enum class Purpose { copy, packing };
+
+  /// Valid until the next call for the same purpose.
+  std::byte* workspace(Purpose purpose, std::size_t bytes);
 
  private:
+  struct Workspace {
+    void* memory = nullptr;
+    std::size_t bytes = 0;
+  };
+
   int gpu_;
   bool poison_;
   bool has_fp64_tensor_cores_;
@@ -37,8 +46,7 @@ class Stream {
   cudaStream_t stream_ = nullptr;
   cublasHandle_t blas_ = nullptr;
   cusolverDnHandle_t solver_ = nullptr;
-  void* workspace_ = nullptr;
-  std::size_t workspace_bytes_ = 0;
+  std::array<Workspace, 2> workspaces_{};
 };
 
 }  // namespace tilesolve::detail::gpu

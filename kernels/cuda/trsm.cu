@@ -1,295 +1,229 @@
 #include <cuda_pipeline.h>
 
 #include "kernels/cuda/fragment.cuh"
-#include "kernels/cuda/launch.hpp"
+#include "kernels/cuda/tensor_kernels.hpp"
 #include "tiles/core/tiled_matrix.hpp"
 
-// TRSM and TRMM in one launch. Strides turn every variant into B = alpha B inv(T) or
-// B = alpha B T, with T upper triangular. Rows of B are independent, so each warp takes 16 of them
-// through all the columns, a panel of columns at a time, in registers. T passes through shared
-// memory in slices. No block of T is inverted: that would lose the small backward error.
+// TRSM and TRMM. Strides turn every variant into B = alpha B inv(T) or B = alpha B T, with T upper
+// triangular. Rows of B are independent, so each warp takes 16 of them through all the columns,
+// a panel of columns at a time, in registers. T streams through shared memory in slices of a
+// panel, which a first kernel has packed in the order of their use.
 
 namespace tilesolve::detail::gpu {
 namespace {
 
 constexpr int warps = 4;
 constexpr int threads = 32 * warps;
-constexpr int rows_a_block = 16 * warps;
+constexpr int slices_a_square = 4;
+constexpr int stages = 3;
+
+template <class Number>
+struct Slice {
+  static constexpr int across = std::is_same_v<Number, double> ? 16 : 8;
+  static constexpr int down = across / slices_a_square;
+  static constexpr int width = 8 * across;
+  static constexpr int depth = 8 * down;
+
+  Packed<Number> blocks[down][across];
+
+  __host__ __device__ static int panels(int order) { return (order + width - 1) / width; }
+  /// In the first so many panels, each of which runs from the top to the diagonal.
+  __host__ __device__ static int count(int panels) {
+    return slices_a_square * panels * (panels + 1) / 2;
+  }
+};
+
+// A solve needs the finished columns to its left, and a product the untouched ones.
+__device__ int panel_in_turn(bool solves, int turn, int panels) {
+  return solves ? turn : panels - 1 - turn;
+}
+
+bool is_transposed(const Operation& operation, const View& a) {
+  return (a.op != Op::NoTrans) != (operation.side == Side::Left);
+}
+
+// Backwards, a lower triangle is an upper one.
+bool runs_backwards(const Operation& operation, const View& a) {
+  return (operation.part == Part::Upper) == is_transposed(operation, a);
+}
 
 template <class T>
-struct Problem {
-  const T* t;
-  Index t_row_stride;
-  Index t_col_stride;
-  T* b;
-  Index b_row_stride;
-  Index b_col_stride;
-  Index rows;
-  int order;
+struct Triangle {
+  Strided<T> t;
+  int block_size;
+  bool backwards;
   bool conjugate;
   bool unit;
+  bool solves;
   Wide<T> alpha;
+
+  // In the diagonal block that begins at `first`, as the sweep wants it.
+  __device__ Wide<T> entry(int first, int order, int i, int j) const {
+    if (i > j || j >= order) return {};
+    const auto place = [&](int index) { return first + (backwards ? order - 1 - index : index); };
+    const Wide<T> value = widen(unit && i == j ? T(1) : t(place(i), place(j)), conjugate);
+    if (!solves) return alpha * value;
+    return i == j ? reciprocal(value) : -value;
+  }
 };
 
+// A thread packs one pair. The grid spans a slice, the slices of a block, and the blocks.
 template <class T>
-struct Shape {
-  static constexpr int width = is_real<T> ? 128 : 64;  // of a panel
-  static constexpr int depth = width / 4;              // of a slice
-  static constexpr int pitch = depth + 8;              // keeps the banks apart
-  static constexpr int slice_entries = width * pitch;
-  static constexpr std::size_t shared_bytes =
-      2 * slice_entries * sizeof(T) + largest_fused_triangle * sizeof(Wide<T>);
-};
+__global__ void pack_kernel(Triangle<T> triangle, Slice<Wide<T>>* slices) {
+  using Shape = Slice<Wide<T>>;
+  const int first = blockIdx.z * triangle.block_size;
+  const int order = min(triangle.block_size, triangle.t.cols - first);
+  const int panels = Shape::panels(order);
+  int slice = blockIdx.y;
+  if (slice >= Shape::count(panels)) return;
+  int panel = panel_in_turn(triangle.solves, 0, panels);
+  for (int turn = 1; slice >= slices_a_square * (panel + 1); ++turn) {
+    slice -= slices_a_square * (panel + 1);
+    panel = panel_in_turn(triangle.solves, turn, panels);
+  }
+  const int i = slice * Shape::depth + 8 * blockIdx.x + 2 * quad_lane();
+  const int j = panel * Shape::width + threadIdx.x / 4;
+  slices[blockIdx.z * gridDim.y + blockIdx.y].blocks[blockIdx.x][threadIdx.x / 32].lanes[lane()] = {
+      triangle.entry(first, order, i, j), triangle.entry(first, order, i + 1, j)};
+}
 
 template <class T, bool solves>
-class Sweep : Shape<T> {
-  using Shape<T>::depth;
-  using Shape<T>::pitch;
-  using Shape<T>::slice_entries;
-  using Shape<T>::width;
+class Sweep {
   using Number = Wide<T>;
+  using Shape = Slice<Number>;
   using Block = Fragment<Number>;
-  static constexpr int panel_blocks = width / 8;
-  static constexpr int slice_blocks = depth / 8;
 
  public:
-  __device__ Sweep(const Problem<T>& problem, std::byte* shared)
-      : p_(problem),
-        slices_(reinterpret_cast<T*>(shared)),
-        reciprocals_(reinterpret_cast<Number*>(slices_ + 2 * slice_entries)) {}
+  __device__ Sweep(const Strided<T>& b, const Shape* slices, Shape* shared)
+      : b_(b),
+        top_((Index{blockIdx.x} * warps + threadIdx.x / 32) * 16),
+        slices_(slices),
+        shared_(shared),
+        slice_count_(Shape::count(Shape::panels(b.cols))) {}
 
-  // A solve needs the finished columns to its left, and a product the untouched ones.
-  __device__ void run() {
-    const int end = (p_.order + width - 1) / width * width;
-    const int stride = solves ? width : -width;
-    const int first = solves ? 0 : end - width;
-    fetch_slice(0, first);
-    if (solves) invert_diagonal(end);
-    for (int left = first; left >= 0 && left < end; left += stride) {
-      start_panel(left);
+  __device__ void run(Number alpha) {
+    for (int slice = 0; slice < stages - 1; ++slice) fetch(slice);
+    const int panels = Shape::panels(b_.cols);
+    for (int turn = 0; turn < panels; ++turn) {
+      const int left = panel_in_turn(solves, turn, panels) * Shape::width;
+      start_panel(left, alpha);
       add_earlier_columns(left);
 #pragma unroll
-      for (int slice = 0; slice < 4; ++slice) {
-        const bool last = slice == 3;
-        next_slice(last ? 0 : left + (slice + 1) * depth, last ? left + stride : left);
-        if (left + slice * depth < p_.order) add_own_columns(left, slice);
-      }
-      finish_panel(left);
+      for (int slice = 0; slice < slices_a_square; ++slice) add_own_columns(left, slice);
     }
-    __pipeline_wait_prior(0);
   }
 
  private:
-  __device__ static int quad_lane() { return threadIdx.x % 4; }
-  __device__ static int quad() { return threadIdx.x % 32 / 4; }
-
-  // Starts to copy the slice with this corner. All but the entries that multiply become zero.
-  __device__ void fetch_slice(int top, int left) {
-    T* slice = slices_ + (fetched_++ % 2) * slice_entries;
-    const int limit = !solves && !p_.unit ? 1 : 0;
-#pragma unroll 2
-    for (int j = threadIdx.x / 8; j < width; j += threads / 8) {
-      const int col = left + j;
-      const int row_end = col >= 0 && col < p_.order ? col + limit : 0;
-      const T* column = p_.t + col * p_.t_col_stride;
+  __device__ void fetch(int slice) {
+    if (slice < slice_count_) {
+      const auto* from = reinterpret_cast<const double2*>(&slices_[slice]) + threadIdx.x;
+      auto* to = reinterpret_cast<double2*>(&shared_[slice % stages]) + threadIdx.x;
 #pragma unroll
-      for (int block = 0; block < slice_blocks; ++block) {
-        const int i = 8 * block + threadIdx.x % 8;
-        if (top + i < row_end) {
-          __pipeline_memcpy_async(&slice[j * pitch + i], column + (top + i) * p_.t_row_stride,
-                                  sizeof(T));
-        } else {
-          slice[j * pitch + i] = T(0);
-        }
+      for (int i = 0; i < static_cast<int>(sizeof(Shape) / sizeof(double2)); i += threads) {
+        __pipeline_memcpy_async(to + i, from + i, sizeof(double2));
       }
     }
     __pipeline_commit();
   }
 
-  // Waits for the slice that is on its way, and sends for the one after it.
-  __device__ void next_slice(int top, int left) {
-    __pipeline_wait_prior(0);
+  __device__ const Shape& next_slice() {
+    __pipeline_wait_prior(stages - 2);
     __syncthreads();
-    slice_ = slices_ + ((fetched_ - 1) % 2) * slice_entries;
-    fetch_slice(top, left);
+    fetch(used_ + stages - 1);
+    return shared_[used_++ % stages];
   }
 
-  // Rows `row` and `row` + 1 of one column of the slice.
-  __device__ void read_pair(int row, int col, Number& first, Number& second) const {
-    struct alignas(2 * sizeof(T) > 16 ? 16 : 2 * sizeof(T)) Pair {
-      T first;
-      T second;
-    };
-    const Pair pair = *reinterpret_cast<const Pair*>(&slice_[col * pitch + row]);
-    first = widen(pair.first, p_.conjugate);
-    second = widen(pair.second, p_.conjugate);
-  }
-
-  __device__ void invert_diagonal(int end) {
-    for (int i = threadIdx.x; i < end; i += threads) {
-      const bool present = i < p_.order && !p_.unit;
-      const T entry = present ? p_.t[i * (p_.t_row_stride + p_.t_col_stride)] : T(1);
-      reciprocals_[i] = reciprocal(widen(entry, p_.conjugate));
-    }
-  }
-
-  // Calls `visit(h, e, entry)` for this lane's entries of B in the block that begins at `left`.
   // A lane only ever meets entries that are its own, so B needs no synchronization.
-  template <class Visitor>
-  __device__ void for_own_entries(int left, Visitor visit) const {
-    const Index top = Index{blockIdx.x} * rows_a_block + threadIdx.x / 32 * 16 + quad();
-    const int first = left + 2 * quad_lane();
-    T* corner = p_.b + top * p_.b_row_stride + first * p_.b_col_stride;
-    for_each_entry([&](int h, int e) {
-      if (top + 8 * h < p_.rows && first + e < p_.order) {
-        visit(h, e, corner[8 * h * p_.b_row_stride + e * p_.b_col_stride]);
-      }
-    });
-  }
-
-  __device__ Block load(int left) const {
-    Block block{};
-    for_own_entries(left, [&](int h, int e, const T& entry) { block.at[h][e] = widen(entry); });
+  __device__ Fragment<T> load(int left) const {
+    Fragment<T> block{};
+    b_.for_fragment(top_, left, [&](int h, int e, const T& entry) { block.at[h][e] = entry; });
     return block;
   }
 
-  __device__ void load_slice(int left, Block (&blocks)[slice_blocks]) const {
-#pragma unroll
-    for (int block = 0; block < slice_blocks; ++block) blocks[block] = load(left + 8 * block);
+  __device__ void store(int left, const Block& block) const {
+    b_.for_fragment(top_, left, [&](int h, int e, T& entry) { entry = shrink<T>(block.at[h][e]); });
   }
 
-  // A solve accumulates X T - alpha B, which lets it add where it would subtract.
-  __device__ void start_panel(int left) {
+  __device__ static Block widened(const Fragment<T>& x) {
+    return {{{widen(x.at[0][0]), widen(x.at[0][1])}, {widen(x.at[1][0]), widen(x.at[1][1])}}};
+  }
+
+  __device__ void start_panel(int left, Number alpha) {
 #pragma unroll
-    for (int block = 0; block < panel_blocks; ++block) {
-      sums_[block] = solves || p_.unit ? load(left + 8 * block) : Block{};
+    for (int block = 0; block < Shape::across; ++block) {
+      sums_[block] = solves ? widened(load(left + 8 * block)) : Block{};
     }
     if constexpr (solves) {
 #pragma unroll
       for (Block& sum : sums_) {
-        for_each_entry([&](int h, int e) { sum.at[h][e] = -p_.alpha * sum.at[h][e]; });
+        sum = {{{alpha * sum.at[0][0], alpha * sum.at[0][1]},
+                {alpha * sum.at[1][0], alpha * sum.at[1][1]}}};
       }
     }
   }
 
-  __device__ void finish_panel(int left) const {
+  // Adds `factor` times a row of blocks to the panel, from block `first` on.
+  __device__ void add_product(const Block& factor, const Packed<Number>* row, int first) {
 #pragma unroll
-    for (int block = 0; block < panel_blocks; ++block) {
-      for_own_entries(left + 8 * block, [&](int h, int e, T& entry) {
-        entry = shrink<T>(solves ? sums_[block].at[h][e] : p_.alpha * sums_[block].at[h][e]);
-      });
+    for (int block = 0; block < Shape::across; ++block) {
+      if (block >= first) multiply_add(sums_[block], factor, row[block]);
     }
   }
 
-  // Adds `factor` times eight rows of the slice to the panel, from block `first` on.
-  __device__ void add_product(const Block& factor, int row, int first) {
-#pragma unroll
-    for (int block = 0; block < panel_blocks; ++block) {
-      if (block < first) continue;
-      Number b0;
-      Number b1;
-      read_pair(row + 2 * quad_lane(), 8 * block + quad(), b0, b1);
-      multiply_add(sums_[block], factor, b0, b1);
-    }
-  }
-
+  // Each factor is replaced by the next slice's as soon as it has been used.
   __device__ void add_earlier_columns(int left) {
     if (solves && left == 0) return;
-    load_slice(0, factors_);
-    for (int top = 0; top < left; top += depth) {
-      next_slice(top + depth, left);
 #pragma unroll
-      for (int block = 0; block < slice_blocks; ++block) {
-        add_product(factors_[block], 8 * block, 0);
-        factors_[block] = load(top + depth + 8 * block);
+    for (int row = 0; row < Shape::down; ++row) factors_[row] = load(8 * row);
+    for (int done = 0; done < left; done += Shape::depth) {
+      const Shape& slice = next_slice();
+#pragma unroll
+      for (int row = 0; row < Shape::down; ++row) {
+        add_product(widened(factors_[row]), slice.blocks[row], 0);
+        factors_[row] = load(done + Shape::depth + 8 * row);
       }
     }
   }
 
-  __device__ void add_own_columns(int left, int slice) {
+  __device__ void add_own_columns(int left, int number) {
+    const Shape& slice = next_slice();
 #pragma unroll
-    for (int block = 0; block < slice_blocks; ++block) {
-      const int own = slice * slice_blocks + block;
-      if (solves) {
-        substitute(sums_[own], 8 * block, 8 * own, left);
-        add_product(sums_[own], 8 * block, own + 1);
+    for (int row = 0; row < Shape::down; ++row) {
+      const int own = number * Shape::down + row;
+      if constexpr (solves) {
+        substitute(sums_[own], slice.blocks[row][own]);
+        add_product(sums_[own], slice.blocks[row], own + 1);
       } else {
-        add_product(factors_[block], 8 * block, own);
-        if (slice < 3) factors_[block] = load(left + depth + 8 * own);
+        add_product(widened(factors_[row]), slice.blocks[row], own);
+        if (number + 1 < slices_a_square) factors_[row] = load(left + Shape::depth + 8 * own);
       }
+      store(left + 8 * own, sums_[own]);
     }
   }
 
-  // Solves with an 8 x 8 diagonal block. The lanes of a quad finish their two columns in turn.
-  __device__ void substitute(Block& x, int row, int col, int left) const {
-    const int mine = col + 2 * quad_lane();
-    const Number scale0 = reciprocals_[left + mine];
-    const Number scale1 = reciprocals_[left + mine + 1];
-    for_each_entry([&](int h, int e) { x.at[h][e] = -x.at[h][e]; });
-#pragma unroll
-    for (int turn = 0; turn < 4; ++turn) {
-      Number t[2][2];  // by column, then row
-      read_pair(row + 2 * turn, mine, t[0][0], t[0][1]);
-      read_pair(row + 2 * turn, mine + 1, t[1][0], t[1][1]);
-#pragma unroll
-      for (Number(&pair)[2] : x.at) {
-        Number first = pair[0] * scale0;
-        Number second = (pair[1] - first * t[1][0]) * scale1;
-        if (quad_lane() == turn) {
-          pair[0] = first;
-          pair[1] = second;
-        }
-        if (turn == 3) continue;
-        first = from_quad(first, turn);
-        second = from_quad(second, turn);
-        if (quad_lane() > turn) {
-          pair[0] = pair[0] - first * t[0][0] - second * t[0][1];
-          pair[1] = pair[1] - first * t[1][0] - second * t[1][1];
-        }
-      }
-    }
-  }
-
-  const Problem<T>& p_;
-  T* slices_;
-  Number* reciprocals_;
-  const T* slice_ = nullptr;
-  unsigned fetched_ = 0;
-  Block sums_[panel_blocks];
-  Block factors_[slice_blocks];
+  const Strided<T>& b_;
+  Index top_;
+  const Shape* slices_;
+  Shape* shared_;
+  int slice_count_;
+  int used_ = 0;
+  Block sums_[Shape::across];
+  Fragment<T> factors_[Shape::down];
 };
 
 template <class T, bool solves>
-__global__ __launch_bounds__(threads) void sweep_kernel(
-    const __grid_constant__ Problem<T> problem) {
-#if __CUDA_ARCH__ >= 800
-  extern __shared__ __align__(16) std::byte shared[];
-  Sweep<T, solves>(problem, shared).run();
-#endif
+__global__ __launch_bounds__(threads) void sweep_kernel(const __grid_constant__ Strided<T> b,
+                                                        const Slice<Wide<T>>* slices,
+                                                        Wide<T> alpha) {
+  extern __shared__ double2 shared[];
+  if constexpr (built_for_tensor_cores) {
+    Sweep<T, solves>(b, slices, reinterpret_cast<Slice<Wide<T>>*>(shared)).run(alpha);
+  }
 }
 
 template <class T>
-Problem<T> canonical(const Operation& operation, const View& a, const View& b) {
-  const bool left = operation.side == Side::Left;
-  const bool transposed = (a.op != Op::NoTrans) != left;
-  Problem<T> p{.t = a.as<T>(),
-               .t_row_stride = transposed ? a.ld : 1,
-               .t_col_stride = transposed ? 1 : a.ld,
-               .b = b.as<T>(),
-               .b_row_stride = left ? b.ld : 1,
-               .b_col_stride = left ? 1 : b.ld,
-               .rows = left ? b.cols : b.rows,
-               .order = static_cast<int>(a.rows),
-               .conjugate = a.op == Op::ConjTrans,
-               .unit = operation.diag == Diag::Unit,
-               .alpha = widen(from_parts<T>(operation.alpha.real(), operation.alpha.imag()))};
-  if ((operation.part == Part::Upper) ==
-      transposed) {  // backwards, a lower triangle is an upper one
-    p.t += (p.order - 1) * (p.t_row_stride + p.t_col_stride);
-    p.b += (p.order - 1) * p.b_col_stride;
-    for (Index* stride : {&p.t_row_stride, &p.t_col_stride, &p.b_col_stride}) *stride = -*stride;
-  }
-  return p;
+Wide<T> alpha_of(const Operation& operation) {
+  return widen(from_parts<T>(operation.alpha.real(), operation.alpha.imag()));
 }
 
 }  // namespace
@@ -303,13 +237,44 @@ bool has_fp64_tensor_cores(int gpu) {
   return built.ptxVersion >= 80 && slowdown <= 4;
 }
 
-void fused_triangular(Stream& stream, const Operation& operation, const View& a, const View& b) {
+PackedDiagonal pack_diagonal(Stream& stream, const Operation& operation, const View& a,
+                             Index block_size) {
+  PackedDiagonal packed{.block_size = block_size, .first_row = a.first_row};
   with_device_type(a.precision, [&]<class T>() {
-    const Problem<T> problem = canonical<T>(operation, a, b);
-    const auto kernel =
-        operation.kernel == Kernel::trsm ? sweep_kernel<T, true> : sweep_kernel<T, false>;
-    const auto blocks = static_cast<unsigned>(ceil_div(problem.rows, rows_a_block));
-    launch_with_shared(kernel, stream, blocks, threads, Shape<T>::shared_bytes, problem);
+    using Shape = Slice<Wide<T>>;
+    const Triangle<T> triangle{.t = strided<T>(a).transposed_if(is_transposed(operation, a)),
+                               .block_size = static_cast<int>(block_size),
+                               .backwards = runs_backwards(operation, a),
+                               .conjugate = a.op == Op::ConjTrans,
+                               .unit = operation.diag == Diag::Unit,
+                               .solves = operation.kernel == Kernel::trsm,
+                               .alpha = alpha_of<T>(operation)};
+    const dim3 grid(Shape::down, Shape::count(Shape::panels(triangle.block_size)),
+                    ceil_div(a.rows, block_size));
+    packed.block_bytes = grid.y * sizeof(Shape);
+    std::byte* memory = stream.workspace(Stream::Purpose::packing, grid.z * packed.block_bytes);
+    launch(pack_kernel<T>, stream, grid, 32 * Shape::across, triangle,
+           reinterpret_cast<Shape*>(memory));
+    packed.data = memory;
+  });
+  return packed;
+}
+
+void apply_packed(Stream& stream, const Operation& operation, const PackedDiagonal& packed,
+                  const View& a, const View& b) {
+  const std::byte* block =
+      packed.data + (a.first_row - packed.first_row) / packed.block_size * packed.block_bytes;
+  with_device_type(a.precision, [&]<class T>() {
+    using Shape = Slice<Wide<T>>;
+    Strided<T> rows = strided<T>(b).transposed_if(operation.side == Side::Left);
+    if (runs_backwards(operation, a)) {
+      rows.data = &rows(0, rows.cols - 1);
+      rows.col_stride = -rows.col_stride;
+    }
+    launch_with_shared(
+        operation.kernel == Kernel::trsm ? sweep_kernel<T, true> : sweep_kernel<T, false>, stream,
+        ceil_div(rows.rows, 16 * warps), threads, stages * sizeof(Shape), rows,
+        reinterpret_cast<const Shape*>(block), alpha_of<T>(operation));
   });
 }
 

@@ -1,7 +1,6 @@
 #include "tiles/placement/replicator.hpp"
 
 #include <algorithm>
-#include <ranges>
 
 namespace tilesolve::detail {
 
@@ -110,7 +109,8 @@ bool Replicator::make_room(int device, std::size_t bytes) {
 }
 
 bool Replicator::evict_furthest(int device, std::size_t bytes) {
-  for (const auto& [next_use, tile] : std::views::reverse(evictable_[device])) {
+  for (auto entry = evictable_[device].rbegin(); entry != evictable_[device].rend(); ++entry) {
+    const auto [next_use, tile] = *entry;
     if (next_use == now_) break;
     if (find(tile, device)->slot.bytes < bytes) continue;
     drop(tile, device);

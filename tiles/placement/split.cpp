@@ -43,6 +43,13 @@ class Splitter {
  private:
   [[nodiscard]] Index next_edge(Axis axis, Index offset) const {
     Index edge = all.end;
+    // cuBLAS's herk is slower than its gemm, the more so the larger it is.
+    if (axis == Axis::n && (task_.operation.kernel == Kernel::herk ||
+                            (task_.operation.kernel == Kernel::gemm && tune("T_GEMMCUT", 0)))) {
+      const Block& result = task_.last().block;
+      const Index width = ceil_div(tune("T_HERK", 2048), result.matrix->tile_size);
+      edge = offset + width - (result.stored_cols.begin + offset) % width;
+    }
     for (const auto& [block, access, row_axis, col_axis, part] : task_.operands()) {
       const Index width = width_of_(*block.matrix);
       if (width == 0) return offset + 1;
