@@ -83,7 +83,7 @@ auto count_from(Index least) {
 void declare_options(CLI::App& app, Options& o) {
   Declarer add(app);
   add.begin_group("Size");
-  auto* n = add.value("N", "", o.n, count_from(0), "Size of the generated matrix (default 1024)");
+  add.value("N", "", o.n, count_from(0), "Size of the generated matrix (default 1024)");
   auto* nb = add.value("NB", "", o.tile_size, count_from(1),
                        "Tile size (default: chosen for the machine)");
 
@@ -93,7 +93,7 @@ void declare_options(CLI::App& app, Options& o) {
   add.choice<TestMatrix::Kind>("--matrix", o.matrix, {"hilbert", "random", "kernel", "min"},
                                "Generated matrix (default: Hilbert + 2N I)")
       ->excludes(input);
-  n->excludes(input);
+
   add.value("--nb", "NB", o.tile_size, count_from(1), "Tile size, for use with --input")
       ->excludes(nb);
   add.value("--jitter", "X", o.jitter, parse_real, "Add X to the diagonal");
@@ -135,6 +135,9 @@ std::optional<Options> parse_options(int argc, const char* const* argv) {
     return std::nullopt;
   } catch (const CLI::ParseError& error) {
     throw InvalidArgument(fmt::format("{} (see potri --help)", error.what()));
+  }
+  if (options.input && app.count("N") > 0) {
+    throw InvalidArgument("with --input, the file gives N; set the tile size with --nb");
   }
   options.check_inverse = switch_in_environment("CHECK_RESULT", true);
   options.check_solve = switch_in_environment("CHECK_RESULT_POTRS", options.check_inverse);

@@ -5,7 +5,7 @@
 #include "tiles/core/call.hpp"
 
 // The kernels for one diagonal tile, by halving: nearly all of their work becomes level-3 BLAS,
-// and `kernels` need only handle leaves of up to kernels.leaf_size() rows by other means.
+// and `kernels` need only handle the pieces that kernels.is_leaf() accepts by other means.
 
 namespace tilesolve::detail::recursive {
 
@@ -34,7 +34,7 @@ struct Halves {
 
 template <class Kernels>
 void potrf(Kernels& kernels, Part part, const View& a, Report* pivots) {
-  if (a.rows <= kernels.leaf_size(Kernel::potrf)) return kernels.potrf_leaf(part, a, pivots);
+  if (kernels.is_leaf(Kernel::potrf, a)) return kernels.potrf_leaf(part, a, pivots);
   const Halves h(part, a);
   potrf(kernels, part, h.a11, pivots);
   kernels.trsm({.part = part, .side = h.a11_side}, h.a11.with(Op::ConjTrans), h.a21);
@@ -45,7 +45,7 @@ void potrf(Kernels& kernels, Part part, const View& a, Report* pivots) {
 /// Solves X L = I, for the reason that the tile algorithm gives.
 template <class Kernels>
 void trtri(Kernels& kernels, Part part, Diag diag, const View& a) {
-  if (a.rows <= kernels.leaf_size(Kernel::trtri)) return kernels.trtri_leaf(part, diag, a);
+  if (kernels.is_leaf(Kernel::trtri, a)) return kernels.trtri_leaf(part, diag, a);
   const Halves h(part, a);
   trtri(kernels, part, diag, h.a22);
   kernels.trmm({.part = part, .side = h.a22_side, .diag = diag, .alpha = -1}, h.a22, h.a21);
@@ -55,7 +55,7 @@ void trtri(Kernels& kernels, Part part, Diag diag, const View& a) {
 
 template <class Kernels>
 void lauum(Kernels& kernels, Part part, const View& a) {
-  if (a.rows <= kernels.leaf_size(Kernel::lauum)) return kernels.lauum_leaf(part, a);
+  if (kernels.is_leaf(Kernel::lauum, a)) return kernels.lauum_leaf(part, a);
   const Halves h(part, a);
   lauum(kernels, part, h.a11);
   kernels.herk({.part = part, .beta = 1}, h.a21.with(h.adjoint), h.a11);

@@ -20,6 +20,10 @@ TILESOLVE_API Inversion invert(const Matrix& a, Uplo uplo = Uplo::Lower);
 /// A positive definite matrix in factored form.
 class TILESOLVE_API Cholesky {
  public:
+  /// It cannot be copied, since inverse() would leave the copy with no factor.
+  Cholesky(Cholesky&&) = default;
+  Cholesky& operator=(Cholesky&&) = default;
+
   /// Replaces B by the solution of A X = B.
   void solve(const Matrix& b) const;
 

@@ -2,6 +2,7 @@
 
 #include <cublas_v2.h>
 
+#include "kernels/cuda/large_gemm.hpp"
 #include "kernels/cuda/status.hpp"
 #include "kernels/cuda/stream.hpp"
 #include "tiles/core/call.hpp"
@@ -19,6 +20,7 @@ class Blas {
   explicit Blas(Stream& stream) : stream_(stream) {}
 
   void gemm(const Operation& o, const View& a, const View& b, const View& c) {
+    if (run_large_gemm(stream_, o, a, b, c)) return;
     const Native<T> alpha = native(o.alpha);
     const Native<T> beta = native(o.beta);
     check(routine_for<T>(cublasSgemm, cublasDgemm, cublasCgemm, cublasZgemm)(

@@ -11,7 +11,7 @@ namespace tilesolve::detail::host {
 template <Element T>
 class Leaves : public Blas<T> {
  public:
-  static constexpr Index leaf_size(Kernel /*kernel*/) { return 16; }
+  static bool is_leaf(Kernel /*kernel*/, const View& a) { return a.rows <= 16; }
 
   static void potrf_leaf(Part part, const View& view, Report* pivots) {
     const Lower a(part, view);

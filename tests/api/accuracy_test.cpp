@@ -28,8 +28,8 @@ struct Residuals {
 template <Element T>
 class Gate {
  public:
-  Gate(const Context& context, Index n, std::vector<T> a)
-      : context_(context), n_(n), a_(std::move(a)) {}
+  Gate(Context context, Index n, std::vector<T> a)
+      : context_(std::move(context)), n_(n), a_(std::move(a)) {}
 
   /// Returns whether the peer could factor the matrix.
   bool expect_parity(std::initializer_list<Index> tile_sizes) {

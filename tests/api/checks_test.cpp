@@ -1,6 +1,7 @@
 #include <cmath>
 
 #include "tests/support/dense.hpp"
+#include "tests/support/files.hpp"
 #include "tests/support/machine.hpp"
 
 namespace tilesolve::testing {
@@ -50,12 +51,26 @@ TEST_P(Checks, FailWhenOneEntryIsSlightlyOff) {
 TEST_P(Checks, FailOnAResultThatIsNotFinite) {
   for (const double bad : {std::nan(""), HUGE_VAL}) {
     const Matrix a = loaded(random_, 50, Precision::Double, 16);
+    potrf(Uplo::Lower, a);
+    a.write(40, 7, 1, 1, &bad, 1);
+    EXPECT_FALSE(ratio_passes(solve_ratio(random_, Uplo::Lower, a)));
+
+    random_.load(Uplo::Lower, a);
     invert(a);
     a.write(40, 7, 1, 1, &bad, 1);
     EXPECT_FALSE(ratio_passes(inverse_ratio(random_, Uplo::Lower, a)));
     EXPECT_FALSE(ratio_passes(full_inverse_ratio(random_, Uplo::Lower, a)));
-    EXPECT_FALSE(ratio_passes(solve_ratio(random_, Uplo::Lower, a)));
   }
+}
+
+TEST_P(Checks, FailWhenTheMatrixNormOverflows) {
+  const ScratchFolder folder;
+  const MatrixFile huge(folder.write(
+      "a.mtx", "%%MatrixMarket matrix array real symmetric\n2 2\n1.5e308\n5e307\n1.5e308\n"));
+  const Matrix wrong = Context({GetParam()}).allocate_triangle(2, Precision::Double);
+  const std::array values{1e-310, 0.0, 0.0, 1e-310};
+  wrong.write(0, 0, 2, 2, values.data(), 2);
+  EXPECT_FALSE(ratio_passes(inverse_ratio(huge, Uplo::Lower, wrong)));
 }
 
 TEST_P(Checks, TheFullRatioIsItsFormula) {

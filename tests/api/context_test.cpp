@@ -5,6 +5,10 @@
 #include "tests/support/dense.hpp"
 #include "tests/support/machine.hpp"
 
+#ifdef TILESOLVE_HAVE_CUDA
+#include "bench/cusolver.hpp"
+#endif
+
 namespace tilesolve::testing {
 namespace {
 
@@ -68,6 +72,45 @@ TEST_P(Arguments, AWrappedArrayTakesItsPartnersTileSize) {
   cholesky(a).solve(context.wrap(b.data(), n, 1, n));
   for (Index i = 0; i < n; ++i) EXPECT_NEAR(b[i], i == 0 ? 1 : 0, 1e-13);
 }
+
+TEST_P(Arguments, DefaultTileSizesGoTogether) {
+  Context context({GetParam()});
+  Random random(1);
+  const Dense a = random_positive_definite(random, 20, Precision::Double);
+  const Matrix factor = context.allocate_triangle(a.rows, Precision::Double);
+  upload(a, factor);
+  potrf(Uplo::Lower, factor);
+  for (const Index cols : {21, 100'000}) {
+    const Dense x = random_matrix(random, a.rows, cols, Precision::Double);
+    const Matrix b = context.allocate(a.rows, cols, Precision::Double);
+    upload(blas_product(Op::NoTrans, a, Op::NoTrans, x, 1, 0, x), b);
+    potrs(Uplo::Lower, factor, b);
+    EXPECT_TRUE(agree(download(b), x, Part::Full, Precision::Double));
+  }
+}
+
+static_assert(std::movable<Cholesky> && !std::copy_constructible<Cholesky>);
+
+#ifdef TILESOLVE_HAVE_CUDA
+TEST(GpuArray, IsReadAfterTheDefaultStreamsWork) {
+  if (const auto reason = missing_gpus()) GTEST_SKIP() << *reason;
+  int gpus = 0;
+  cudaGetDeviceCount(&gpus);
+  Context context({.devices = {gpus - 1, 0}});
+  const Index n = 256;
+  const auto array = bench::device_memory(n * n * sizeof(double));
+  const Matrix a = context.wrap(static_cast<double*>(array.get()), n, n, n, 32);
+  TestMatrix(TestMatrix::Kind::Min).load_columns(0, a);
+  EXPECT_EQ(norm(Norm::Max, a), n);
+
+  const auto dawdle = [](void* /*nothing*/) {
+    std::this_thread::sleep_for(std::chrono::milliseconds(200));
+  };
+  cudaLaunchHostFunc(cudaStreamLegacy, dawdle, nullptr);
+  cudaMemsetAsync(array.get(), 0, n * n * sizeof(double), cudaStreamLegacy);
+  EXPECT_EQ(norm(Norm::Max, a), 0);
+}
+#endif
 
 TEST_P(Arguments, AMatrixOutlivesItsContextAndFinishesItsWork) {
   std::vector<double> a{4, 2, -1, 5};

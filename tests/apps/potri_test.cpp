@@ -63,6 +63,7 @@ TEST(Command, RefusesBadArgumentsInOneLine) {
            {"--input /", "regular file"},
            {"--input a.npy --matrix min", "--matrix"},
            {"--output /no/such/x.npy", "cannot be written"},
+           {"--input a.npy 64", "--nb"},
            {"--output x.doc", ".npy"},
            {"--trace /no/such/t.json", "cannot be written"},
            {"--frobnicate", "--frobnicate"}}) {
@@ -76,6 +77,7 @@ TEST(Command, RefusesBadArgumentsInOneLine) {
 TEST(Command, RefusesWhatCannotFitWithWhatItNeeds) {
   expect_refusal(potri("20000000", no_gpu), 4, "PiB");
   expect_refusal(potri("1024 256 --device-memory 1M", no_gpu), 4, "needs 1572864 bytes");
+  expect_refusal(potri("256 256 --device-memory 600K", no_gpu), 4, "needs 1572864 bytes");
 }
 
 TEST(Command, FallsBackToTheCpuUnlessToldNotTo) {

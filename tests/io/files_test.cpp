@@ -60,6 +60,7 @@ TEST_F(Files, MatrixMarketFormsGiveTheSameMatrix) {
   for (const char* rest : {
            "array real general\n2 2\n4\n1\n1\n3\n",
            "array integer symmetric\n% comment\n\n2 2\n4\n1\n3",
+           "array unsigned-integer symmetric\n2 2\n4\n1\n3\n",
            "ARRAY Real Symmetric\r\n 2\t2 \r\n+4.\r\n0.1D+01\r\n.3e1\r\n\r\n",
            "coordinate real general\n2 2 4\n2 2 3\n1 2 1\n2 1 1\n1 1 4\n",
            "coordinate real symmetric\n2 2 4\n1 1 1\n2 1 1\n2 2 3\n1 1 3\n",

@@ -101,6 +101,17 @@ TEST_P(Placing, ABudgetTooSmallIsRefusedWithOneThatWorks) {
   }
 }
 
+TEST_P(Placing, AThinMatrixLeavesRoomForASquareOne) {
+  Context context = make_context({GetParam(), {}, 4 * tile_bytes}).context;
+  const Index n = 8 * tile_size;
+  const Matrix thin = context.allocate(n, tile_size / 4, Precision::Double, tile_size);
+  const Matrix a = context.allocate_triangle(n, Precision::Double, Uplo::Lower, tile_size);
+  TestMatrix(TestMatrix::Kind::Min).load(Uplo::Lower, a);
+  TestMatrix(TestMatrix::Kind::Min).load_columns(0, thin);
+  cholesky(a).solve(thin);
+  EXPECT_NEAR(norm(Norm::One, thin), 1, 1e-10);
+}
+
 TEST_P(Placing, AHostArrayThatFitsGoesInAndOutOnce) {
   GuardedContext machine = make_context({.backend = GetParam(), .like_a_gpu = true});
   Random random(1);
@@ -136,10 +147,15 @@ TEST_P(Placing, FiftyRepeatsGiveTheSameBits) {
        {Machine{GetParam()}, Machine{GetParam(), {2, 4}}, Machine{GetParam(), {1, 2}, budget}}) {
     // Without the guard, whose extra jobs could hide a race.
     std::vector<int> gpus(GetParam() == Backend::Cuda ? device_count(machine.grid) : 0);
+    for (std::size_t device = 1; device < gpus.size() && !missing_gpus(2); device += 2)
+      gpus[device] = 1;
     Context context({machine.backend, gpus, machine.grid, machine.device_memory});
     const TestMatrix source(TestMatrix::Kind::Kernel, 1e-3);
     const Index n = 9 * size + 5;
-    const Matrix a = context.allocate_triangle(n, Precision::Double, Uplo::Lower, size);
+    std::vector<double> array(n * n);
+    const Matrix a = machine.grid.rows == 1
+                         ? context.wrap(array.data(), n, n, n, size)
+                         : context.allocate_triangle(n, Precision::Double, Uplo::Lower, size);
     std::vector<double> first;
     std::vector<double> values(n * n);
     for (int repeat = 0; repeat < 50; ++repeat) {

@@ -3,6 +3,8 @@
 #include <cmath>
 #include <span>
 
+#include "tiles/core/grid.hpp"
+
 namespace tilesolve::testing {
 namespace {
 
@@ -75,8 +77,11 @@ Placed::Placed(const Case& where, const Dense& values, std::optional<Uplo> trian
                    [&](Index i, Index j) { array[i + j * ld_] = narrow<T>(values(i, j)); });
     if (where.residence == Residence::DeviceArray) {
       GuardedExecutor* executor = where.machine.executor;
-      device_array_ = {executor->allocate(0, host_array_.size()),
-                       [executor](std::byte* memory) { executor->release(0, memory); }};
+      const auto device =
+          static_cast<Space>(between(where.random, 0, device_count(context.grid()) - 1));
+      device_array_ = {
+          executor->allocate(device, host_array_.size()),
+          [executor, device](std::byte* memory) { executor->release(device, memory); }};
       T* on_device = reinterpret_cast<T*>(device_array_.get());
       padded_ = context.wrap(on_device, ld_, values.cols, ld_, ld_ + values.cols);
       padded_->write(0, 0, ld_, values.cols, array, ld_);

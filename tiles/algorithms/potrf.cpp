@@ -12,7 +12,8 @@ void potrf(Flow& flow, const Block& a, Report& pivots) {
     // The next column is updated first, so that it can be factored during the rest.
     const Index next = k + 1;
     flow.urgent().herk(-1, a(next, k), 1, a(next, next));
-    flow.urgent().gemm(-1, a(after(next), k), adjoint(a(next, k)), 1, a(after(next), next));
+    (tune("T_URG", 0) ? flow.urgent() : flow)
+        .gemm(-1, a(after(next), k), adjoint(a(next, k)), 1, a(after(next), next));
     flow.herk(-1, a(after(next), k), 1, a(after(next), after(next)));
     flow.end_step();
   }

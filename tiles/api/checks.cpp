@@ -26,6 +26,11 @@ Matrix generated(const Matrix& model, Index rows, Index cols, const Pattern& pat
   return matrix;
 }
 
+// An infinite norm must not make the ratio small.
+double relative_to(double norm, double residual) {
+  return std::isfinite(norm) ? residual / norm : std::nan("");
+}
+
 // |residual| / (sqrt(N) |A| eps). A passes by in panels of columns, and `residual_of(first, panel)`
 // gives the norm of the rows of the residual that the panel's adjoint makes.
 template <class Residual>
@@ -44,7 +49,7 @@ double scaled_residual(const Source& a, const Matrix& model, Residual residual_o
     a_norm.merge({.largest = norm(Norm::One, *panel)});
     residual.merge({.largest = residual_of(first, *panel)});
   }
-  return residual.largest / a_norm.largest / std::sqrt(static_cast<double>(n)) /
+  return relative_to(a_norm.largest, residual.largest) / std::sqrt(static_cast<double>(n)) /
          unit_roundoff(model.precision());
 }
 
@@ -56,11 +61,6 @@ double scaled_residual_of_solution(const Source& a, const Matrix& x) {
     gemm(Op::ConjTrans, Op::NoTrans, -1, panel, x, 1, r);
     return norm(Norm::Max, r);
   });
-}
-
-// An infinite result must not make the ratio small.
-double relative_to(double result_norm, double residual) {
-  return std::isfinite(result_norm) ? residual / result_norm : std::nan("");
 }
 
 }  // namespace

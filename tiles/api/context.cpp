@@ -28,10 +28,13 @@ Layout make_layout(Engine& engine, Index rows, Index cols, Precision precision, 
     tile_size =
         choose_tile_size(side, precision, engine.backend(), options.grid, options.device_memory);
   }
-  if (ceil_div(side, tile_size) > max_tiles_a_side) {
+  const Index tile_rows = ceil_div(rows, tile_size);
+  const Index tile_cols = ceil_div(cols, tile_size);
+  if (std::max<Index>(tile_rows, 1) > max_tiles / std::max<Index>(tile_cols, 1)) {
     throw InvalidArgument(fmt::format(
-        "a tile size of {} gives {} tiles a side, and the limit is {}: it must be at least {}",
-        tile_size, ceil_div(side, tile_size), max_tiles_a_side, ceil_div(side, max_tiles_a_side)));
+        "a tile size of {0} gives {1} x {2} tiles, and the limit is {3} x {3}: make it at least "
+        "{4}",
+        tile_size, tile_rows, tile_cols, max_tiles_a_side, ceil_div(side, max_tiles_a_side)));
   }
   return {rows, cols, std::min(tile_size, longest_side), precision, stored};
 }

@@ -12,12 +12,15 @@ namespace {
 
 const char* name_of(Uplo uplo) { return uplo == Uplo::Lower ? "lower" : "upper"; }
 
+bool is_one_array(const Storage& storage) { return storage.borrowed || storage.homes.size() <= 1; }
+
 Matrix with_tile_size(const Matrix& matrix, Index tile_size) {
   const Storage& storage = storage_of(matrix);
   if (storage.tile_size == tile_size) return matrix;
-  if (!storage.borrowed) {
-    throw InvalidArgument(fmt::format("the matrices have different tile sizes, {} and {}",
-                                      tile_size, storage.tile_size));
+  if (!is_one_array(storage)) {
+    throw InvalidArgument(fmt::format(
+        "the matrices have different tile sizes, {} and {}; allocate them with the same one",
+        tile_size, storage.tile_size));
   }
   // Tiles of two sizes on one array cannot be ordered against each other.
   engine_of(matrix).drain();
@@ -63,7 +66,7 @@ void require_scalars(const Matrix& a, std::initializer_list<Scalar> scalars) {
 std::vector<Matrix> conformed(std::initializer_list<Matrix> operands) {
   const Matrix& result = *std::rbegin(operands);
   const Matrix* model = std::ranges::find_if(
-      operands, [](const Matrix& operand) { return !storage_of(operand).borrowed; });
+      operands, [](const Matrix& operand) { return !is_one_array(storage_of(operand)); });
   if (model == operands.end()) model = std::ranges::max_element(operands, {}, &Matrix::tile_size);
 
   std::vector<Matrix> matrices;

@@ -19,7 +19,8 @@ void require_equal(const char* what, Index one, Index other);
 void require_scalars(const Matrix& a, std::initializer_list<Scalar> scalars);
 
 /// The operands of one routine, with one tile size. The last is the result, and is none of the
-/// others. Wrapped arrays are cut anew where that is needed; the routine then runs to its end.
+/// others. Wrapped arrays and single tiles are cut anew where that is needed; the routine then runs
+/// to its end.
 std::vector<Matrix> conformed(std::initializer_list<Matrix> operands);
 
 }  // namespace tilesolve::detail

@@ -35,7 +35,7 @@ Index choose_tile_size(Index n, Precision precision, Backend backend, Grid grid,
     return *device_memory / (static_cast<std::size_t>(size * size) * element_bytes(precision));
   };
   while (device_memory && size > 32 && slots() < least_slots) size /= 2;
-  return std::max(std::clamp<Index>(n, 1, size), ceil_div(n, max_tiles_a_side));
+  return std::max(size, ceil_div(n, max_tiles_a_side));
 }
 
 }  // namespace tilesolve::detail

@@ -10,8 +10,10 @@
 
 namespace tilesolve::detail {
 
-/// The number of tasks grows with the cube of this, and past it they would take hours to submit.
+/// Of a square matrix; any other may have as many tiles in all. The number of tasks grows with the
+/// cube of this, and past it they would take hours to submit.
 inline constexpr Index max_tiles_a_side = 512;
+inline constexpr Index max_tiles = max_tiles_a_side * max_tiles_a_side;
 
 constexpr Index ceil_div(Index a, Index b) { return a / b + (a % b == 0 ? 0 : 1); }
 constexpr Index round_up(Index a, Index b) { return ceil_div(a, b) * b; }

@@ -1,4 +1,5 @@
 add_library(tilesolve_host_system STATIC host_system.cpp)
+target_link_libraries(tilesolve_host_system PRIVATE OpenMP::OpenMP_CXX)
 
 add_library(tilesolve_executors STATIC
   cpu/cpu_executor.cpp cudastf/module_loader.cpp trace/recording.cpp trace/simulator.cpp)

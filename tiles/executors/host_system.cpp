@@ -1,6 +1,8 @@
 #include "tiles/executors/host_system.hpp"
 
+#include <omp.h>
 #include <sys/mman.h>
+#include <sys/resource.h>
 
 #include <algorithm>
 #include <chrono>
@@ -43,10 +45,21 @@ std::size_t control_group_room() {
   }
 }
 
+// What `ulimit -v` leaves. OpenBLAS spins for ever if a thread cannot have its buffer.
+std::size_t address_space_room() {
+  constexpr std::size_t bytes_a_thread = std::size_t{208} << 20;
+  rlimit limit{RLIM_INFINITY, RLIM_INFINITY};
+  getrlimit(RLIMIT_AS, &limit);
+  if (limit.rlim_cur == RLIM_INFINITY) return std::numeric_limits<std::size_t>::max();
+  const std::size_t needed = number_in("/proc/self/status", "VmSize:").value_or(0) * 1024 +
+                             omp_get_max_threads() * bytes_a_thread;
+  return limit.rlim_cur - std::min<std::size_t>(limit.rlim_cur, needed);
+}
+
 }  // namespace
 
 std::size_t free_host_bytes() {
-  std::size_t room = control_group_room();
+  std::size_t room = std::min(control_group_room(), address_space_room());
   if (const auto kibibytes = number_in("/proc/meminfo", "MemAvailable:")) {
     room = std::min(room, *kibibytes * 1024);
   }

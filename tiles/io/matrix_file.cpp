@@ -25,7 +25,10 @@ std::unique_ptr<Reader> open_reader(const std::filesystem::path& path) {
   }
   std::ifstream file(path, std::ios::binary);
   if (!file) refuse(path, std::generic_category().message(errno));
-  return file.get() == 0x93 ? open_npy(path) : open_matrix_market(path);
+  if (file.peek() == 0x93) return open_npy(path);
+  if (path.extension() == ".npz")
+    refuse(path, "this is an archive; save the one array with numpy.save");
+  return open_matrix_market(path);
 }
 
 std::string spell(Value value) {

@@ -14,7 +14,7 @@ namespace tilesolve::io {
 namespace {
 
 enum class Format { array, coordinate };
-enum class Field { real, double_, integer, complex, pattern };
+enum class Field { real, double_, integer, unsigned_integer, complex, pattern };
 enum class Symmetry { general, symmetric, hermitian, skew };
 
 std::string lower_case(std::string_view word) {
@@ -81,7 +81,8 @@ class MatrixMarket final : public Reader {
     }
     is_vector_ = choose<bool>(1, {"matrix", "vector"});
     format_ = choose<Format>(2, {"array", "coordinate"});
-    field_ = choose<Field>(3, {"real", "double", "integer", "complex", "pattern"});
+    field_ =
+        choose<Field>(3, {"real", "double", "integer", "unsigned-integer", "complex", "pattern"});
     symmetry_ = choose<Symmetry>(4, {"general", "symmetric", "hermitian", "skew-symmetric"});
     if (format_ == Format::array && field_ == Field::pattern) {
       lines_.refuse("an array cannot be a pattern");

@@ -106,8 +106,8 @@ class Npy final : public Reader {
     }
     const std::string length_bytes = read_bytes(version == 1 ? 2 : 4);
     std::size_t length = 0;
-    for (auto byte = length_bytes.rbegin(); byte != length_bytes.rend(); ++byte) {
-      length = length * 256 + static_cast<unsigned char>(*byte);
+    for (std::size_t i = 0; i < length_bytes.size(); ++i) {
+      length |= std::size_t{static_cast<unsigned char>(length_bytes[i])} << (8 * i);
     }
     constexpr std::size_t longest = 10000;  // NumPy's own limit
     if (length > longest) refuse(path_, "the header is too long to be that of a matrix");

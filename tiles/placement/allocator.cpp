@@ -33,24 +33,17 @@ std::shared_ptr<Storage> Allocator::allocate(const Layout& layout) {
   }
   if (auto storage = allocate_on_devices(layout)) return storage;
 
-  // Tiles so large that they cannot stream may still fit as they are.
-  const std::size_t one_task = max_operands * layout.tile_bytes();
-  const bool can_stream = std::ranges::all_of(
-      pools_, [&](const SlotPool& pool) { return pool.capacity() >= one_task; });
-  if (!can_stream && pools_.size() == 1) {
-    if (const auto plan = device_plan(layout, 0)) return realize(*plan);
-  }
   const StoragePlan plan = StoragePlan::on_host(layout);
   const std::size_t host_room = memory_.room(pinned_host);
   for (const auto& [space, bytes] : plan.bytes()) {
     if (bytes > host_room) refuse_size(layout, static_cast<double>(bytes), host_room);
   }
-  for (const SlotPool& pool : pools_) pool.require_capacity(one_task);
+  for (const SlotPool& pool : pools_) pool.require_capacity(max_operands * layout.tile_bytes());
   return realize(plan);
 }
 
 std::shared_ptr<Storage> Allocator::allocate_on_devices(const Layout& layout) {
-  const auto plan = device_plan(layout, reserve_for(layout));
+  const auto plan = device_plan(layout);
   return plan ? realize(*plan) : nullptr;
 }
 
@@ -58,7 +51,8 @@ std::shared_ptr<Storage> Allocator::borrow(const Layout& layout, const Address& 
   return enrol(borrow_storage(layout, array));
 }
 
-std::optional<StoragePlan> Allocator::device_plan(const Layout& layout, std::size_t reserve) {
+std::optional<StoragePlan> Allocator::device_plan(const Layout& layout) {
+  const std::size_t reserve = reserve_for(layout);
   for (SlotPool& pool : pools_) pool.refresh_capacity();
   const auto if_it_fits = [&](StoragePlan plan) -> std::optional<StoragePlan> {
     for (const auto& [device, bytes] : plan.bytes()) {
@@ -67,15 +61,17 @@ std::optional<StoragePlan> Allocator::device_plan(const Layout& layout, std::siz
     return plan;
   };
   if (!in_panels_) return if_it_fits(StoragePlan::on_grid(layout, grid_));
-  const Index wide = layout.stored == Part::Full ? max_tiles_a_side
-                                                 : ceil_div(layout.tile_cols(), panels_a_triangle);
+  const Index wide =
+      layout.stored == Part::Full ? max_tiles : ceil_div(layout.tile_cols(), panels_a_triangle);
   if (auto plan = if_it_fits(StoragePlan::panels(layout, wide))) return plan;
   return if_it_fits(StoragePlan::panels(layout, 1));
 }
 
 // Each device keeps room for the replicas of one task, on whichever matrices it may be.
 std::size_t Allocator::reserve_for(const Layout& layout) const {
-  std::size_t tile_bytes = layout.tile_bytes();
+  Layout square = layout;  // a thin matrix is likely to meet a square one
+  square.rows = square.cols = std::max(layout.rows, layout.cols);
+  std::size_t tile_bytes = (layout.tile_size <= 4096 ? square : layout).tile_bytes();
   for (const auto& entry : matrices_) {
     if (const auto matrix = entry.lock()) tile_bytes = std::max(tile_bytes, matrix->tile_bytes());
   }

@@ -24,7 +24,7 @@ class Allocator {
   std::shared_ptr<Storage> borrow(const Layout& layout, const Address& array);
 
  private:
-  [[nodiscard]] std::optional<StoragePlan> device_plan(const Layout& layout, std::size_t reserve);
+  [[nodiscard]] std::optional<StoragePlan> device_plan(const Layout& layout);
   [[nodiscard]] std::size_t reserve_for(const Layout& layout) const;
   std::shared_ptr<Storage> realize(const StoragePlan& plan);
   std::shared_ptr<Storage> enrol(std::shared_ptr<Storage> storage);

@@ -8,7 +8,7 @@ namespace {
 // The libraries' workspaces count against a cap too, unless it is so small that they would swamp
 // it: half of what exceeds the threshold is kept for them, up to their size.
 constexpr std::size_t workspace_threshold = std::size_t{1} << 30;
-constexpr std::size_t workspace_bytes = std::size_t{768} << 20;
+constexpr std::size_t workspace_bytes = std::size_t{1} << 30;
 
 std::size_t excess(std::size_t amount, std::size_t over) { return amount - std::min(amount, over); }
 

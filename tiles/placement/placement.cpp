@@ -124,7 +124,8 @@ Index Placement::window_for(const TiledMatrix& matrix) const {
   const Index longest = std::min(longest_window, ceil_div(tiles, 4));
   if (mirrors_.contains(&matrix)) return longest;
   const Grid grid = options_.grid;
-  const Index slots = static_cast<Index>(pools_[0].capacity() / matrix.tile_bytes());
+  const auto slots =
+      static_cast<Index>(pools_[0].capacity() / std::max<std::size_t>(matrix.tile_bytes(), 1));
   const Index slots_a_step =
       std::min(tiles, ceil_div(tiles, grid.rows) + ceil_div(tiles, grid.cols));
   return std::clamp<Index>(slots * 3 / 4 / slots_a_step, 1, longest);

@@ -79,7 +79,7 @@ std::shared_ptr<Storage> StoragePlan::allocate(Memory& memory) const {
 }
 
 std::shared_ptr<Storage> borrow_storage(const Layout& layout, const Address& array) {
-  auto storage = homeless(layout, max_tiles_a_side);
+  auto storage = homeless(layout, max_tiles);
   storage->borrowed = true;
   settle(*storage, {0, layout.tile_rows()}, {0, layout.tile_cols()}, array);
   return storage;

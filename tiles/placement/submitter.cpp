@@ -57,6 +57,8 @@ void Submitter::submit(Job& job) {
 }
 
 void Submitter::wait() {
+  std::ranges::fill(lanes_,
+                    Lanes{});  // a repeated call takes the same lanes, and finds them set up
   const auto reports = std::exchange(slots_and_totals_, {});
   if (std::exchange(busy_, false)) executor_.wait();
   for (const auto& [slot, total] : reports) total->merge(*slot);

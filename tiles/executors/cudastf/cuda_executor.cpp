@@ -1,3 +1,4 @@
+#include <algorithm>
 #include <array>
 #include <memory>
 #include <optional>
@@ -9,6 +10,7 @@
 #include "kernels/cuda/dispatch.hpp"
 #include "kernels/cuda/launch.hpp"
 #include "kernels/cuda/status.hpp"
+#include "tiles/executors/cudastf/default_streams.hpp"
 #include "tiles/executors/cudastf/gpu_memory.hpp"
 #include "tiles/executors/cudastf/module.hpp"
 #include "tiles/executors/cudastf/scheduler.hpp"
@@ -32,18 +34,18 @@ std::vector<std::string> gpu_names() {
   return names;
 }
 
-// CUDASTF does not survive a GPU that cannot start, so each is tried first.
-void require_usable(int gpu) {
+// CUDASTF starts every visible GPU, and does not survive one that fails, so each is tried first.
+void require_usable(int gpu, bool runs_kernels) {
   const CurrentGpu current(gpu);
   try {
     check(cudaSetDevice(gpu), "starting CUDA");
-    require_kernel_image();
-  } catch (const DeviceError& error) {
+    if (runs_kernels) require_kernel_image();
+  } catch (const Error& error) {
     cudaDeviceProp properties{};
     cudaGetDeviceProperties(&properties, gpu);
     throw DeviceError("GPU " + std::to_string(gpu) + ", of compute capability " +
                       std::to_string(properties.major) + "." + std::to_string(properties.minor) +
-                      ", cannot be used (7.5 or later is needed): " + error.what());
+                      ", cannot be used, and CUDA_VISIBLE_DEVICES can hide it; " + error.what());
   }
 }
 
@@ -70,10 +72,15 @@ class CudaExecutor final : public Executor {
   }
 
   void submit(const Job& job) override {
+    if (gpus_.size() > 1) default_streams_.mark_once(gpus_);
     const int gpu = gpus_[job.device];
     const CurrentGpu current(gpu);
     std::optional<Stream>& stream = streams_[job.device][job.lane];
     if (!stream) stream.emplace(gpu, lanes::is_urgent(job.lane), poison_workspaces_);
+
+    if (gpus_.size() > 1 && job.call.operation.kernel == Kernel::lacpy) {
+      default_streams_.order_before(stream->get());
+    }
 
     if (!stage_range_ || stage_ != job.stage) stage_range_.emplace(job.stage);
     stage_ = job.stage;
@@ -85,7 +92,10 @@ class CudaExecutor final : public Executor {
     });
   }
 
-  void end_flow() override { stage_range_.reset(); }
+  void end_flow() override {
+    stage_range_.reset();
+    default_streams_ = {};
+  }
 
   void wait() override {
     end_flow();
@@ -101,12 +111,15 @@ class CudaExecutor final : public Executor {
   std::vector<std::array<std::optional<Stream>, lanes::count>> streams_;
   Scheduler scheduler_;
   Stopwatch stopwatch_;
+  DefaultStreams default_streams_;
   std::string_view stage_;
   std::optional<NvtxRange> stage_range_;
 };
 
 std::unique_ptr<Executor> make_executor(const std::vector<int>& gpus, bool poison_workspaces) {
-  for (const int gpu : gpus) require_usable(gpu);
+  int visible = 0;
+  check(cudaGetDeviceCount(&visible), "counting the GPUs");
+  for (int gpu = 0; gpu < visible; ++gpu) require_usable(gpu, std::ranges::count(gpus, gpu) > 0);
   const CurrentGpu current(gpus[0]);
   // CUDASTF's first context enables peer access between all the GPUs that allow it.
   auto executor = std::make_unique<CudaExecutor>(gpus, poison_workspaces);

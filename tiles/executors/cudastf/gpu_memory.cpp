@@ -29,10 +29,12 @@ std::byte* allocate_pinned(std::size_t bytes) {
 
 // Kernels write their reports through the host's address, which a few systems do not allow for
 // registered memory. cudaHostAlloc's memory always has the same address on both sides.
-bool registered_memory_is_addressable(int gpu) {
-  int same_address = 0;
-  cudaDeviceGetAttribute(&same_address, cudaDevAttrCanUseHostPointerForRegisteredMem, gpu);
-  return same_address != 0;
+bool registered_memory_is_addressable(const std::vector<int>& gpus) {
+  return std::ranges::all_of(gpus, [](int gpu) {
+    int same_address = 0;
+    cudaDeviceGetAttribute(&same_address, cudaDevAttrCanUseHostPointerForRegisteredMem, gpu);
+    return same_address != 0;
+  });
 }
 
 }  // namespace
@@ -69,7 +71,7 @@ std::byte* allocate(const std::vector<int>& gpus, Space space, std::size_t bytes
   void* memory = nullptr;
   if (is_device(space)) {
     check(cudaMalloc(&memory, bytes), ("allocating " + describe_bytes(bytes)).c_str());
-  } else if (registered_memory_is_addressable(gpus[0])) {
+  } else if (registered_memory_is_addressable(gpus)) {
     memory = allocate_pinned(bytes);
   } else {
     check(cudaHostAlloc(&memory, bytes, cudaHostAllocPortable), "allocating pinned memory");
@@ -81,7 +83,7 @@ void release(const std::vector<int>& gpus, Space space, std::byte* memory) noexc
   const CurrentGpu current(gpus[std::max(space, 0)]);
   if (is_device(space)) {
     cudaFree(memory);
-  } else if (registered_memory_is_addressable(gpus[0])) {
+  } else if (registered_memory_is_addressable(gpus)) {
     cudaHostUnregister(memory);
     std::free(memory);
   } else {

@@ -7,15 +7,15 @@ namespace tilesolve::detail::gpu {
 
 void Stopwatch::start(int gpu, cudaStream_t stream, const Job& job) {
   if (!origins_.contains(gpu)) {
-    Event event = record(stream);
+    Event event = record_event(stream);
     check(cudaEventSynchronize(event.get()), "starting a timeline");
     origins_.emplace(gpu, Origin{std::move(event), seconds_now()});
   }
   job.timing->worker = job.lane;
-  laps_.push_back({gpu, record(stream), Event(nullptr, cudaEventDestroy), job.timing});
+  laps_.push_back({gpu, record_event(stream), Event(nullptr, cudaEventDestroy), job.timing});
 }
 
-void Stopwatch::stop(cudaStream_t stream) { laps_.back().end = record(stream); }
+void Stopwatch::stop(cudaStream_t stream) { laps_.back().end = record_event(stream); }
 
 void Stopwatch::read() {
   for (const Lap& lap : laps_) {
@@ -29,14 +29,6 @@ void Stopwatch::read() {
     lap.timing->start = seconds_at(lap.start);
     lap.timing->end = seconds_at(lap.end);
   }
-}
-
-Stopwatch::Event Stopwatch::record(cudaStream_t stream) {
-  cudaEvent_t handle = nullptr;
-  check(cudaEventCreate(&handle), "making an event");
-  Event event(handle, cudaEventDestroy);
-  check(cudaEventRecord(handle, stream), "recording an event");
-  return event;
 }
 
 }  // namespace tilesolve::detail::gpu

@@ -3,10 +3,10 @@
 #include <cuda_runtime_api.h>
 
 #include <map>
-#include <memory>
 #include <vector>
 
 #include "tiles/core/executor.hpp"
+#include "tiles/executors/cudastf/event.hpp"
 
 namespace tilesolve::detail::gpu {
 
@@ -19,8 +19,6 @@ class Stopwatch {
   void read();
 
  private:
-  using Event = std::unique_ptr<CUevent_st, decltype(&cudaEventDestroy)>;
-
   // Events of different GPUs cannot be compared, so each GPU has one at a known host time.
   struct Origin {
     Event event;
@@ -32,8 +30,6 @@ class Stopwatch {
     Event end;
     Timing* timing;
   };
-
-  static Event record(cudaStream_t stream);
 
   std::map<int, Origin> origins_;
   std::vector<Lap> laps_;

@@ -1,0 +1,105 @@
+#include "kernels/cuda/large_gemm.hpp"
+
+#include <cublasLt.h>
+
+#include <cstdint>
+
+#include "kernels/cuda/status.hpp"
+#include "tiles/core/tiled_matrix.hpp"
+
+namespace tilesolve::detail::gpu {
+namespace {
+
+constexpr Index tile_side = 128;
+constexpr Index least_depth = 256;
+
+cublasLtMatrixLayoutOpaque_t layout_of(const View& view) {
+  cublasLtMatrixLayoutOpaque_t layout{};
+  check(cublasLtMatrixLayoutInit(&layout, CUDA_R_64F, view.rows, view.cols, view.ld),
+        "describing a tile");
+  return layout;
+}
+
+cublasLtMatmulDescOpaque_t product_of(const View& a, const View& b) {
+  cublasLtMatmulDescOpaque_t product{};
+  check(cublasLtMatmulDescInit(&product, CUBLAS_COMPUTE_64F, CUDA_R_64F), "describing a product");
+  for (const auto& [attribute, op] :
+       {std::pair{CUBLASLT_MATMUL_DESC_TRANSA, a.op}, {CUBLASLT_MATMUL_DESC_TRANSB, b.op}}) {
+    const cublasOperation_t value = op == Op::NoTrans ? CUBLAS_OP_N : CUBLAS_OP_T;
+    check(cublasLtMatmulDescSetAttribute(&product, attribute, &value, sizeof(value)),
+          "describing a product");
+  }
+  return product;
+}
+
+bool configure(cublasLtMatmulAlgo_t& algorithm, cublasLtMatmulAlgoConfigAttributes_t attribute,
+               std::uint32_t value) {
+  return cublasLtMatmulAlgoConfigSetAttribute(&algorithm, attribute, &value, sizeof(value)) ==
+         CUBLAS_STATUS_SUCCESS;
+}
+
+}  // namespace
+
+bool run_large_gemm(Stream& stream, const Operation& operation, const View& a, const View& b,
+                    const View& c) {
+  const Index tiles = ceil_div(c.rows, tile_side) * ceil_div(c.cols, tile_side);
+  if (c.precision != Precision::Double || !stream.has_fp64_tensor_cores() ||
+      std::min({c.rows, c.cols, a.op_cols()}) < least_depth ||
+      tiles * 10 < tune("T_LT", 19) * stream.multiprocessors()) {
+    return false;
+  }
+  auto* handle = reinterpret_cast<cublasLtHandle_t>(stream.blas());  // cuBLAS documents this use
+  auto product = product_of(a, b);
+  auto a_layout = layout_of(a);
+  auto b_layout = layout_of(b);
+  auto c_layout = layout_of(c);
+
+  // The heuristic names a family of kernels that can take these operands.
+  cublasLtMatmulPreferenceOpaque_t preference{};
+  check(cublasLtMatmulPreferenceInit(&preference), "describing a product");
+  for (const auto& [attribute, view] : {std::pair{CUBLASLT_MATMUL_PREF_MIN_ALIGNMENT_A_BYTES, &a},
+                                        {CUBLASLT_MATMUL_PREF_MIN_ALIGNMENT_B_BYTES, &b},
+                                        {CUBLASLT_MATMUL_PREF_MIN_ALIGNMENT_C_BYTES, &c},
+                                        {CUBLASLT_MATMUL_PREF_MIN_ALIGNMENT_D_BYTES, &c}}) {
+    const std::uint32_t bytes =
+        reinterpret_cast<std::uintptr_t>(view->data) % 16 == 0 && view->ld % 2 == 0 ? 16 : 8;
+    check(cublasLtMatmulPreferenceSetAttribute(&preference, attribute, &bytes, sizeof(bytes)),
+          "describing a product");
+  }
+  const std::uint64_t most_workspace = 32 << 20;
+  check(cublasLtMatmulPreferenceSetAttribute(&preference, CUBLASLT_MATMUL_PREF_MAX_WORKSPACE_BYTES,
+                                             &most_workspace, 8),
+        "describing a product");
+  cublasLtMatmulHeuristicResult_t choice{};
+  int found = 0;
+  auto hs = cublasLtMatmulAlgoGetHeuristic(handle, &product, &a_layout, &b_layout, &c_layout,
+                                           &c_layout, &preference, 1, &choice, &found);
+  cublasLtMatmulAlgo_t algorithm = choice.algo;
+  static int said = 0;
+  const bool say = tune("T_SAY", 0) && said++ % 200 == 0;
+  if (say)
+    std::printf("[op%d%d hs %d found %d ws %zu", (int)a.op, (int)b.op, hs, found,
+                choice.workspaceSize);
+  if (found == 0) return false;
+  bool ok = false;
+  for (int tile : {(int)tune("T_TILE", 20), 17, 18}) {
+    bool c1 = configure(algorithm, CUBLASLT_ALGO_CONFIG_TILE_ID, tile),
+         c2 = configure(algorithm, CUBLASLT_ALGO_CONFIG_STAGES_ID, 3);
+    auto st = cublasLtMatmulAlgoCheck(handle, &product, &a_layout, &b_layout, &c_layout, &c_layout,
+                                      &algorithm, &choice);
+    if (say) std::printf(" t%d %d%d st %d ws %zu]", tile, c1, c2, st, choice.workspaceSize);
+    if ((ok = st == CUBLAS_STATUS_SUCCESS)) break;
+  }
+  if (!ok) return false;
+  void* work = stream.workspace(Stream::Purpose::gemm, choice.workspaceSize);
+
+  const double alpha = operation.alpha.real();
+  const double beta = operation.beta.real();
+  check(cublasLtMatmul(handle, &product, &alpha, a.data, &a_layout, b.data, &b_layout, &beta,
+                       c.data, &c_layout, c.data, &c_layout, &algorithm, work, choice.workspaceSize,
+                       stream.get()),
+        "gemm");
+  return true;
+}
+
+}  // namespace tilesolve::detail::gpu
