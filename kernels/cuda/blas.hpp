@@ -2,6 +2,8 @@
 
 #include <cublas_v2.h>
 
+#include <algorithm>
+
 #include "kernels/cuda/large_gemm.hpp"
 #include "kernels/cuda/status.hpp"
 #include "kernels/cuda/stream.hpp"
@@ -20,7 +22,7 @@ class Blas {
   explicit Blas(Stream& stream) : stream_(stream) {}
 
   void gemm(const Operation& o, const View& a, const View& b, const View& c) {
-    if (run_large_gemm(stream_, o, a, b, c)) return;
+    if (gemm_without_fringe(o, a, b, c) || run_large_gemm(stream_, o, a, b, c)) return;
     const Native<T> alpha = native(o.alpha);
     const Native<T> beta = native(o.beta);
     check(routine_for<T>(cublasSgemm, cublasDgemm, cublasCgemm, cublasZgemm)(
@@ -70,6 +72,30 @@ class Blas {
   static int size(Index value) { return static_cast<int>(value); }
 
  private:
+  // cuBLAS's fast kernels want every side to be a multiple of 16 bytes. So where a large product
+  // has a side that is not, its last few entries get a call of their own.
+  bool gemm_without_fringe(const Operation& o, const View& a, const View& b, const View& c) {
+    const Index m = c.rows;
+    const Index n = c.cols;
+    const Index k = a.op_cols();
+    if (std::min({m, n, k}) < 128 || std::max({m, n, k}) < 2048) return false;
+    const auto fringe = [](Index side) { return side % static_cast<Index>(16 / sizeof(T)); };
+    if (const Index cut = m - fringe(m); cut < m) {
+      gemm(o, a.op_block(0, 0, cut, k), b, c.block(0, 0, cut, n));
+      gemm(o, a.op_block(cut, 0, m - cut, k), b, c.block(cut, 0, m - cut, n));
+    } else if (const Index cut = n - fringe(n); cut < n) {
+      gemm(o, a, b.op_block(0, 0, k, cut), c.block(0, 0, m, cut));
+      gemm(o, a, b.op_block(0, cut, k, n - cut), c.block(0, cut, m, n - cut));
+    } else if (const Index cut = k - fringe(k); cut < k) {
+      gemm(o, a.op_block(0, 0, m, cut), b.op_block(0, 0, cut, n), c);
+      gemm({.alpha = o.alpha, .beta = 1}, a.op_block(0, cut, m, k - cut),
+           b.op_block(cut, 0, k - cut, n), c);
+    } else {
+      return false;
+    }
+    return true;
+  }
+
   static Native<T> native(Scalar value) {
     const T narrowed = narrow<T>(value);
     if constexpr (is_complex(precision_of<T>)) {

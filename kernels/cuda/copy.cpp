@@ -56,7 +56,7 @@ void copy(Stream& stream, Part part, const View& from, const View& to) {
     auto work = std::make_unique<HostCopy>(HostCopy{part, from, to});
     check(cudaLaunchHostFunc(stream.get(), run_host_copy, work.get()), "staging a tile");
     static_cast<void>(work.release());  // run_host_copy owns it now
-  } else if (part == Part::Full) {
+  } else if (part == Part::Full && from.space != to.space) {
     copy_rectangle(stream, from, to);
   } else if (is_device(from.space) && is_device(to.space) && gpu_of(from) == gpu_of(to)) {
     lacpy(stream, part, Outside::Keep, from, to);

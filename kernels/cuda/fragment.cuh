@@ -133,38 +133,37 @@ __device__ inline void multiply_add(Fragment<Complex>& c, const Fragment<Complex
   add(&Complex::im, &Complex::im, b.first.re, b.second.re);
 }
 
-/// X = X inv(T) for an upper triangular T, by substitution: multiplying by an inverse, even of so
-/// small a block, would lose the small backward error. The block holds the reciprocals of T's
-/// diagonal, and -T above it. The lanes of a quad finish their two columns in turn.
+/// X = X inv(T) for an upper triangular T = D U, by substitution: multiplying by an inverse, even
+/// of so small a block, would lose the small backward error. The block holds inv(D) on its
+/// diagonal, and -U above it. The lanes of a quad pass their two columns on in turn.
 template <class Number>
 __device__ void substitute(Fragment<Number>& x, const Packed<Number>& block) {
   const int q = quad_lane();
-  const Number scale = block.rows_of(q, 2 * q).first;
-  const Pair<Number> own = block.rows_of(q, 2 * q + 1);
-  const auto solved = [&](const Number(&row)[2]) {
-    const Number first = row[0] * scale;
-    return Pair<Number>{first, (row[1] + first * own.first) * own.second};
-  };
+  auto& [upper, lower] = x.at;
 #pragma unroll
   for (int turn = 0; turn < 3; ++turn) {
+    const Number within = block.rows_of(turn, 2 * turn + 1).first;
     const Pair<Number> left = block.rows_of(turn, 2 * q);
     const Pair<Number> right = block.rows_of(turn, 2 * q + 1);
+    // Both rows are fetched before either is used, so that their latencies overlap.
+    const Fragment<Number> passed{{{from_quad(upper[0], turn), from_quad(upper[1], turn)},
+                                   {from_quad(lower[0], turn), from_quad(lower[1], turn)}}};
 #pragma unroll
-    for (Number(&row)[2] : x.at) {
-      const Pair<Number> mine = solved(row);
-      const Number first = from_quad(mine.first, turn);
-      const Number second = from_quad(mine.second, turn);
+    for (int h = 0; h < 2; ++h) {
+      const Number first = passed.at[h][0];
+      const Number second = passed.at[h][1] + first * within;
       if (q > turn) {
-        row[0] = row[0] + first * left.first + second * left.second;
-        row[1] = row[1] + first * right.first + second * right.second;
+        x.at[h][0] = x.at[h][0] + first * left.first + second * left.second;
+        x.at[h][1] = x.at[h][1] + first * right.first + second * right.second;
       }
     }
   }
+  const Number scale = block.rows_of(q, 2 * q).first;
+  const Pair<Number> own = block.rows_of(q, 2 * q + 1);
 #pragma unroll
   for (Number(&row)[2] : x.at) {
-    const Pair<Number> mine = solved(row);
-    row[0] = mine.first;
-    row[1] = mine.second;
+    row[1] = (row[1] + row[0] * own.first) * own.second;
+    row[0] = row[0] * scale;
   }
 }
 
@@ -184,21 +183,49 @@ struct Strided {
   __host__ __device__ Strided transposed_if(bool transposed) const {
     return transposed ? Strided{data, col_stride, row_stride, cols, static_cast<int>(rows)} : *this;
   }
+};
 
-  /// Calls `visit(h, e, entry)` for this lane's entries of the fragment at (top, left) that exist.
+/// Walks a warp's fragments from left to right. Entries past an edge read as zero.
+template <class T>
+class Cursor {
+ public:
+  __device__ Cursor(const Strided<T>& a, Index top, int left)
+      : rows_{&a(top + quad(), left + 2 * quad_lane()),
+              &a(top + quad() + 8, left + 2 * quad_lane())},
+        stride_(a.col_stride),
+        remaining_{top + quad() < a.rows ? a.cols - left - 2 * quad_lane() : 0,
+                   top + quad() + 8 < a.rows ? a.cols - left - 2 * quad_lane() : 0} {}
+
+  /// Calls `visit(h, e, entry)` for this lane's entries of the next fragment.
   template <class Visitor>
-  __device__ void for_fragment(Index top, int left, Visitor visit) const {
-    const Index row = top + quad();
-    const int col = left + 2 * quad_lane();
-    T* corner = &(*this)(row, col);
+  __device__ void next(Visitor visit) {
 #pragma unroll
-    for (int entry = 0; entry < 4; ++entry) {
-      const int h = entry / 2;
-      const int e = entry % 2;
-      if (row + 8 * h < rows && col + e < cols)
-        visit(h, e, corner[8 * h * row_stride + e * col_stride]);
+    for (int h = 0; h < 2; ++h) {
+      // Or the compiler would work each address out afresh, which costs more than the arithmetic.
+      asm("" : "+l"(rows_[h]));
+      __builtin_assume(__isGlobal(rows_[h]));
+      if (remaining_[h] > passed_) visit(h, 0, rows_[h][0]);
+      if (remaining_[h] > passed_ + 1) visit(h, 1, rows_[h][stride_]);
+      rows_[h] += 8 * stride_;
     }
+    passed_ += 8;
   }
+
+  __device__ Fragment<T> load() {
+    Fragment<T> block{};
+    next([&](int h, int e, const T& entry) { block.at[h][e] = entry; });
+    return block;
+  }
+
+  __device__ void store(const Fragment<Wide<T>>& block) {
+    next([&](int h, int e, T& entry) { entry = shrink<T>(block.at[h][e]); });
+  }
+
+ private:
+  T* rows_[2];
+  Index stride_;
+  int remaining_[2];
+  int passed_ = 0;
 };
 
 template <class T>

@@ -45,7 +45,7 @@ bool run_large_gemm(Stream& stream, const Operation& operation, const View& a, c
   const Index tiles = ceil_div(c.rows, tile_side) * ceil_div(c.cols, tile_side);
   if (c.precision != Precision::Double || !stream.has_fp64_tensor_cores() ||
       std::min({c.rows, c.cols, a.op_cols()}) < least_depth ||
-      tiles * 10 < tune("T_LT", 19) * stream.multiprocessors()) {
+      tiles < stream.multiprocessors() * 15 / 8) {
     return false;
   }
   auto* handle = reinterpret_cast<cublasLtHandle_t>(stream.blas());  // cuBLAS documents this use
@@ -66,38 +66,31 @@ bool run_large_gemm(Stream& stream, const Operation& operation, const View& a, c
     check(cublasLtMatmulPreferenceSetAttribute(&preference, attribute, &bytes, sizeof(bytes)),
           "describing a product");
   }
-  const std::uint64_t most_workspace = 32 << 20;
-  check(cublasLtMatmulPreferenceSetAttribute(&preference, CUBLASLT_MATMUL_PREF_MAX_WORKSPACE_BYTES,
-                                             &most_workspace, 8),
-        "describing a product");
   cublasLtMatmulHeuristicResult_t choice{};
   int found = 0;
-  auto hs = cublasLtMatmulAlgoGetHeuristic(handle, &product, &a_layout, &b_layout, &c_layout,
-                                           &c_layout, &preference, 1, &choice, &found);
+  cublasLtMatmulAlgoGetHeuristic(handle, &product, &a_layout, &b_layout, &c_layout, &c_layout,
+                                 &preference, 1, &choice, &found);
   cublasLtMatmulAlgo_t algorithm = choice.algo;
-  static int said = 0;
-  const bool say = tune("T_SAY", 0) && said++ % 200 == 0;
-  if (say)
-    std::printf("[op%d%d hs %d found %d ws %zu", (int)a.op, (int)b.op, hs, found,
-                choice.workspaceSize);
-  if (found == 0) return false;
-  bool ok = false;
-  for (int tile : {(int)tune("T_TILE", 20), 17, 18}) {
-    bool c1 = configure(algorithm, CUBLASLT_ALGO_CONFIG_TILE_ID, tile),
-         c2 = configure(algorithm, CUBLASLT_ALGO_CONFIG_STAGES_ID, 3);
-    auto st = cublasLtMatmulAlgoCheck(handle, &product, &a_layout, &b_layout, &c_layout, &c_layout,
-                                      &algorithm, &choice);
-    if (say) std::printf(" t%d %d%d st %d ws %zu]", tile, c1, c2, st, choice.workspaceSize);
-    if ((ok = st == CUBLAS_STATUS_SUCCESS)) break;
-  }
-  if (!ok) return false;
-  void* work = stream.workspace(Stream::Purpose::gemm, choice.workspaceSize);
+  const auto works_with = [&](cublasLtMatmulTile_t tile, cublasLtMatmulStages_t stages) {
+    return configure(algorithm, CUBLASLT_ALGO_CONFIG_TILE_ID, tile) &&
+           configure(algorithm, CUBLASLT_ALGO_CONFIG_STAGES_ID, stages) &&
+           cublasLtMatmulAlgoCheck(handle, &product, &a_layout, &b_layout, &c_layout, &c_layout,
+                                   &algorithm, &choice) == CUBLAS_STATUS_SUCCESS &&
+           choice.workspaceSize == 0;
+  };
+  // The largest tile has a multiprocessor to itself, so it needs a deep product to hide its start.
+  const bool is_deep = a.op_cols() >= 2048;
+  const bool chosen =
+      found > 0 &&
+      (works_with(CUBLASLT_MATMUL_TILE_128x128, CUBLASLT_MATMUL_STAGES_16x3) ||
+       (is_deep ? works_with(CUBLASLT_MATMUL_TILE_128x128, CUBLASLT_MATMUL_STAGES_32x3)
+                : works_with(CUBLASLT_MATMUL_TILE_64x128, CUBLASLT_MATMUL_STAGES_16x3)));
+  if (!chosen) return false;
 
   const double alpha = operation.alpha.real();
   const double beta = operation.beta.real();
   check(cublasLtMatmul(handle, &product, &alpha, a.data, &a_layout, b.data, &b_layout, &beta,
-                       c.data, &c_layout, c.data, &c_layout, &algorithm, work, choice.workspaceSize,
-                       stream.get()),
+                       c.data, &c_layout, c.data, &c_layout, &algorithm, nullptr, 0, stream.get()),
         "gemm");
   return true;
 }

@@ -19,8 +19,8 @@ using Block = Fragment<double>;
 using Flag = cuda::atomic_ref<int, cuda::thread_scope_device>;
 
 // The transpose of a square S, negated, as the right factor of a product. Block [k][n] is made of
-// S's rows 8 n and on, and its columns 8 k and on. A diagonal square has reciprocals on its
-// diagonal, which suits substitute().
+// S's rows 8 n and on, and its columns 8 k and on. The blocks on a diagonal square's
+// diagonal are as substitute() wants them.
 struct RightFactor {
   Packed<double> blocks[blocks_a_side][blocks_a_side];
 };
@@ -104,15 +104,15 @@ class Square {
 
   // From the level-2 cache, since other blocks write these. The upper triangle counts as zeros.
   __device__ void load(int i, int j, Block (&blocks)[blocks_a_side]) const {
+    Cursor<T> values(a_, i * side + 16 * warp(), j * side);
 #pragma unroll
     for (int block = 0; block < blocks_a_side; ++block) {
       blocks[block] = {};
-      a_.for_fragment(
-          i * side + 16 * warp(), j * side + 8 * block, [&](int h, int e, const T& entry) {
-            if (i > j || 16 * warp() + 8 * h + quad() >= 8 * block + 2 * quad_lane() + e) {
-              blocks[block].at[h][e] = __ldcg(&entry);
-            }
-          });
+      values.next([&](int h, int e, const T& entry) {
+        if (i > j || 16 * warp() + 8 * h + quad() >= 8 * block + 2 * quad_lane() + e) {
+          blocks[block].at[h][e] = __ldcg(&entry);
+        }
+      });
     }
   }
 
@@ -150,6 +150,7 @@ class Square {
   }
 
   __device__ void solve() {
+    Cursor<T> results(a_, i_ * side + 16 * warp(), j_ * side);
     await(j_, j_, j_);
     copy(workspace_.diagonal[j_], factor_);
     __syncthreads();
@@ -160,8 +161,7 @@ class Square {
       for (int block = own + 1; block < blocks_a_side; ++block) {
         multiply_add(sums_[block], sums_[own], factor_.blocks[own][block]);
       }
-      a_.for_fragment(i_ * side + 16 * warp(), j_ * side + 8 * own,
-                      [&](int h, int e, T& entry) { entry = static_cast<T>(sums_[own].at[h][e]); });
+      results.store(sums_[own]);
     }
   }
 
@@ -195,7 +195,8 @@ class Square {
     double scales[8];
     finish_row(strip, 8 * own, row, x, scales);
     const auto packed = [&](int j) {
-      return row > 8 * own + j ? -x[j] : row == 8 * own + j ? scales[j] : 0.0;
+      if (row >= 8 * own + 8) return -x[j];
+      return row > 8 * own + j ? -x[j] * scales[j] : row == 8 * own + j ? scales[j] : 0.0;
     };
 #pragma unroll
     for (int q = 0; q < 4; ++q)
@@ -245,7 +246,7 @@ void factor(Stream& stream, Part part, const View& a) {
   int* counters = reinterpret_cast<int*>(diagonal + squares);
   check(cudaMemsetAsync(counters, 0, counter_bytes, stream.get()), "clearing potrf's flags");
   // Enough to work a few columns ahead. More would only spin, on cores that other tasks could use.
-  const Index blocks = std::min(triangle, tune("T_AHEAD", 4) * squares);
+  const Index blocks = std::min(triangle, 4 * squares);
   launch(potrf_kernel<T>, stream, blocks, threads, strided<T>(a).transposed_if(part == Part::Upper),
          Workspace{diagonal, counters + 1, counters});
 }

@@ -28,7 +28,7 @@ class Stream {
   cusolverDnHandle_t solver();
 
   /// A kernel that keeps a copy in one may call another that packs its operand into the other.
-  enum class Purpose { copy, packing, gemm };
+  enum class Purpose { copy, packing };
 
   /// Valid until the next call for the same purpose.
   std::byte* workspace(Purpose purpose, std::size_t bytes);
@@ -46,7 +46,7 @@ class Stream {
   cudaStream_t stream_ = nullptr;
   cublasHandle_t blas_ = nullptr;
   cusolverDnHandle_t solver_ = nullptr;
-  std::array<Workspace, 3> workspaces_{};
+  std::array<Workspace, 2> workspaces_{};
 };
 
 }  // namespace tilesolve::detail::gpu

@@ -61,9 +61,12 @@ struct Triangle {
   __device__ Wide<T> entry(int first, int order, int i, int j) const {
     if (i > j || j >= order) return {};
     const auto place = [&](int index) { return first + (backwards ? order - 1 - index : index); };
-    const Wide<T> value = widen(unit && i == j ? T(1) : t(place(i), place(j)), conjugate);
-    if (!solves) return alpha * value;
-    return i == j ? reciprocal(value) : -value;
+    const auto value = [&](int col) {
+      return widen(unit && i == col ? T(1) : t(place(i), place(col)), conjugate);
+    };
+    if (!solves) return alpha * value(j);
+    if (i / 8 != j / 8) return -value(j);
+    return i == j ? reciprocal(value(i)) : -value(j) * reciprocal(value(i));
   }
 };
 
@@ -107,9 +110,12 @@ class Sweep {
     for (int turn = 0; turn < panels; ++turn) {
       const int left = panel_in_turn(solves, turn, panels) * Shape::width;
       start_panel(left, alpha);
-      add_earlier_columns(left);
+      Cursor<T> factors = at_column(0);
+      add_earlier_columns(left, factors);
+      Cursor<T> results = at_column(left);
 #pragma unroll
-      for (int slice = 0; slice < slices_a_square; ++slice) add_own_columns(left, slice);
+      for (int slice = 0; slice < slices_a_square; ++slice)
+        add_own_columns(slice, factors, results);
     }
   }
 
@@ -134,24 +140,17 @@ class Sweep {
   }
 
   // A lane only ever meets entries that are its own, so B needs no synchronization.
-  __device__ Fragment<T> load(int left) const {
-    Fragment<T> block{};
-    b_.for_fragment(top_, left, [&](int h, int e, const T& entry) { block.at[h][e] = entry; });
-    return block;
-  }
-
-  __device__ void store(int left, const Block& block) const {
-    b_.for_fragment(top_, left, [&](int h, int e, T& entry) { entry = shrink<T>(block.at[h][e]); });
-  }
+  __device__ Cursor<T> at_column(int left) const { return {b_, top_, left}; }
 
   __device__ static Block widened(const Fragment<T>& x) {
     return {{{widen(x.at[0][0]), widen(x.at[0][1])}, {widen(x.at[1][0]), widen(x.at[1][1])}}};
   }
 
   __device__ void start_panel(int left, Number alpha) {
+    Cursor<T> values = at_column(left);
 #pragma unroll
     for (int block = 0; block < Shape::across; ++block) {
-      sums_[block] = solves ? widened(load(left + 8 * block)) : Block{};
+      sums_[block] = solves ? widened(values.load()) : Block{};
     }
     if constexpr (solves) {
 #pragma unroll
@@ -171,21 +170,21 @@ class Sweep {
   }
 
   // Each factor is replaced by the next slice's as soon as it has been used.
-  __device__ void add_earlier_columns(int left) {
+  __device__ void add_earlier_columns(int left, Cursor<T>& factors) {
     if (solves && left == 0) return;
 #pragma unroll
-    for (int row = 0; row < Shape::down; ++row) factors_[row] = load(8 * row);
+    for (int row = 0; row < Shape::down; ++row) factors_[row] = factors.load();
     for (int done = 0; done < left; done += Shape::depth) {
       const Shape& slice = next_slice();
 #pragma unroll
       for (int row = 0; row < Shape::down; ++row) {
         add_product(widened(factors_[row]), slice.blocks[row], 0);
-        factors_[row] = load(done + Shape::depth + 8 * row);
+        factors_[row] = factors.load();
       }
     }
   }
 
-  __device__ void add_own_columns(int left, int number) {
+  __device__ void add_own_columns(int number, Cursor<T>& factors, Cursor<T>& results) {
     const Shape& slice = next_slice();
 #pragma unroll
     for (int row = 0; row < Shape::down; ++row) {
@@ -195,9 +194,9 @@ class Sweep {
         add_product(sums_[own], slice.blocks[row], own + 1);
       } else {
         add_product(widened(factors_[row]), slice.blocks[row], own);
-        if (number + 1 < slices_a_square) factors_[row] = load(left + Shape::depth + 8 * own);
+        if (number + 1 < slices_a_square) factors_[row] = factors.load();
       }
-      store(left + 8 * own, sums_[own]);
+      results.store(sums_[own]);
     }
   }
 

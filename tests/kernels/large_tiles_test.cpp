@@ -52,6 +52,23 @@ TEST_P(LargeTiles, TrsmMatchesBlasInEveryVariant) {
   });
 }
 
+TEST_P(LargeTiles, GemmMatchesBlasWithOddSides) {
+  for_each_precision_and_triangle(513, 600, [](Case c) {
+    c.residence = c.uplo == Uplo::Lower ? Residence::Owned : Residence::DeviceArray;
+    const Index side = c.precision == Precision::Double ? 2305 : 515;
+    const auto op_a = c.one_of<Op>(3);
+    const auto op_b = c.one_of<Op>(3);
+    const Index depth = c.n | 1;
+    const Dense a = op_a == Op::NoTrans ? c.general(side, depth) : c.general(depth, side);
+    const Dense b = op_b == Op::NoTrans ? c.general(depth, side + 2) : c.general(side + 2, depth);
+    const Dense start = c.general(side, side + 2);
+    const Placed result(c, start);
+    gemm(op_a, op_b, -2, Placed(c, a).matrix(), Placed(c, b).matrix(), 3, result.matrix());
+    EXPECT_TRUE(agree(result.result(), blas_product(op_a, a, op_b, b, -2, 3, start), Part::Full,
+                      c.precision));
+  });
+}
+
 TEST_P(LargeTiles, InvertMatchesLapack) {
   for_each_precision_and_triangle(700, 900, [](Case c) {
     const Dense a = c.positive_definite();

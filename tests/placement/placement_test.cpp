@@ -125,6 +125,21 @@ TEST_P(Placing, AHostArrayThatFitsGoesInAndOutOnce) {
   EXPECT_EQ(machine.context.statistics().host_bytes_copied, tiles * (tiles + 1) * tile_bytes);
 }
 
+TEST_P(Placing, AMisalignedDeviceArrayGetsItsResult) {
+  auto [context, executor] = make_context({.backend = GetParam(), .like_a_gpu = true});
+  const Index n = 4099;
+  std::byte* array = executor->allocate(0, n * n * sizeof(double));
+  {
+    const Matrix a = context.wrap(reinterpret_cast<double*>(array), n, n, n, 1024);
+    const TestMatrix source(TestMatrix::Kind::Random);
+    source.load(Uplo::Upper, a);
+    invert(a, Uplo::Upper);
+    EXPECT_TRUE(ratio_passes(inverse_ratio(source, Uplo::Upper, a)));
+    EXPECT_TRUE(std::isnan(norm(Norm::Max, Uplo::Lower, a)));  // as the guard left it
+  }
+  executor->release(0, array);
+}
+
 TEST_P(Placing, TilesLargerThanAStagingBufferGoInStrips) {
   Context context = make_context({.backend = GetParam(), .like_a_gpu = true}).context;
   const Index n = 2100;

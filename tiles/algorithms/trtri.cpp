@@ -14,8 +14,7 @@ void trtri(Flow& flow, Diag diag, const Block& a) {
 
     // The next column is updated first, so that it can be solved during the rest.
     const Index next = k - 1;
-    (tune("T_URG", 0) ? flow.urgent() : flow)
-        .gemm(-1, a(after(k), k), a(k, next), 1, a(after(k), next));
+    flow.gemm(-1, a(after(k), k), a(k, next), 1, a(after(k), next));
     flow.urgent().trmm(Side::Left, Part::Lower, diag, -1, a(k, k), a(k, next));
 
     // Row k + 1 is apart because the last step is still multiplying it.

@@ -24,9 +24,11 @@ Index choose_tile_size(Index n, Precision precision, Backend backend, Grid grid,
   if (backend == Backend::Cpu) {
     size = size_for(n, std::clamp(2 * CpuExecutor::thread_count(), 8, 32), 128, 512);
   } else if (device_count(grid) == 1) {
-    size = n >= 49152 ? 4096 : size_for(n, 4, 512, 2048);
+    // A small matrix is bound by latency, and a single tile's kernels have the least of that.
+    size = n <= 4096 ? 4096 : size_for(n, 12, 1024, 4096);
   } else {
-    size = size_for(n, Index{8} * std::max(grid.rows, grid.cols), 1024, 4096);
+    // From the simulator: smaller tiles are bound by submission, and larger ones balance badly.
+    size = n < 8192 ? 1024 : size_for(n, 64, 2048, 4096);
   }
 
   // Under a budget, a device should hold enough tiles to fetch ahead and to reuse them.

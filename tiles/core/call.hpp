@@ -82,6 +82,11 @@ struct View {
     return inner;
   }
 
+  /// A block of op(this).
+  [[nodiscard]] View op_block(Index row, Index col, Index height, Index width) const {
+    return op == Op::NoTrans ? block(row, col, height, width) : block(col, row, width, height);
+  }
+
   [[nodiscard]] View with(Op applied) const {
     View result = *this;
     result.op = applied;

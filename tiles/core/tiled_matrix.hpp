@@ -2,7 +2,6 @@
 
 #include <algorithm>
 #include <cstddef>
-#include <cstdlib>
 #include <limits>
 #include <vector>
 
@@ -21,11 +20,6 @@ constexpr Index round_up(Index a, Index b) { return ceil_div(a, b) * b; }
 /// For arrays of ours. BLAS's fast kernels want aligned columns.
 constexpr Index leading_dimension(Index rows) {
   return rows <= 64 ? std::max<Index>(rows, 1) : round_up(rows, 16);
-}
-
-inline Index tune(const char* name, Index fallback) {
-  const char* text = std::getenv(name);
-  return text ? std::atol(text) : fallback;
 }
 
 /// Tile indices from `begin` up to, but without, `end`.

@@ -1,6 +1,7 @@
 #include "tiles/placement/placement.hpp"
 
 #include <algorithm>
+#include <cstdint>
 #include <map>
 #include <utility>
 
@@ -14,9 +15,14 @@ namespace {
 constexpr std::size_t tasks_a_batch = 400'000;
 constexpr Index longest_window = 8;
 
-bool uses_host_matrix(const Task& task) {
-  return std::ranges::any_of(
-      task.operands(), [](const Operand& operand) { return operand.block.matrix->on_host(); });
+// cuBLAS loses a fifth of its speed on columns that are not aligned to 16 bytes.
+bool is_large_and_misaligned(const TiledMatrix& matrix) {
+  if (!matrix.borrowed || std::min(matrix.rows, matrix.cols) < 4096) return false;
+  const Address& array = matrix.homes[0];
+  return (reinterpret_cast<std::uintptr_t>(array.data) |
+          array.ld * element_bytes(matrix.precision)) %
+             16 !=
+         0;
 }
 
 }  // namespace
@@ -39,7 +45,13 @@ std::shared_ptr<Storage> Placement::borrow(const Layout& layout, void* array, In
 }
 
 void Placement::run(const Flow& flow) {
-  if (pools_.size() == 1 && std::ranges::none_of(flow.tasks(), uses_host_matrix)) {
+  if (in_panels_) add_mirrors(flow.tasks());
+  const auto is_at_home = [this](const Task& task) {
+    return std::ranges::none_of(task.operands(), [this](const Operand& operand) {
+      return operand.block.matrix->on_host() || mirrors_.contains(operand.block.matrix);
+    });
+  };
+  if (pools_.size() == 1 && std::ranges::all_of(flow.tasks(), is_at_home)) {
     run_at_home(flow.tasks());
   } else {
     run_with_replicas(flow.tasks());
@@ -56,7 +68,6 @@ void Placement::run_at_home(const std::vector<Task>& tasks) {
 }
 
 void Placement::run_with_replicas(const std::vector<Task>& tasks) {
-  if (in_panels_) add_mirrors(tasks);
   for (SlotPool& pool : pools_) pool.refresh_capacity();
 
   std::vector<Task> batch;
@@ -77,10 +88,17 @@ void Placement::add_mirrors(const std::vector<Task>& tasks) {
     bool below = false;
     bool above = false;
   };
+  // Only O(N^3) work repays the copy.
+  const bool gains_from_alignment = std::ranges::any_of(tasks, [](const Task& task) {
+    return task.operation.kernel == Kernel::herk || task.operation.kernel == Kernel::trmm;
+  });
   std::map<const TiledMatrix*, Reach> reaches;
   for (const Task& task : tasks) {
     for (const Operand& operand : task.operands()) {
-      if (!operand.block.matrix->on_host()) continue;
+      const TiledMatrix& matrix = *operand.block.matrix;
+      if (!matrix.on_host() && !mirrors_.contains(&matrix) &&
+          !(gains_from_alignment && is_large_and_misaligned(matrix)))
+        continue;
       Reach& reach = reaches[operand.block.matrix];
       operand.block.for_each_tile(operand.part, [&](Index i, Index j) {
         reach.below |= i > j;
@@ -104,9 +122,10 @@ void Placement::add_mirrors(const std::vector<Task>& tasks) {
 
 Index Placement::panel_width_of(const TiledMatrix& matrix) const {
   if (!in_panels_) return 0;
-  if (!matrix.on_host()) return matrix.panel_width;
+
   const auto mirror = mirrors_.find(&matrix);
-  return mirror == mirrors_.end() ? 0 : mirror->second->panel_width;
+  if (mirror != mirrors_.end()) return mirror->second->panel_width;
+  return matrix.on_host() ? 0 : matrix.panel_width;
 }
 
 std::vector<Task> Placement::ordered(std::vector<Task> tasks) const {

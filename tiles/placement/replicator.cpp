@@ -36,6 +36,11 @@ void Replicator::require_room() const {
   }
 }
 
+bool Replicator::is_used_at_home(std::size_t tile, int device) const {
+  const TileUses::Tile& entry = uses_.tiles()[tile];
+  return entry.home().space == device && !machine_.mirrors.contains(entry.matrix);
+}
+
 bool Replicator::needs_slot(std::size_t tile, int device) const {
   const TileUses::Tile& entry = uses_.tiles()[tile];
   return entry.home().space != device && !machine_.mirrors.contains(entry.matrix);
@@ -44,7 +49,7 @@ bool Replicator::needs_slot(std::size_t tile, int device) const {
 // Fails only if the device's memory is taken up by slots of the wrong size.
 bool Replicator::gather_operands(int device) {
   for (const Use& use : uses_.of_task(now_)) {
-    if (uses_.tiles()[use.tile].home().space == device) {
+    if (is_used_at_home(use.tile, device)) {
       for (Replica& replica : replicas_[use.tile]) write_back(use.tile, replica);
     } else if (find(use.tile, device) == nullptr && !replicate(use, device)) {
       return false;
@@ -92,7 +97,9 @@ void Replicator::release_operands(int device) {
 // device would come to hold most of the matrix.
 bool Replicator::worth_keeping(const Use& use, const Replica& replica) const {
   if (use.next == TileUses::never) return false;
-  if (replica.dirty || !is_device(uses_.tiles()[use.tile].home().space)) return true;
+  if (replica.dirty || replica.slot.data == nullptr ||
+      !is_device(uses_.tiles()[use.tile].home().space))
+    return true;
   const Task& next = tasks_[use.next];
   return next.stage_number == tasks_[now_].stage_number && next.step <= tasks_[now_].step + 1;
 }

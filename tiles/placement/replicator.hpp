@@ -16,7 +16,7 @@
 
 namespace tilesolve::detail {
 
-/// For a matrix on the host that fits the one device: the panels that its replicas are kept in.
+/// For a host array or a misaligned one that fits the one device: panels to keep its replicas in.
 using Mirrors = std::map<const TiledMatrix*, std::shared_ptr<Storage>>;
 
 /// Runs a sequence of tasks, each on the owner of its result, with the copies that this takes.
@@ -48,6 +48,7 @@ class Replicator {
   using Use = TileUses::Use;
 
   void require_room() const;
+  [[nodiscard]] bool is_used_at_home(std::size_t tile, int device) const;
   [[nodiscard]] bool needs_slot(std::size_t tile, int device) const;
 
   bool gather_operands(int device);

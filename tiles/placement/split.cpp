@@ -6,6 +6,14 @@
 namespace tilesolve::detail {
 namespace {
 
+// cuBLAS's herk is slower than its gemm, and the more so the larger it is.
+constexpr Index widest_herk = 2048;
+
+// Where the run of `width` stored columns that holds the block's column `offset` ends.
+Index end_of_run(const Block& block, Index offset, Index width) {
+  return offset + width - (block.stored_cols.begin + offset) % width;
+}
+
 class Splitter {
  public:
   Splitter(const Task& task, const PanelWidths& width_of) : task_(task), width_of_(width_of) {}
@@ -43,18 +51,15 @@ class Splitter {
  private:
   [[nodiscard]] Index next_edge(Axis axis, Index offset) const {
     Index edge = all.end;
-    // cuBLAS's herk is slower than its gemm, the more so the larger it is.
-    if (axis == Axis::n && (task_.operation.kernel == Kernel::herk ||
-                            (task_.operation.kernel == Kernel::gemm && tune("T_GEMMCUT", 0)))) {
+    if (axis == Axis::n && task_.operation.kernel == Kernel::herk) {
       const Block& result = task_.last().block;
-      const Index width = ceil_div(tune("T_HERK", 2048), result.matrix->tile_size);
-      edge = offset + width - (result.stored_cols.begin + offset) % width;
+      edge = end_of_run(result, offset, ceil_div(widest_herk, result.matrix->tile_size));
     }
     for (const auto& [block, access, row_axis, col_axis, part] : task_.operands()) {
       const Index width = width_of_(*block.matrix);
       if (width == 0) return offset + 1;
       if ((block.transposed ? row_axis : col_axis) != axis) continue;
-      edge = std::min(edge, offset + width - (block.stored_cols.begin + offset) % width);
+      edge = std::min(edge, end_of_run(block, offset, width));
     }
     return edge;
   }
