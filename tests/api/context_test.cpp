@@ -1,4 +1,5 @@
 #include <gmock/gmock.h>
+#include <malloc.h>
 
 #include <thread>
 
@@ -109,6 +110,26 @@ TEST(GpuArray, IsReadAfterTheDefaultStreamsWork) {
   cudaLaunchHostFunc(cudaStreamLegacy, dawdle, nullptr);
   cudaMemsetAsync(array.get(), 0, n * n * sizeof(double), cudaStreamLegacy);
   EXPECT_EQ(norm(Norm::Max, a), 0);
+}
+
+// A new handle or stream would show, since each takes memory on the GPU and on the host.
+TEST(GpuContext, TakesNothingMoreInAThousandCalls) {
+  if (const auto reason = missing_gpus()) GTEST_SKIP() << *reason;
+  const Matrix a = Context({.devices = {0}}).allocate_triangle(64, Precision::Double);
+  const auto bytes_after = [&](int calls) {
+    for (int call = 0; call < calls; ++call) {
+      TestMatrix(TestMatrix::Kind::Hilbert).load(Uplo::Lower, a);
+      invert(a);
+    }
+    std::size_t free = 0;
+    std::size_t total = 0;
+    cudaMemGetInfo(&free, &total);
+    return std::pair(total - free, mallinfo2().uordblks);
+  };
+  const auto [gpu_first, host_first] = bytes_after(1);
+  const auto [gpu_last, host_last] = bytes_after(1000);
+  EXPECT_EQ(gpu_last, gpu_first);
+  EXPECT_LT(host_last, host_first + (64 << 10));
 }
 #endif
 
