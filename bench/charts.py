@@ -39,7 +39,7 @@ def speed(rows: Rows, caption: str, path: Path) -> None:
         rates = {int(row["n"]): float(row["tflops"]) for row in rows if row["method"] == method}
         if rates:
             axes.plot(list(rates), list(rates.values()), marker="o", label=label)
-    if ceilings := [float(row["tflops"]) for row in rows if row["method"] == "dgemm"]:
+    if ceilings := [float(row["tflops"]) for row in rows if "dgemm" in row["method"]]:
         axes.axhline(max(ceilings), color="grey", linestyle="--", label="sustained DGEMM")
     label_axes(axes, "N", sorted({int(row["n"]) for row in rows}), "TFLOP/s (N³ flops)")
     axes.set_title(f"Factor and invert in double precision: {caption.split(', ')[1]}")

@@ -45,7 +45,10 @@ Measurement with_memory_use(Problem& problem, std::optional<std::size_t> budget)
   std::size_t used = 0;
   Measurement result = measure_inverse(problem, a, Uplo::Lower, [&] {
     invert(a);
-    used = free_before - free_device_bytes();
+    // Of the first run, before any check. A mirror has been freed by now, so it is added.
+    if (used > 0) return;
+    used = free_before - free_device_bytes() +
+           (budget ? 0 : problem.context.statistics().peak_device_bytes);
   });
   result.device_bytes = used;
   return result;
@@ -87,50 +90,62 @@ Measurement cusolver_potrs(Problem& problem) {
             "setting a diagonal");
       synchronize();
     };
-    const double seconds = median_seconds(prepare, [&] {
+    const auto run = [&] {
       solver.potrf();
       solver.potrs(x.get());
       synchronize();
-    });
-    return Measurement{seconds, cube_flops(problem),
-                       inverse_ratio(source, Uplo::Lower, wrap(problem, x.get()))};
+    };
+    return measure(cube_flops(problem), prepare, run,
+                   [&] { return inverse_ratio(source, Uplo::Lower, wrap(problem, x.get())); });
   });
 }
 
-// The best shape that we know: A A^T for A of N x 2048, sustained for about a second.
-Measurement dgemm_ceiling(Problem& problem) {
+// A A^T for A of N x 2048, sustained for about a second: by cuBLAS's choice of kernel, or by ours.
+Measurement dgemm_ceiling(Problem& problem, bool by_tilesolve) {
   if (problem.precision != Precision::Double)
     throw InvalidArgument("dgemm is for double precision");
   const auto n = static_cast<int>(problem.n);
   const int depth = std::min(n, 2048);
   const double flops = 2.0 * n * n * depth;
   const int calls = static_cast<int>(std::clamp(5e13 / flops, 1.0, 1000.0));
-  const auto left = device_array(problem);
-  const auto product = device_array(problem);
-  source.load_columns(0, wrap(problem, left.get()));
+  const auto left_array = device_memory(problem.n * depth * sizeof(double));
+  const auto product_array = device_array(problem);
+  auto* a = static_cast<double*>(left_array.get());
+  auto* c = static_cast<double*>(product_array.get());
+  const Matrix left = problem.context.wrap(a, n, depth, n, depth);
+  const Matrix product = problem.context.wrap(c, n, n, n, depth);
+  source.load_columns(0, left);
   cublasHandle_t handle = nullptr;
   check(cublasCreate(&handle), "making a cuBLAS handle");
   const std::shared_ptr<cublasContext> owner(handle, cublasDestroy);
-  const auto* a = static_cast<const double*>(left.get());
-  const double one = 1;
-  const double zero = 0;
-  const double seconds = median_seconds(synchronize, [&] {
+
+  const auto run = [&] {
+    const double one = 1;
+    const double zero = 0;
     for (int call = 0; call < calls; ++call) {
-      check(cublasDgemm(handle, CUBLAS_OP_N, CUBLAS_OP_T, n, n, depth, &one, a, n, a, n, &zero,
-                        static_cast<double*>(product.get()), n),
-            "dgemm");
+      if (by_tilesolve) {
+        gemm(Op::NoTrans, Op::Trans, one, left, left, zero, product);
+      } else {
+        check(cublasDgemm(handle, CUBLAS_OP_N, CUBLAS_OP_T, n, n, depth, &one, a, n, a, n, &zero, c,
+                          n),
+              "dgemm");
+      }
     }
     synchronize();
-  });
-
+  };
   // The product's last entry is the sum of the squares of A's last row.
   std::vector<double> row(depth);
-  double found = 0;
-  wrap(problem, left.get()).read(n - 1, 0, 1, depth, row.data(), 1);
-  wrap(problem, product.get()).read(n - 1, n - 1, 1, 1, &found, 1);
+  left.read(n - 1, 0, 1, depth, row.data(), 1);
   const double expected = std::inner_product(row.begin(), row.end(), row.begin(), 0.0);
-  return {seconds / calls, flops,
-          std::abs(found / expected - 1) / std::sqrt(depth) / unit_roundoff(Precision::Double)};
+  const double blank = 0;
+  const auto spoil = [&] { product.write(n - 1, n - 1, 1, 1, &blank, 1); };
+  Measurement result = measure(flops, spoil, run, [&] {
+    double found = 0;
+    product.read(n - 1, n - 1, 1, 1, &found, 1);
+    return std::abs(found / expected - 1) / std::sqrt(depth) / unit_roundoff(Precision::Double);
+  });
+  result.seconds /= calls;
+  return result;
 }
 
 }  // namespace
@@ -144,7 +159,8 @@ Methods gpu_methods() {
           {"cusolver", cusolver_potri},
           {"cusolver-potrs", cusolver_potrs},
           {"cusolver-potrf", cusolver_potrf},
-          {"dgemm", dgemm_ceiling}};
+          {"dgemm", [](Problem& p) { return dgemm_ceiling(p, false); }},
+          {"dgemm-large-tiles", [](Problem& p) { return dgemm_ceiling(p, true); }}};
 }
 
 }  // namespace tilesolve::bench

@@ -47,7 +47,7 @@ class Workbench {
     return {arrays_[array].get(), tile_rows * size_, tile_rows * size_, tile_cols * size_};
   }
 
-  // The scalars keep the values random and of one size, since zeros draw less power.
+  // The scalars keep the level-3 kernels' values random and of one size, as zeros draw less power.
   [[nodiscard]] Call call(Kernel kernel, Index tiles, int lane) const {
     const auto diagonal = static_cast<double>(size_);
     Operation operation{.kernel = kernel, .part = Part::Lower, .beta = 1};

@@ -39,7 +39,13 @@ bool report(const std::string& name, const Methods& methods, Problem problem) {
     for (const auto& method : methods) known += " " + method.first;
     throw InvalidArgument(fmt::format("{} is not one of this machine's methods:{}", name, known));
   }
-  const Measurement m = methods.at(name)(problem);
+  Measurement m;
+  try {
+    m = methods.at(name)(problem);
+  } catch (const OutOfMemory& error) {
+    fmt::print(stderr, "skipping {} at N = {}: {}\n", name, problem.n, error.what());
+    return true;
+  }
   fmt::print("{},{},{},{},{:.4f},{:.2f},{:.3g},{}\n", name, detail::letter_of(problem.precision),
              problem.n, name.starts_with("tilesolve") ? m.tile_size : 0, m.seconds * 1e3,
              m.flops / m.seconds / 1e12, m.check_ratio, m.device_bytes);

@@ -10,33 +10,37 @@
 namespace tilesolve::bench {
 namespace {
 
-Measurement measure(Problem& problem, const Matrix& a, Uplo uplo,
-                    const std::function<void()>& run) {
+Measurement measure_on(const Matrix& a, Uplo uplo, double flops, const std::function<void()>& run,
+                       double (*ratio)(const Source&, Uplo, const Matrix&)) {
   const auto load = [&] {
     source.load(uplo, a);
     a.context().wait();
   };
-  return {.seconds = median_seconds(load, run),
-          .flops = cube_flops(problem),
-          .tile_size = a.tile_size()};
+  Measurement result = measure(flops, load, run, [&] { return ratio(source, uplo, a); });
+  result.tile_size = a.tile_size();
+  return result;
 }
 
 }  // namespace
 
-double median_seconds(const std::function<void()>& prepare, const std::function<void()>& run) {
+Measurement measure(double flops, const std::function<void()>& prepare,
+                    const std::function<void()>& run, const std::function<double()>& check) {
+  double worst = 0;
   const auto timed = [&] {
     prepare();
     const auto start = std::chrono::steady_clock::now();
     run();
-    return std::chrono::duration<double>(std::chrono::steady_clock::now() - start).count();
+    const std::chrono::duration<double> elapsed = std::chrono::steady_clock::now() - start;
+    if (const double ratio = check(); ratio > worst || std::isnan(ratio)) worst = ratio;
+    return elapsed.count();
   };
-  if (const double first = timed(); first > 3) return first;
+  if (const double first = timed(); first > 3) return {first, flops, worst};
   std::vector<double> times;
-  for (double total = 0; times.size() < 3 || (total < 0.4 && times.size() < 51);) {
+  for (double total = 0; times.size() < 3 || (total < 0.5 && times.size() < 25);) {
     total += times.emplace_back(timed());
   }
   std::ranges::sort(times);
-  return times[times.size() / 2];
+  return {times[times.size() / 2], flops, worst};
 }
 
 double cube_flops(const Problem& problem) {
@@ -45,16 +49,11 @@ double cube_flops(const Problem& problem) {
 
 Measurement measure_inverse(Problem& problem, const Matrix& a, Uplo uplo,
                             const std::function<void()>& run) {
-  Measurement result = measure(problem, a, uplo, run);
-  result.check_ratio = inverse_ratio(source, uplo, a);
-  return result;
+  return measure_on(a, uplo, cube_flops(problem), run, inverse_ratio);
 }
 
 Measurement measure_factor(Problem& problem, const Matrix& a, const std::function<void()>& run) {
-  Measurement result = measure(problem, a, Uplo::Lower, run);
-  result.flops /= 3;
-  result.check_ratio = solve_ratio(source, Uplo::Lower, a);
-  return result;
+  return measure_on(a, Uplo::Lower, cube_flops(problem) / 3, run, solve_ratio);
 }
 
 Matrix wrap(Problem& problem, void* array) {

@@ -21,7 +21,7 @@ struct Problem {
 struct Measurement {
   double seconds = 0;
   double flops = 0;
-  /// From the library's checks, on the result of the last timed run.
+  /// From the library's checks: the worst over all the runs.
   double check_ratio = 0;
   Index tile_size = 0;
   /// What the GPU lost of its free memory, beyond any array of the benchmark's own.
@@ -31,9 +31,11 @@ struct Measurement {
 using Method = std::function<Measurement(Problem&)>;
 using Methods = std::map<std::string, Method>;
 
-/// The median of several runs after a warm-up. A run of over three seconds is made only once.
-/// `prepare` is not timed. Both must return only when their work is done.
-double median_seconds(const std::function<void()>& prepare, const std::function<void()>& run);
+/// Gives the median time of several runs after a warm-up, and the worst ratio that `check` returns.
+/// A run of over three seconds is made only once. Only `run` is timed, and it must wait for its
+/// work.
+Measurement measure(double flops, const std::function<void()>& prepare,
+                    const std::function<void()>& run, const std::function<double()>& check);
 
 /// For N^3 real or complex operations.
 double cube_flops(const Problem& problem);

@@ -20,17 +20,19 @@ def measure(n: int) -> bool:
     a = a + a.T
     a.diagonal().add_(n)
     times: list[float] = []
-    while len(times) < 4 or (sum(times[1:]) < 0.4 and len(times) < 52):
-        x = None  # frees the last result
+    ratios: list[float] = []
+    while len(times) < 4 or (sum(times[1:]) < 0.5 and len(times) < 26):
         torch.cuda.synchronize()
         start = time.perf_counter()
         x = torch.cholesky_inverse(torch.linalg.cholesky(a))
         torch.cuda.synchronize()
         times.append(time.perf_counter() - start)
+        ratios.append(check_ratio(a, x))
+        del x
     seconds = statistics.median(times[1:])
-    ratio = check_ratio(a, x)
+    ratio = max(ratios)
     print(f"pytorch,d,{n},0,{seconds * 1e3:.4f},{n**3 / seconds / 1e12:.2f},{ratio:.3g},0")
-    return ratio < 30
+    return all(each < 30 for each in ratios)
 
 
 if __name__ == "__main__" and torch.cuda.is_available():

@@ -16,10 +16,10 @@ GPU_SUITES = {
     "speed": [
         "tilesolve,cusolver,cusolver-potrs/" + ",".join(map(str, SIZES)),
         "tilesolve/65536",
-        "dgemm/16384,32768",
+        "dgemm,dgemm-large-tiles/16384,32768",
         "tilesolve-potrf,cusolver-potrf/8192,16384,32768",
         "tilesolve-upper/4096,16384",
-        "tilesolve/16383,16385",
+        "tilesolve,tilesolve-triangle/16383,16385",
         "tilesolve,cusolver/16384/s,c,z",
         "tilesolve-triangle/16384/d/0,512",
         "tilesolve-memory/32768",

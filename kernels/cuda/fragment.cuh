@@ -133,38 +133,40 @@ __device__ inline void multiply_add(Fragment<Complex>& c, const Fragment<Complex
   add(&Complex::im, &Complex::im, b.first.re, b.second.re);
 }
 
-/// X = X inv(T) for an upper triangular T = D U, by substitution: multiplying by an inverse, even
-/// of so small a block, would lose the small backward error. The block holds inv(D) on its
-/// diagonal, and -U above it. The lanes of a quad pass their two columns on in turn.
+/// X = X inv(T) for an upper triangular T, by substitution: multiplying by an inverse, even of so
+/// small a block, would lose the small backward error. The block holds the reciprocals of T's
+/// diagonal, and -T above it. The lanes of a quad pass their two columns on in turn.
 template <class Number>
 __device__ void substitute(Fragment<Number>& x, const Packed<Number>& block) {
+  const auto solve_pair = [&](Fragment<Number>& y, int pair) {
+    const Number scale = block.rows_of(pair, 2 * pair).first;
+    const Pair<Number> second = block.rows_of(pair, 2 * pair + 1);
+#pragma unroll
+    for (Number(&row)[2] : y.at) {
+      row[0] = row[0] * scale;
+      row[1] = (row[1] + row[0] * second.first) * second.second;
+    }
+  };
   const int q = quad_lane();
-  auto& [upper, lower] = x.at;
 #pragma unroll
   for (int turn = 0; turn < 3; ++turn) {
-    const Number within = block.rows_of(turn, 2 * turn + 1).first;
     const Pair<Number> left = block.rows_of(turn, 2 * q);
     const Pair<Number> right = block.rows_of(turn, 2 * q + 1);
-    // Both rows are fetched before either is used, so that their latencies overlap.
-    const Fragment<Number> passed{{{from_quad(upper[0], turn), from_quad(upper[1], turn)},
-                                   {from_quad(lower[0], turn), from_quad(lower[1], turn)}}};
+    // All four are fetched before any is used, so that their latencies overlap.
+    Fragment<Number> passed{{{from_quad(x.at[0][0], turn), from_quad(x.at[0][1], turn)},
+                             {from_quad(x.at[1][0], turn), from_quad(x.at[1][1], turn)}}};
+    solve_pair(passed, turn);
 #pragma unroll
     for (int h = 0; h < 2; ++h) {
       const Number first = passed.at[h][0];
-      const Number second = passed.at[h][1] + first * within;
-      if (q > turn) {
-        x.at[h][0] = x.at[h][0] + first * left.first + second * left.second;
-        x.at[h][1] = x.at[h][1] + first * right.first + second * right.second;
-      }
+      const Number second = passed.at[h][1];
+      const Number new_left = x.at[h][0] + first * left.first + second * left.second;
+      const Number new_right = x.at[h][1] + first * right.first + second * right.second;
+      x.at[h][0] = q > turn ? new_left : x.at[h][0];
+      x.at[h][1] = q > turn ? new_right : x.at[h][1];
     }
   }
-  const Number scale = block.rows_of(q, 2 * q).first;
-  const Pair<Number> own = block.rows_of(q, 2 * q + 1);
-#pragma unroll
-  for (Number(&row)[2] : x.at) {
-    row[1] = (row[1] + row[0] * own.first) * own.second;
-    row[0] = row[0] * scale;
-  }
+  solve_pair(x, q);
 }
 
 /// A matrix with any strides, so that transposed and reversed ones need no code of their own.

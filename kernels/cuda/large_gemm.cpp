@@ -89,9 +89,11 @@ bool run_large_gemm(Stream& stream, const Operation& operation, const View& a, c
 
   const double alpha = operation.alpha.real();
   const double beta = operation.beta.real();
-  check(cublasLtMatmul(handle, &product, &alpha, a.data, &a_layout, b.data, &b_layout, &beta,
-                       c.data, &c_layout, c.data, &c_layout, &algorithm, nullptr, 0, stream.get()),
-        "gemm");
+  const cublasStatus_t status =
+      cublasLtMatmul(handle, &product, &alpha, a.data, &a_layout, b.data, &b_layout, &beta, c.data,
+                     &c_layout, c.data, &c_layout, &algorithm, nullptr, 0, stream.get());
+  if (status == CUBLAS_STATUS_NOT_SUPPORTED) return false;  // the check above is no guarantee
+  check(status, "gemm");
   return true;
 }
 

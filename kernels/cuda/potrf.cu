@@ -38,8 +38,8 @@ __device__ Pair<double>* row_of(Packed<double>* strip, int row) {
 
 // Factors the strip's 8 x 8 block at row `top`, and solves one row with it. Every thread factors
 // the block for itself, which is quicker than passing the pivots round.
-__device__ void finish_row(Packed<double>* strip, int top, int row, double (&x)[8],
-                           double (&scales)[8]) {
+[[maybe_unused]] __device__ void finish_row(Packed<double>* strip, int top, int row, double (&x)[8],
+                                            double (&scales)[8]) {
   double l[8][8];
 #pragma unroll
   for (int i = 0; i <= 8; ++i) {
@@ -85,6 +85,7 @@ class Square {
     }
     __syncthreads();
     if (threadIdx.x == 0) flag(i_, j_).store(1, cuda::memory_order_release);
+    if (i_ == j_) store_diagonal_square();
   }
 
  private:
@@ -190,21 +191,26 @@ class Square {
 
   __device__ void publish_row(int own, Packed<double>* strip) const {
     const int row = threadIdx.x;
-    const int corner = j_ * side;
     double x[8];
     double scales[8];
     finish_row(strip, 8 * own, row, x, scales);
     const auto packed = [&](int j) {
-      if (row >= 8 * own + 8) return -x[j];
-      return row > 8 * own + j ? -x[j] * scales[j] : row == 8 * own + j ? scales[j] : 0.0;
+      return row > 8 * own + j ? -x[j] : row == 8 * own + j ? scales[j] : 0.0;
     };
 #pragma unroll
     for (int q = 0; q < 4; ++q)
       row_of(factor_.blocks[own], row)[q] = {packed(2 * q), packed(2 * q + 1)};
-#pragma unroll
-    for (int j = 0; j < 8; ++j) {
-      if (row >= 8 * own + j && corner + row < a_.rows)
-        a_(corner + row, corner + 8 * own + j) = static_cast<T>(x[j]);
+  }
+
+  // Other squares read the packed form, so this can wait until they have been told.
+  __device__ void store_diagonal_square() const {
+    const int corner = j_ * side;
+    const int row = threadIdx.x % side;
+    if (corner + row >= a_.rows) return;
+    for (int col = threadIdx.x / side; col <= row; col += threads / side) {
+      const Pair<double> pair = row_of(factor_.blocks[col / 8], row)[col % 8 / 2];
+      const double value = col % 2 == 0 ? pair.first : pair.second;
+      a_(corner + row, corner + col) = static_cast<T>(col == row ? 1 / value : -value);
     }
   }
 

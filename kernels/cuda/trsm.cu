@@ -61,12 +61,9 @@ struct Triangle {
   __device__ Wide<T> entry(int first, int order, int i, int j) const {
     if (i > j || j >= order) return {};
     const auto place = [&](int index) { return first + (backwards ? order - 1 - index : index); };
-    const auto value = [&](int col) {
-      return widen(unit && i == col ? T(1) : t(place(i), place(col)), conjugate);
-    };
-    if (!solves) return alpha * value(j);
-    if (i / 8 != j / 8) return -value(j);
-    return i == j ? reciprocal(value(i)) : -value(j) * reciprocal(value(i));
+    const Wide<T> value = widen(unit && i == j ? T(1) : t(place(i), place(j)), conjugate);
+    if (!solves) return alpha * value;
+    return i == j ? reciprocal(value) : -value;
   }
 };
 

@@ -2,6 +2,7 @@
 
 #include <cmath>
 #include <numeric>
+#include <sstream>
 
 #include "tests/support/dense.hpp"
 #include "tests/support/files.hpp"
@@ -32,12 +33,13 @@ class Gate {
       : context_(std::move(context)), n_(n), a_(std::move(a)) {}
 
   /// Returns whether the peer could factor the matrix.
-  bool expect_parity(std::initializer_list<Index> tile_sizes) {
+  bool expect_parity(Index small_tile) {
     const auto peer = context_.backend() == Backend::Cpu ? by_lapack() : by_cusolver();
     if (!peer) return false;
     const double negligible = 10 * detail::unit_roundoff(precision_of<T>);
-    for (const Index tile_size : tile_sizes) {
-      const Residuals ours = by_tilesolve(tile_size);
+    for (const auto& [tile_size, uplo] :
+         {std::pair{Index{0}, Uplo::Lower}, {small_tile, Uplo::Upper}, {4096, Uplo::Lower}}) {
+      const Residuals ours = by_tilesolve(tile_size, uplo);
       fmt::print("N {}, NB {}: factor {:.1e} against {:.1e}, inverse {:.1e} against {:.1e}\n", n_,
                  tile_size, ours.factor, peer->factor, ours.inverse, peer->inverse);
       EXPECT_LE(ours.factor, std::max(5 * peer->factor, negligible));
@@ -51,11 +53,17 @@ class Gate {
     return context_.wrap(array.data(), n_, n_, n_, tile_size);
   }
 
-  Residuals by_tilesolve(Index tile_size) {
+  Residuals by_tilesolve(Index tile_size, Uplo uplo) {
     std::vector<T> factor = a_;
     std::vector<T> inverse = a_;
-    cholesky(wrap(factor, tile_size));
-    invert(wrap(inverse, tile_size));
+    cholesky(wrap(factor, tile_size), uplo);
+    invert(wrap(inverse, tile_size), uplo);
+    if (uplo == Uplo::Upper) {
+      for_each_index(n_, n_, Part::Lower, [&](Index i, Index j) {
+        factor[i + j * n_] = detail::conjugate(factor[j + i * n_]);
+        inverse[i + j * n_] = detail::conjugate(inverse[j + i * n_]);
+      });
+    }
     return residuals(factor, inverse);
   }
 
@@ -127,8 +135,7 @@ class Accuracy : public OnEachBackend {
     Context context({GetParam()});
     std::vector<T> a(n * n);
     source.load_columns(0, context.wrap(a.data(), n, n, n));
-    return Gate<T>(context, n, std::move(a))
-        .expect_parity({0, GetParam() == Backend::Cpu ? 32 : 256});
+    return Gate<T>(context, n, std::move(a)).expect_parity(GetParam() == Backend::Cpu ? 32 : 256);
   }
 };
 RUN_ON_EACH_BACKEND(Accuracy);
@@ -151,15 +158,33 @@ TEST_P(Accuracy, MatchesThePeerOnATimeSeries) {
     const double distance = static_cast<double>(i - j) / 100;
     a[i + j * n] = std::exp(-distance * distance / 2) + (i == j ? 1e-11 : 0);
   });
-  EXPECT_TRUE(Gate<double>(Context({GetParam()}), n, a).expect_parity({0, 100}));
+  EXPECT_TRUE(Gate<double>(Context({GetParam()}), n, a).expect_parity(100));
+}
+
+// As R writes a matrix: all the names are in quotes, and the numbers are not.
+std::vector<double> numbers_in_table(const std::filesystem::path& path) {
+  std::string text = content_of(path);
+  std::ranges::replace(text, ',', ' ');
+  std::istringstream cells(text);
+  std::vector<double> numbers;
+  for (std::string cell; cells >> cell;) {
+    if (!cell.starts_with('"')) numbers.push_back(std::stod(cell));
+  }
+  return numbers;
 }
 
 TEST_P(Accuracy, MatchesThePeerOnThePublicMatrices) {
   const std::vector<PublicMatrix> matrices = public_matrices();
   if (matrices.empty()) GTEST_SKIP() << "the public matrices are not there";
   for (const PublicMatrix& matrix : matrices) {
-    if (matrix.info != 0 || matrix.path.extension() == ".csv") continue;
+    if (matrix.info != 0) continue;
     SCOPED_TRACE(matrix.path);
+    if (matrix.path.extension() == ".csv") {
+      const std::vector<double> a = numbers_in_table(matrix.path);
+      EXPECT_TRUE(Gate<double>(Context({GetParam()}), std::lround(std::sqrt(a.size())), a)
+                      .expect_parity(32));
+      continue;
+    }
     const MatrixFile file(matrix.path);
     if (GetParam() == Backend::Cpu && file.size() > 2000) continue;  // it would take a minute
     EXPECT_TRUE(is_complex(file.precision()) ? expect_parity<Value>(file, file.size())

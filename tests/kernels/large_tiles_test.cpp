@@ -48,7 +48,7 @@ TEST_P(LargeTiles, TrsmMatchesBlasInEveryVariant) {
         expect_trsm_to_match_blas(c, side, op, between(c.random, 1, 150));
       }
     }
-    expect_trsm_to_match_blas(c, c.one_of<Side>(2), c.one_of<Op>(3), 5003);
+    expect_trsm_to_match_blas(c, c.one_of<Side>(2), c.one_of<Op>(3), 9001);
   });
 }
 
@@ -82,8 +82,40 @@ TEST_P(LargeTiles, InvertMatchesLapack) {
   });
 }
 
+TEST_P(LargeTiles, AHugeTileIsInverted) {
+  const TestMatrix source(TestMatrix::Kind::Random);
+  const Index n = GetParam() == Backend::Cuda ? 8301 : 1100;
+  Context context({GetParam()});
+  for (const Uplo uplo : both_triangles) {
+    const Matrix a = context.allocate_triangle(n, Precision::Double, uplo, n);
+    source.load(uplo, a);
+    invert(a, uplo);
+    EXPECT_LT(full_inverse_ratio(source, uplo, a), 5);
+  }
+}
+
+TEST_P(LargeTiles, TrsmTakesBadlyScaledTrianglesAndAZeroAlpha) {
+  Context context({GetParam()});
+  for (const double scale : {1e200, 1e-200}) {
+    std::array t{scale, 0.0, 1 / scale, 1 / scale};
+    std::array b{scale, 0.0};
+    const auto solve = [&](double alpha) {
+      trsm(Side::Right, Uplo::Upper, Op::NoTrans, Diag::NonUnit, alpha,
+           context.wrap(t.data(), 2, 2, 2), context.wrap(b.data(), 1, 2, 1));
+      context.wait();
+    };
+    solve(1);
+    EXPECT_DOUBLE_EQ(b[0], 1);
+    EXPECT_DOUBLE_EQ(b[1], -1);
+    b[0] = t[0] = HUGE_VAL;
+    solve(0);
+    EXPECT_EQ(b, (std::array{0.0, 0.0}));
+  }
+}
+
 TEST_P(LargeTiles, InfoIsRightDeepInsideATile) {
-  for_each_precision_and_triangle(2100, 2200, [](const Case& c) {
+  for_each_precision_and_triangle(2100, 2200, [](Case c) {
+    if (!is_complex(c.precision)) c.n += 2048;  // past the largest leaf, which is larger for these
     const Matrix a = c.machine.context.allocate_triangle(c.n, c.precision, c.uplo, c.n);
     const Index row = c.uplo == Uplo::Lower ? between(c.random, 100, 2000) : c.n - 9;
     TestMatrix(TestMatrix::Kind::Random).load(c.uplo, a);

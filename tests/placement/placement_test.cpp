@@ -42,6 +42,16 @@ class Placing : public OnEachBackend {
 };
 RUN_ON_EACH_BACKEND(Placing);
 
+// The upper triangle must still hold the -7 that it began with.
+Index wrong_entries_in_inverse_of_min(const std::vector<double>& array, Index n) {
+  Index wrong = 0;
+  for_each_index(n, n, Part::Full, [&](Index i, Index j) {
+    const double expected = i < j ? -7 : i == j ? (i + 1 < n ? 2 : 1) : i == j + 1 ? -1 : 0;
+    if (!(std::abs(array[i + j * n] - expected) < 1e-10)) ++wrong;
+  });
+  return wrong;
+}
+
 TEST(Grid, IsTheSquarestAndCyclic) {
   for (const auto& [devices, rows] : {std::pair{1, 1}, {2, 1}, {4, 2}, {7, 1}, {8, 2}, {12, 3}}) {
     EXPECT_EQ(squarest_grid(devices).rows, rows);
@@ -125,17 +135,26 @@ TEST_P(Placing, AHostArrayThatFitsGoesInAndOutOnce) {
   EXPECT_EQ(machine.context.statistics().host_bytes_copied, tiles * (tiles + 1) * tile_bytes);
 }
 
-TEST_P(Placing, AMisalignedDeviceArrayGetsItsResult) {
+TEST_P(Placing, AMisalignedDeviceArrayIsMirrored) {
   auto [context, executor] = make_context({.backend = GetParam(), .like_a_gpu = true});
   const Index n = 4099;
   std::byte* array = executor->allocate(0, n * n * sizeof(double));
   {
     const Matrix a = context.wrap(reinterpret_cast<double*>(array), n, n, n, 1024);
-    const TestMatrix source(TestMatrix::Kind::Random);
-    source.load(Uplo::Upper, a);
-    invert(a, Uplo::Upper);
-    EXPECT_TRUE(ratio_passes(inverse_ratio(source, Uplo::Upper, a)));
-    EXPECT_TRUE(std::isnan(norm(Norm::Max, Uplo::Lower, a)));  // as the guard left it
+    std::vector<double> values(n * n, -7);
+    a.write(0, 0, n, n, values.data(), n);
+    std::vector<double> b(n, 1);  // the first column of min(i, j)
+    const Matrix x = context.wrap(b.data(), n, 1, n, 1024);
+
+    TestMatrix(TestMatrix::Kind::Min).load(Uplo::Lower, a);
+    potrf(Uplo::Lower, a);
+    potrs(Uplo::Lower, a, x);
+    potri(Uplo::Lower, a);
+    a.read(0, 0, n, n, values.data(), n);
+    EXPECT_EQ(wrong_entries_in_inverse_of_min(values, n), 0);
+    EXPECT_NEAR(b[0], 1, 1e-10);
+    EXPECT_NEAR(norm(Norm::One, x), 1, 1e-10);
+    EXPECT_GT(context.statistics().peak_device_bytes, n * n * sizeof(double) / 2);
   }
   executor->release(0, array);
 }
@@ -146,12 +165,7 @@ TEST_P(Placing, TilesLargerThanAStagingBufferGoInStrips) {
   std::vector<double> array(n * n, -7);
   TestMatrix(TestMatrix::Kind::Min).load(Uplo::Lower, context.wrap(array.data(), n, n, n, n));
   invert(context.wrap(array.data(), n, n, n, n));
-  Index wrong = 0;
-  for_each_index(n, n, Part::Full, [&](Index i, Index j) {
-    const double expected = i < j ? -7 : i == j ? (i + 1 < n ? 2 : 1) : i == j + 1 ? -1 : 0;
-    if (!(std::abs(array[i + j * n] - expected) < 1e-10)) ++wrong;
-  });
-  EXPECT_EQ(wrong, 0);
+  EXPECT_EQ(wrong_entries_in_inverse_of_min(array, n), 0);
 }
 
 // The same kernels run on the same tiles in the same order, so any difference is a race.

@@ -1,6 +1,7 @@
 #include "tilesolve/routines.hpp"
 
 #include "tiles/algorithms/algorithms.hpp"
+#include "tiles/api/generate.hpp"
 #include "tiles/api/internals.hpp"
 #include "tiles/api/operands.hpp"
 
@@ -89,6 +90,8 @@ void trsm(Side side, Uplo uplo, Op op, Diag diag, Scalar alpha, const Matrix& a,
   require_side(side, a, b);
   require_scalars(b, {alpha});
   const auto m = conformed({a, b});
+  if (alpha == 0.0)
+    return generate({Pattern::Kind::zero}, Part::Full, b);  // as BLAS, reading neither
   const Part seen = op == Op::NoTrans ? part_of(uplo) : flipped(part_of(uplo));
   run_flow(b, [&](Flow& flow) {
     algorithms::trsm(flow, side, seen, diag, alpha, apply(op, block_of(m[0])), block_of(m[1]));

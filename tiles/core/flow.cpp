@@ -45,8 +45,13 @@ void Flow::begin_stage(const char* name) {
   step_ = 0;
 }
 
+Flow& Flow::prompt() {
+  urgency_ = Urgency::Prompt;
+  return *this;
+}
+
 Flow& Flow::urgent() {
-  urgent_ = true;
+  urgency_ = Urgency::Urgent;
   return *this;
 }
 
@@ -129,7 +134,7 @@ void Flow::unary(Operation operation, Access access, const Block& a) {
 void Flow::add(const Operation& operation, std::initializer_list<Operand> operands) {
   Task task{.operation = operation,
             .operand_count = static_cast<int>(operands.size()),
-            .urgent = std::exchange(urgent_, false),
+            .urgency = std::exchange(urgency_, Urgency::None),
             .stage = stage_,
             .stage_number = stage_number_,
             .step = step_};

@@ -15,7 +15,8 @@ class Flow {
   void begin_stage(const char* name);
   /// Ends a round of the stage's outer loop.
   void end_step() { ++step_; }
-  /// Marks the next task as one that later steps wait for.
+  /// These set the Urgency of the next task.
+  Flow& prompt();
   Flow& urgent();
 
   void gemm(Scalar alpha, const Block& a, const Block& b, Scalar beta, const Block& c);
@@ -48,7 +49,7 @@ class Flow {
   const char* stage_ = "";
   int stage_number_ = 0;
   Index step_ = 0;
-  bool urgent_ = false;
+  Urgency urgency_ = Urgency::None;
 };
 
 }  // namespace tilesolve::detail

@@ -14,6 +14,14 @@ enum class Access { Read, Write, ReadWrite };
 /// every operand that has the axis is cut alike.
 enum class Axis { m, n, k };
 
+enum class Urgency {
+  None,
+  /// Runs at high priority once it is ready, since it is many small launches.
+  Prompt,
+  /// Also is submitted early, with all that it waits for, since later steps wait for it.
+  Urgent,
+};
+
 struct Operand {
   Block block;
   Access access = Access::Read;
@@ -30,8 +38,7 @@ struct Task {
   Operation operation;
   std::array<Operand, max_operands> slots{};
   int operand_count = 0;
-  /// Later steps wait for it, so it goes ahead of other work.
-  bool urgent = false;
+  Urgency urgency = Urgency::None;
   /// The routine that it is part of, for profiles and pictures.
   const char* stage = "";
   /// Numbers the stages of a flow, and the rounds of a stage's outer loop.
@@ -44,6 +51,7 @@ struct Task {
   [[nodiscard]] std::span<Operand> operands() {
     return {slots.data(), static_cast<std::size_t>(operand_count)};
   }
+  [[nodiscard]] bool is_urgent() const { return urgency == Urgency::Urgent; }
   [[nodiscard]] const Operand& last() const { return operands().back(); }
 };
 

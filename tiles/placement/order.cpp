@@ -55,7 +55,8 @@ std::vector<Task> by_rank(const std::vector<Task>& tasks, RankOf rank_of) {
     }
     std::ranges::sort(needed);
     for (const std::size_t task : needed) {
-      ordered.emplace_back(tasks[task]).urgent |= tasks[goal].urgent;
+      ordered.push_back(tasks[task]);
+      if (tasks[goal].is_urgent()) ordered.back().urgency = Urgency::Urgent;
     }
   }
   return ordered;
@@ -65,7 +66,8 @@ std::vector<Task> by_rank(const std::vector<Task>& tasks, RankOf rank_of) {
 
 std::vector<Task> with_look_ahead(const std::vector<Task>& tasks, Index steps) {
   return by_rank(tasks, [&](const Task& task) {
-    return Rank{task.stage_number, task.step - (task.urgent ? steps : 0), task.urgent ? 0 : 1};
+    return Rank{task.stage_number, task.step - (task.is_urgent() ? steps : 0),
+                task.is_urgent() ? 0 : 1};
   });
 }
 
@@ -76,7 +78,7 @@ std::vector<Task> in_windows(const std::vector<Task>& tasks, Index steps) {
     // Windows of even length: the first and the last hide the matrix's way in and out.
     const Index total = stage_steps[task.stage_number];
     const Index window = task.step * ceil_div(total, steps) / total;
-    if (task.urgent) return Rank{task.stage_number, window, 0};
+    if (task.is_urgent()) return Rank{task.stage_number, window, 0};
     const Block& result = task.last().block;
     return Rank{task.stage_number, window, 1, result.stored_cols.begin, result.stored_rows.begin};
   });

@@ -7,6 +7,7 @@
 
 #include "tiles/placement/order.hpp"
 #include "tiles/placement/split.hpp"
+#include "tilesolve/errors.hpp"
 
 namespace tilesolve::detail {
 namespace {
@@ -116,7 +117,12 @@ void Placement::add_mirrors(const std::vector<Task>& tasks) {
       submitter_.wait();
       mirrors_.erase(old);
     }
-    if (auto mirror = allocator_.allocate_on_devices(layout)) mirrors_[matrix] = std::move(mirror);
+    try {
+      if (auto mirror = allocator_.allocate_on_devices(layout))
+        mirrors_[matrix] = std::move(mirror);
+    } catch (const OutOfMemory&) {
+      // Something else has just taken the memory. The call can do without a mirror.
+    }
   }
 }
 

@@ -166,7 +166,7 @@ void Replicator::copy(std::size_t tile, const Address& from, const Address& to, 
                         .to = {matrix->view(row, col, to), to.data},
                         .part = part,
                         .write_back = homeward,
-                        .urgent = tasks_[now_].urgent,
+                        .urgent = tasks_[now_].is_urgent(),
                         .stage = tasks_[now_].stage,
                         .tile_row = row,
                         .tile_col = col});

@@ -42,7 +42,7 @@ void Submitter::run(const Task& task, int device, const Locator& locate) {
       tokens.push_back(locate(*operand.block.matrix, i, j).data);
     });
   }
-  job.lane = choose_lane(job, task.urgent);
+  job.lane = choose_lane(job, task.urgency != Urgency::None);
   if (task.operation.report != nullptr) {
     job.call.operation.report = report_slot(*task.operation.report);
   }

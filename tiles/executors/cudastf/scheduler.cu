@@ -43,6 +43,12 @@ namespace {
 
 namespace stf = cuda::experimental::stf;
 
+std::shared_ptr<CUstream_st> make_stream() {
+  cudaStream_t stream = nullptr;
+  stf::cuda_try(cudaStreamCreateWithFlags(&stream, cudaStreamNonBlocking));
+  return {stream, cudaStreamDestroy};
+}
+
 // Runs a piece of CUDASTF, and throws its failure, whichever way it came, as a DeviceError.
 template <class Function>
 void checked(Function function) {
@@ -59,7 +65,9 @@ void checked(Function function) {
 // One context serves for good, since each leaves a small record behind. Placement owns the memory,
 // so the logical data are tokens: CUDASTF orders the tasks, and allocates and moves nothing.
 struct Scheduler::State {
-  stf::stream_ctx context;
+  // Without a stream of its own to end on, the context would make one after another for its fences.
+  std::shared_ptr<CUstream_st> fence_stream = make_stream();
+  stf::stream_ctx context{fence_stream.get()};
   std::unordered_map<cudaStream_t, stf::exec_place> places;
   std::unordered_map<Token, stf::token> tokens;
 
