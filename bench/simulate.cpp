@@ -44,8 +44,7 @@ void predict(const Scenario& scenario, const KernelTimes& times, Index n, int de
   const auto a = placement.allocate({n, n, tile_size, Precision::Double, Part::Lower});
   Report report;
   Flow flow;
-  algorithms::potrf(flow, Block(*a), report);
-  algorithms::potri(flow, Block(*a), report);
+  algorithms::invert(flow, Block(*a), report, report);
   placement.run(flow);
   placement.wait();
 

@@ -50,11 +50,10 @@ TEST_P(CholeskyFamily, TrtriMatchesLapack) {
 
 TEST_P(CholeskyFamily, LauumMatchesLapack) {
   for_each_case(GetParam(), guarded(), [](const Case& c) {
-    Dense a = c.positive_definite();
+    const Dense a = c.positive_definite();
     const Placed placed(c, a, c.uplo);
     lauum(c.uplo, placed.matrix());
-    LAPACKE_zlauum(LAPACK_COL_MAJOR, letter(c.uplo), a.n(), a.values.data(), a.ld());
-    EXPECT_TRUE(agree(placed.result(), a, part_of(c.uplo), c.precision));
+    EXPECT_TRUE(agree(placed.result(), lapack_lauum(c.uplo, a), part_of(c.uplo), c.precision));
   });
 }
 

@@ -75,8 +75,7 @@ struct Simulation {
     const auto a = placement.allocate({n, n, 4, Precision::Double, Part::Lower});
     Report report;
     Flow flow;
-    algorithms::potrf(flow, Block(*a), report);
-    algorithms::potri(flow, Block(*a), report);
+    algorithms::invert(flow, Block(*a), report, report);
     placement.run(flow);
     placement.wait();
     return simulator.seconds();

@@ -83,6 +83,7 @@ TEST_F(Files, MatrixMarketFormsGiveTheSameMatrix) {
 
 TEST_F(Files, BrokenMatrixMarketIsRefusedWithThePlace) {
   expect_refusal("", "empty");
+  expect_refusal(market("array real general\r1 1\r4\r"), "carriage return");
   expect_refusal("4,1\n1,3\n", "line 1: expected a .npy file or a %%MatrixMarket banner");
   expect_refusal(market("array real lower\n2 2\n"), "\"lower\"");
   expect_refusal(market("array real general\n2 3\n"), "2 x 3, not square");

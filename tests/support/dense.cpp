@@ -59,10 +59,24 @@ Dense lapack_factor(Uplo uplo, Dense a) {
   return a;
 }
 
+// Through the lower form, since the upper one in OpenBLAS 0.3.21 reads past the end of the array.
+Dense lapack_lauum(Uplo uplo, Dense a) {
+  const auto mirror = [&] {
+    if (uplo == Uplo::Lower) return;
+    const Dense original = a;
+    for_each_index(a.rows, a.cols, Part::Full,
+                   [&](Index i, Index j) { a(i, j) = std::conj(original(j, i)); });
+  };
+  mirror();
+  EXPECT_EQ(LAPACKE_zlauum(LAPACK_COL_MAJOR, 'L', a.n(), a.values.data(), a.ld()), 0);
+  mirror();
+  return a;
+}
+
 Dense lapack_inverse(Uplo uplo, const Dense& a) {
   Dense x = lapack_factor(uplo, a);
-  EXPECT_EQ(LAPACKE_zpotri(LAPACK_COL_MAJOR, letter(uplo), x.n(), x.values.data(), x.ld()), 0);
-  return x;
+  EXPECT_EQ(LAPACKE_ztrtri(LAPACK_COL_MAJOR, letter(uplo), 'N', x.n(), x.values.data(), x.ld()), 0);
+  return lapack_lauum(uplo, x);
 }
 
 Dense blas_product(Op op_a, const Dense& a, Op op_b, const Dense& b, Value alpha, Value beta,

@@ -61,6 +61,7 @@ void upload(const Dense& values, const Matrix& matrix);
 
 /// LAPACK's results, in the given triangle.
 Dense lapack_factor(Uplo uplo, Dense a);
+Dense lapack_lauum(Uplo uplo, Dense a);
 Dense lapack_inverse(Uplo uplo, const Dense& a);
 Dense blas_product(Op op_a, const Dense& a, Op op_b, const Dense& b, Value alpha, Value beta,
                    Dense c);

@@ -15,6 +15,8 @@ void trtri(Flow& flow, Diag diag, const Block& a);
 void lauum(Flow& flow, const Block& a);
 /// L = inv(L L^H). `diagonal` tells whether that is finite, and its trace.
 void potri(Flow& flow, const Block& a, Report& diagonal);
+/// A = inv(A): potrf and potri, with no barrier between them.
+void invert(Flow& flow, const Block& a, Report& pivots, Report& diagonal);
 /// B = inv(L L^H) B.
 void potrs(Flow& flow, const Block& factor, const Block& b);
 

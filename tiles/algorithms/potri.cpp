@@ -9,4 +9,9 @@ void potri(Flow& flow, const Block& a, Report& diagonal) {
   scan_diagonal(flow, a, diagonal);
 }
 
+void invert(Flow& flow, const Block& a, Report& pivots, Report& diagonal) {
+  potrf(flow, a, pivots);
+  potri(flow, a, diagonal);
+}
+
 }  // namespace tilesolve::detail::algorithms

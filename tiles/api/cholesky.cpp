@@ -16,8 +16,7 @@ Inversion invert(const Matrix& a, Uplo uplo) {
   const auto pivots = engine_of(a).watch(Concern::Pivot);
   const auto diagonal = engine_of(a).watch(Concern::InverseDiagonal);
   run_flow(a, [&](Flow& flow) {
-    algorithms::potrf(flow, as_lower(uplo, block_of(a)), *pivots);
-    algorithms::potri(flow, as_lower(uplo, block_of(a)), *diagonal);
+    algorithms::invert(flow, as_lower(uplo, block_of(a)), *pivots, *diagonal);
   });
   engine_of(a).wait();
   return {.log_determinant = pivots->sum, .trace_of_inverse = diagonal->sum};

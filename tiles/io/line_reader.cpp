@@ -57,6 +57,10 @@ std::optional<std::string_view> LineReader::read_line() {
   // By position, so that a NUL byte cannot hide the rest of the line.
   std::string_view line(text, static_cast<std::size_t>(gztell(file_.get()) - start));
   if (line.size() + 1 >= longest_line) refuse("the line is longer than the limit of 1 MiB");
+  if (line.find('\r') < line.find_last_not_of("\r\n") &&
+      line.find_first_not_of("\r\n") != std::string_view::npos) {
+    refuse("lines end in a carriage return alone; save the file with Unix or Windows line ends");
+  }
   constexpr std::string_view byte_order_mark = "\xEF\xBB\xBF";
   if (line_number_ == 1 && line.starts_with(byte_order_mark)) {
     line.remove_prefix(byte_order_mark.size());
