@@ -71,7 +71,7 @@ class TILESOLVE_API Context {
   }
 
   /// Finishes all work that has been started, and throws its first error.
-  void wait();
+  void wait() const;
 
  private:
   friend struct detail::Internals;

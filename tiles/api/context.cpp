@@ -92,6 +92,6 @@ Matrix Context::wrap_array(void* data, Precision precision, Index rows, Index co
                                 engine_->placement().borrow(layout, data, std::max<Index>(ld, 1)));
 }
 
-void Context::wait() { engine_of(*this).wait(); }
+void Context::wait() const { engine_of(*this).wait(); }
 
 }  // namespace tilesolve

@@ -20,8 +20,8 @@ Access update_access(Scalar beta) { return beta == 0.0 ? Access::Write : Access:
 // Returns whether it transposed, which also reverses the order of a product's factors.
 bool restate(Operation& operation, std::initializer_list<Block*> inputs, Block& result) {
   for (Block* input : inputs) {
-    input->transposed ^= result.transposed;
-    input->conjugated ^= result.conjugated;
+    if (result.transposed) *input = transpose(*input);
+    if (result.conjugated) *input = conjugate(*input);
   }
   if (result.conjugated) {
     operation.alpha = std::conj(operation.alpha);

@@ -60,7 +60,8 @@ class MatrixMarket final : public Reader {
 
   // The position of banner word `word` among `choices`.
   template <class Choice>
-  Choice choose(std::size_t word, std::initializer_list<std::string_view> choices) const {
+  [[nodiscard]] Choice choose(std::size_t word,
+                              std::initializer_list<std::string_view> choices) const {
     const auto* found = std::ranges::find(choices, lower_case(lines_.words()[word]));
     if (found == choices.end()) {
       lines_.refuse(fmt::format("the banner has {} where one of these belongs: {}",
