@@ -3,8 +3,11 @@
 #include <fmt/format.h>
 
 #include <algorithm>
+#include <chrono>
+#include <cmath>
 #include <fstream>
 #include <sstream>
+#include <thread>
 
 #include "tiles/executors/cudastf/module.hpp"
 #include "tiles/executors/host_system.hpp"
@@ -34,9 +37,6 @@ class Workbench {
 
   void measure(Kernel kernel, Index tiles) {
     const double flops = flops_of(call(kernel, tiles, 0));
-    if (kernel == Kernel::gemm && tiles == 1) {  // lets the clock settle at the power limit
-      for (int round = 0; round < 4; ++round) seconds_a_call(kernel, many_tiles, lane_count);
-    }
     const double among_others = seconds_a_call(kernel, tiles, lane_count);
     const double alone = seconds_a_call(kernel, tiles, 1);
     fmt::print("{},{},{:.6g},{:.4g},{:.4g}\n", name_of(kernel), size_, flops, alone, among_others);
@@ -74,7 +74,8 @@ class Workbench {
     }
   }
 
-  // GEMM does most of the work, so it is timed for longest.
+  // A card slows down as it reaches its power limit, which a short inversion never does. So GEMM is
+  // timed from rest, for about as long as it takes to invert 16 tiles a side, up to a second.
   double seconds_a_call(Kernel kernel, Index tiles, int lanes_used) {
     const Operation fill{.kernel = Kernel::generate,
                          .pattern = {Pattern::Kind::random, static_cast<double>(size_)}};
@@ -94,8 +95,11 @@ class Workbench {
       executor_.wait();
       return seconds_now() - start;
     };
+    const double lasting =
+        kernel == Kernel::gemm ? std::min(std::pow(16 * size_, 3) / 50e12, 1.0) : 0.05;
+    std::this_thread::sleep_for(std::chrono::milliseconds(100));
     seconds_for(1);
-    const int rounds = 1 + static_cast<int>((kernel == Kernel::gemm ? 0.5 : 0.1) / seconds_for(1));
+    const int rounds = 1 + static_cast<int>(lasting / seconds_for(1));
     return seconds_for(rounds) / (rounds * lanes_used);
   }
 
