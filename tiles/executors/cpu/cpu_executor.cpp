@@ -53,6 +53,7 @@ void CpuExecutor::wait() {
   const host::SerialBlas serial_blas;
 #pragma omp parallel if (queued_.size() > 1)
 #pragma omp single
+#pragma omp task  // libgomp can leak the dependency table of a thread's implicit task
   for (const Job& job : queued_) spawn(&job);
   queued_.clear();
 }
