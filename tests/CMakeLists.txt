@@ -3,7 +3,7 @@ pkg_check_modules(LAPACKE REQUIRED IMPORTED_TARGET lapacke)
 
 add_executable(tilesolve_tests
   api/accuracy_test.cpp api/blas_test.cpp api/checks_test.cpp api/cholesky_test.cpp api/context_test.cpp
-  api/failure_test.cpp apps/potri_test.cpp executors/trace_test.cpp io/files_test.cpp kernels/large_tiles_test.cpp
+  api/failure_test.cpp apps/potri_test.cpp executors/trace_test.cpp kernels/large_tiles_test.cpp
   placement/placement_test.cpp
   support/cases.cpp support/dense.cpp support/files.cpp support/guarded_executor.cpp
   support/machine.cpp)
@@ -17,6 +17,8 @@ if(TILESOLVE_HAVE_CUDA)  # cuSOLVER is the peer for accuracy
   target_compile_definitions(tilesolve_tests PRIVATE TILESOLVE_HAVE_CUDA)
   target_link_libraries(tilesolve_tests PRIVATE CUDA::cudart_static CUDA::cublas CUDA::cusolver)
 endif()
+
+add_subdirectory(io)
 
 include(GoogleTest)
 gtest_discover_tests(tilesolve_tests DISCOVERY_MODE PRE_TEST NO_PRETTY_VALUES)

@@ -23,10 +23,7 @@ target_compile_definitions(tilesolve_api PRIVATE TILESOLVE_VERSION="${PROJECT_VE
 target_link_libraries(tilesolve_api
   PUBLIC tilesolve_algorithms tilesolve_placement tilesolve_executors fmt::fmt)
 
-add_library(tilesolve_io OBJECT
-  io/line_reader.cpp io/matrix_file.cpp io/matrix_market.cpp io/npy.cpp io/replacement_file.cpp
-  io/save.cpp)
-target_link_libraries(tilesolve_io PUBLIC fmt::fmt ZLIB::ZLIB)
+add_subdirectory(io)
 
 add_library(tilesolve SHARED)
 add_library(tilesolve::tilesolve ALIAS tilesolve)

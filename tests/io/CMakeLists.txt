@@ -1,0 +1,1 @@
+target_sources(tilesolve_tests PRIVATE files_test.cpp)
