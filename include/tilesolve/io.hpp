@@ -3,6 +3,8 @@
 #include <filesystem>
 #include <memory>
 #include <optional>
+#include <string>
+#include <vector>
 
 #include "tilesolve/matrix.hpp"
 #include "tilesolve/source.hpp"
@@ -11,6 +13,12 @@
 // Matrix files: Matrix Market (.mtx, .mtx.gz) and NumPy (.npy).
 
 namespace tilesolve {
+
+/// What a file calls the rows and columns. Each is empty if it has no such names.
+struct Names {
+  std::vector<std::string> rows{};
+  std::vector<std::string> cols{};
+};
 
 /// A Hermitian matrix in a file. A file that cannot be used gives InvalidArgument, with the place
 /// and the cause.
@@ -30,6 +38,8 @@ class TILESOLVE_API MatrixFile final : public Source {
   [[nodiscard]] Index size() const;
   /// The precision that holds the file's values.
   [[nodiscard]] Precision precision() const;
+  /// Both are filled if the file names either.
+  [[nodiscard]] Names names() const;
 
   void load(Uplo uplo, const Matrix& a) const override;
   void load_columns(Index first, const Matrix& panel) const override;
@@ -39,11 +49,50 @@ class TILESOLVE_API MatrixFile final : public Source {
   std::shared_ptr<State> state_;
 };
 
+/// Any matrix or vector in a file, such as right-hand sides. A vector is one column.
+class TILESOLVE_API GeneralMatrixFile {
+ public:
+  /// `expected_rows` settles what text leaves open, such as whether a first line of numbers is a
+  /// header. The file may still have another number of rows.
+  explicit GeneralMatrixFile(const std::filesystem::path& path,
+                             std::optional<Index> expected_rows = std::nullopt);
+
+  [[nodiscard]] Index rows() const;
+  [[nodiscard]] Index cols() const;
+  /// Whether the file has one dimension, as a .npy of shape (N,) has.
+  [[nodiscard]] bool is_vector() const;
+  /// The precision that holds the file's values.
+  [[nodiscard]] Precision precision() const;
+  [[nodiscard]] Names names() const;
+
+  /// Sets `a`, which must have the file's shape and store every entry.
+  void load(const Matrix& a) const;
+
+ private:
+  struct State;
+  std::shared_ptr<State> state_;
+};
+
 /// Throws InvalidArgument unless `path` has a known extension and can be written.
 TILESOLVE_API void require_writable_matrix_file(const std::filesystem::path& path);
 
-/// Writes the whole Hermitian matrix of which `a` holds one triangle. The file is replaced at the
-/// end, in one step, so a failure leaves an existing one as it was.
-TILESOLVE_API void save_hermitian(const std::filesystem::path& path, Uplo uplo, const Matrix& a);
+// These replace the file at the end, in one step, so a failure leaves an existing one as it was.
+// Names go to the formats that have a place for them.
+
+/// Writes a matrix that stores every entry.
+TILESOLVE_API void save(const std::filesystem::path& path, const Matrix& a,
+                        const Names& names = {});
+
+/// Likewise for a single column, which a .npy file gets with one dimension.
+TILESOLVE_API void save_vector(const std::filesystem::path& path, const Matrix& a,
+                               const Names& names = {});
+
+/// Writes one triangle of `a`, with zeros in the other.
+TILESOLVE_API void save_triangular(const std::filesystem::path& path, Uplo uplo, const Matrix& a,
+                                   const Names& names = {});
+
+/// Writes the whole Hermitian matrix of which `a` holds one triangle.
+TILESOLVE_API void save_hermitian(const std::filesystem::path& path, Uplo uplo, const Matrix& a,
+                                  const Names& names = {});
 
 }  // namespace tilesolve

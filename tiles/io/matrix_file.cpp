@@ -157,6 +157,7 @@ struct MatrixFile::State {
   Header header;
   /// Open from the first panel of columns to the last, so that text is parsed once for them all.
   std::optional<HermitianReader> column_pass;
+  Names names{};
 
   [[nodiscard]] Patch patch_at(Index row, Index col, Index col_end) const {
     return {row, col, std::min(patch_side, header.rows - row), std::min(patch_side, col_end - col)};
@@ -175,6 +176,7 @@ MatrixFile::MatrixFile(const std::filesystem::path& path, const Options& options
 
 Index MatrixFile::size() const { return state_->header.rows; }
 Precision MatrixFile::precision() const { return state_->header.precision; }
+Names MatrixFile::names() const { return state_->names; }
 
 void MatrixFile::load(Uplo uplo, const Matrix& a) const {
   const Index n = size();
@@ -207,6 +209,46 @@ void MatrixFile::load_columns(Index first, const Matrix& panel) const {
   }
   pass->require_symmetry();
   if (end < size()) state_->column_pass = std::move(pass);
+}
+
+struct GeneralMatrixFile::State {
+  std::filesystem::path path;
+  Header header;
+  Names names{};
+};
+
+GeneralMatrixFile::GeneralMatrixFile(const std::filesystem::path& path,
+                                     std::optional<Index> /*expected_rows*/)
+    : state_(std::make_shared<State>(State{path, open_reader(path)->header()})) {}
+
+Index GeneralMatrixFile::rows() const { return state_->header.rows; }
+Index GeneralMatrixFile::cols() const { return state_->header.cols; }
+bool GeneralMatrixFile::is_vector() const { return state_->header.is_vector; }
+Precision GeneralMatrixFile::precision() const { return state_->header.precision; }
+Names GeneralMatrixFile::names() const { return state_->names; }
+
+void GeneralMatrixFile::load(const Matrix& a) const {
+  const auto& path = state_->path;
+  if (a.rows() != rows() || a.cols() != cols() || a.triangle()) {
+    refuse(path, fmt::format("the target must be {} x {}, and store every entry", rows(), cols()));
+  }
+  const auto reader = open_reader(path);
+  if (reader->header() != state_->header) refuse(path, "the file changed while it was in use");
+  for (Index col = 0; col < cols(); col += patch_side) {
+    Patch patch(0, col, rows(), std::min(patch_side, cols() - col));
+    reader->read(patch);
+    detail::with_element_type(a.precision(), [&]<class T>() {
+      std::vector<T> values;
+      patch.for_each([&](Index i, Index j) {
+        values.push_back(detail::narrow<T>(patch(i, j)));
+        if (is_finite(values.back()) && (is_complex(a.precision()) || patch(i, j).imag() == 0))
+          return;
+        refuse(path, fmt::format("entry ({}, {}) is {}, which is not finite in this precision",
+                                 i + 1, j + 1, spell(patch(i, j))));
+      });
+      a.write(0, col, patch.rows, patch.cols, values.data(), patch.rows);
+    });
+  }
 }
 
 }  // namespace tilesolve

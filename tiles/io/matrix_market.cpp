@@ -34,7 +34,8 @@ class MatrixMarket final : public Reader {
   }
 
   [[nodiscard]] Header header() const override {
-    return {rows_, cols_, field_ == Field::complex ? Precision::ComplexDouble : Precision::Double};
+    return {rows_, cols_, field_ == Field::complex ? Precision::ComplexDouble : Precision::Double,
+            is_vector_};
   }
 
   void read(Patch& patch) override {
@@ -221,9 +222,9 @@ class MatrixMarket final : public Reader {
   std::vector<Entry> entries_;   // of a coordinate file
 };
 
-std::string header_text(Index n, Precision precision) {
+std::string header_text(const Header& shape) {
   return fmt::format("%%MatrixMarket matrix array {} general\n{} {}\n",
-                     is_complex(precision) ? "complex" : "real", n, n);
+                     is_complex(shape.precision) ? "complex" : "real", shape.rows, shape.cols);
 }
 
 // The shortest digits that give the same double again, which is also the same float.

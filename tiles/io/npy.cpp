@@ -71,7 +71,9 @@ class Npy final : public Reader {
     }
   }
 
-  [[nodiscard]] Header header() const override { return {rows_, cols_, type_.precision}; }
+  [[nodiscard]] Header header() const override {
+    return {rows_, cols_, type_.precision, is_vector_};
+  }
 
   // A run is a piece of a column in Fortran's order, and of a row in C's.
   void read(Patch& patch) override {
@@ -141,6 +143,7 @@ class Npy final : public Reader {
       refuse(path_, fmt::format("the shape {} is not that of a matrix", excerpt(shape)));
     }
     rows_ = std::stoll(match[1]);
+    is_vector_ = !match[2].matched;
     cols_ = match[2].matched ? std::stoll(match[2]) : 1;
   }
 
@@ -155,19 +158,21 @@ class Npy final : public Reader {
   std::ifstream file_;
   Type type_{};
   bool swapped_ = false;
+  bool is_vector_ = false;
   bool by_columns_ = false;
   Index rows_ = 0;
   Index cols_ = 0;
   Index data_offset_ = 0;
 };
 
-std::string header_bytes(Index n, Precision precision) {
+std::string header_bytes(const Header& shape) {
   // Always this long, which is aligned and has room for any n.
   constexpr std::size_t total = 128;
   constexpr std::size_t length = total - magic.size() - 4;
   const std::string dictionary =
-      fmt::format("{{'descr': '{0}{1}', 'fortran_order': False, 'shape': ({2}, {2}), }}",
-                  native_order, types.at(static_cast<std::size_t>(precision)).code, n);
+      fmt::format("{{'descr': '{0}{1}', 'fortran_order': False, 'shape': ({2},{3}), }}",
+                  native_order, types.at(static_cast<std::size_t>(shape.precision)).code,
+                  shape.rows, shape.is_vector ? "" : fmt::format(" {}", shape.cols));
   return std::string(magic) + std::string{1, 0, static_cast<char>(length), 0} +
          fmt::format("{:<{}}\n", dictionary, length - 1);
 }
@@ -188,6 +193,6 @@ std::unique_ptr<Reader> open_npy(const std::filesystem::path& path) {
   return std::make_unique<Npy>(path);
 }
 
-const Writer npy_writer{header_bytes, append_row};
+const Writer npy_writer{header_bytes, append_row, true};
 
 }  // namespace tilesolve::io

@@ -41,6 +41,7 @@ struct Header {
   Index rows = 0;
   Index cols = 0;
   Precision precision = Precision::Double;
+  bool is_vector = false;
 
   bool operator==(const Header&) const = default;
 };

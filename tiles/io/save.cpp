@@ -27,17 +27,44 @@ void read_patch(const Matrix& a, Patch& patch) {
   });
 }
 
-// Whole columns, with the missing triangle taken from the stored one.
-Patch whole_columns(Uplo uplo, const Matrix& a, Index first, Index count) {
-  Patch columns(0, first, a.rows(), count);
-  Patch rows = columns.opposite();
-  read_patch(a, columns);
-  read_patch(a, rows);
-  columns.for_each([&](Index i, Index j) {
-    if (uplo == Uplo::Lower ? i < j : i > j) columns(i, j) = std::conj(rows(j, i));
-    if (i == j) columns(i, j).imag(0);
-  });
-  return columns;
+// Whole columns of the matrix to save, or of its adjoint. `entry(i, j, a_ij, a_ji)` makes them.
+template <class Entry>
+void save_entries(const std::filesystem::path& path, const Matrix& a, bool is_vector, Entry entry) {
+  const Writer& writer = writer_for(path);
+  ReplacementFile file(path);
+  file.write(writer.header({a.rows(), a.cols(), a.precision(), is_vector}));
+  const Index count = writer.by_rows ? a.rows() : a.cols();
+  const Index length = writer.by_rows ? a.cols() : a.rows();
+  std::string bytes;
+  for (Index first = 0; first < count; first += panel_width) {
+    Patch panel(0, first, length, std::min(panel_width, count - first));
+    Patch direct = writer.by_rows ? panel.opposite() : panel;
+    Patch opposite = direct.opposite();
+    read_patch(a, direct);
+    if (a.rows() == a.cols()) read_patch(a, opposite);
+    panel.for_each([&](Index i, Index j) {
+      panel(i, j) = writer.by_rows ? std::conj(entry(j, i, direct(j, i), opposite(i, j)))
+                                   : entry(i, j, direct(i, j), opposite(j, i));
+    });
+    for (Index j = 0; j < panel.cols; ++j) {
+      bytes.clear();
+      writer.append_column(bytes, std::span(panel.values).subspan(j * length, length),
+                           a.precision());
+      file.write(bytes);
+    }
+  }
+  file.commit();
+}
+
+void save_general(const std::filesystem::path& path, const Matrix& a, bool is_vector) {
+  if (a.triangle()) refuse(path, "the matrix to save stores only one triangle");
+  save_entries(path, a, is_vector, [](Index, Index, Value value, Value) { return value; });
+}
+
+void require_triangle_to_save(const std::filesystem::path& path, Uplo uplo, const Matrix& a) {
+  if (a.cols() != a.rows() || a.triangle().value_or(uplo) != uplo) {
+    refuse(path, "the matrix to save must be square, and store that triangle");
+  }
 }
 
 }  // namespace
@@ -47,24 +74,30 @@ void require_writable_matrix_file(const std::filesystem::path& path) {
   const ReplacementFile trial(path);
 }
 
-void save_hermitian(const std::filesystem::path& path, Uplo uplo, const Matrix& a) {
-  const Writer& writer = writer_for(path);
-  const Index n = a.rows();
-  if (a.cols() != n || a.triangle().value_or(uplo) != uplo) {
-    refuse(path, "the matrix to save must be square, and store that triangle");
-  }
-  ReplacementFile file(path);
-  file.write(writer.header(n, a.precision()));
-  std::string bytes;
-  for (Index first = 0; first < n; first += panel_width) {
-    const Patch panel = whole_columns(uplo, a, first, std::min(panel_width, n - first));
-    for (Index j = 0; j < panel.cols; ++j) {
-      bytes.clear();
-      writer.append_column(bytes, std::span(panel.values).subspan(j * n, n), a.precision());
-      file.write(bytes);
-    }
-  }
-  file.commit();
+void save(const std::filesystem::path& path, const Matrix& a, const Names& /*names*/) {
+  save_general(path, a, false);
+}
+
+void save_vector(const std::filesystem::path& path, const Matrix& a, const Names& /*names*/) {
+  if (a.cols() != 1) refuse(path, "the vector to save must be one column");
+  save_general(path, a, true);
+}
+
+void save_triangular(const std::filesystem::path& path, Uplo uplo, const Matrix& a,
+                     const Names& /*names*/) {
+  require_triangle_to_save(path, uplo, a);
+  save_entries(path, a, false, [&](Index i, Index j, Value value, Value) {
+    return (uplo == Uplo::Lower ? i < j : i > j) ? 0 : value;
+  });
+}
+
+void save_hermitian(const std::filesystem::path& path, Uplo uplo, const Matrix& a,
+                    const Names& /*names*/) {
+  require_triangle_to_save(path, uplo, a);
+  save_entries(path, a, false, [&](Index i, Index j, Value value, Value opposite) {
+    if (i == j) return Value(value.real());
+    return (uplo == Uplo::Lower ? i < j : i > j) ? std::conj(opposite) : value;
+  });
 }
 
 }  // namespace tilesolve

@@ -7,10 +7,12 @@
 
 namespace tilesolve::io {
 
-/// How a format spells a Hermitian matrix: a header, then something for each column in turn.
+/// How a format spells a matrix: a header, then something for each column in turn.
 struct Writer {
-  std::string (*header)(Index n, Precision precision);
+  std::string (*header)(const Header& shape);
   void (*append_column)(std::string& out, std::span<const Value> column, Precision precision);
+  /// It is given the columns of the adjoint.
+  bool by_rows = false;
 };
 
 extern const Writer matrix_market_writer;
