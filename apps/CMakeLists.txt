@@ -1,2 +1,14 @@
-add_executable(potri invert.cpp options.cpp outcome.cpp pictures.cpp potri.cpp values.cpp)
-target_link_libraries(potri PRIVATE tilesolve CLI11::CLI11 fmt::fmt nlohmann_json::nlohmann_json)
+add_library(tilesolve_app STATIC
+  devices.cpp factor.cpp invert.cpp options.cpp outcome.cpp pictures.cpp problem.cpp program.cpp
+  run.cpp solve.cpp values.cpp)
+target_link_libraries(tilesolve_app
+  PUBLIC tilesolve
+  PRIVATE CLI11::CLI11 fmt::fmt nlohmann_json::nlohmann_json Threads::Threads)
+
+add_executable(potri potri.cpp)
+target_link_libraries(potri PRIVATE tilesolve_app)
+
+# The library has the plain name.
+add_executable(tilesolve_command tilesolve.cpp)
+set_target_properties(tilesolve_command PROPERTIES OUTPUT_NAME tilesolve)
+target_link_libraries(tilesolve_command PRIVATE tilesolve_app)

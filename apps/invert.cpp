@@ -1,113 +1,133 @@
-#include "apps/invert.hpp"
-
-#include <fmt/format.h>
-
 #include <algorithm>
-#include <chrono>
-#include <memory>
+#include <cmath>
+#include <numeric>
+#include <utility>
 #include <vector>
 
-#include "apps/pictures.hpp"
+#include "apps/commands.hpp"
+#include "tiles/core/scalar.hpp"
 
 namespace tilesolve::app {
 namespace {
 
-struct Problem {
-  std::unique_ptr<Source> source;
-  Index n;
-  Precision precision;
+struct Probe {
+  Index row;
+  double value;
 };
 
-Problem define_problem(const Options& options) {
-  if (!options.input) {
-    return {std::make_unique<TestMatrix>(options.matrix, options.jitter), options.n,
-            options.precision.value_or(Precision::Double)};
+// Entries of the inverse's diagonal by another route: solves with columns of I, evenly spread.
+std::vector<Probe> solved_diagonal(Run& run, const Cholesky& factor, Index count) {
+  const Index n = run.a.rows();
+  const ProgressBar bar = run.progress("Checking", 2.0 * count / n);
+  std::vector<Probe> probes;
+  while (std::ssize(probes) < count) {
+    const Index first = std::ssize(probes);
+    const Matrix x = run.allocate(n, std::min<Index>(count - first, 1024));
+    const auto row_of = [&](Index j) {
+      return (first + j) * (n - 1) / std::max<Index>(count - 1, 1);
+    };
+    laset(0, 0, x);
+    detail::with_element_type(x.precision(), [&]<class T>() {
+      T entry = 1;
+      for (Index j = 0; j < x.cols(); ++j) x.write(row_of(j), j, 1, 1, &entry, 1);
+      factor.solve(x);
+      for (Index j = 0; j < x.cols(); ++j) {
+        x.read(row_of(j), j, 1, 1, &entry, 1);
+        probes.push_back({row_of(j), std::real(entry)});
+      }
+    });
   }
-  const MatrixFile file(*options.input, {.trust = options.uplo, .jitter = options.jitter});
-  return {std::make_unique<MatrixFile>(file), file.size(),
-          options.precision.value_or(file.precision())};
+  return probes;
 }
 
-// A GPU's first calls make handles and load library code, which is set-up and not to be timed.
-void load_gpu_code(const Matrix& a, Uplo uplo) {
-  constexpr Index largest = 8192;
-  const Index n = std::min(5 * std::min(a.tile_size(), largest), largest);
-  const Matrix small =
-      n >= a.rows() ? a : a.context().allocate_triangle(n, a.precision(), uplo, a.tile_size());
-  TestMatrix(TestMatrix::Kind::Hilbert).load(uplo, small);
-  invert(small, uplo);
+// Both routes start from one factor, so they differ by eps times its condition number.
+double diagonal_ratio(const Run& run, const std::vector<double>& diagonal,
+                      const std::vector<Probe>& probes) {
+  double ratio = 0;
+  for (const auto& [row, value] : probes) {
+    const double difference = std::abs(diagonal[row] / value - 1);
+    if (difference > ratio || std::isnan(difference)) ratio = difference;
+  }
+  const double size = std::max<double>(run.a.rows(), 1);
+  return ratio * std::sqrt(run.outcome.rcond.value_or(1) / size) /
+         detail::unit_roundoff(run.a.precision());
 }
 
-double median(std::vector<double> values) {
-  std::ranges::sort(values);
-  return (values[(values.size() - 1) / 2] + values[values.size() / 2]) / 2;
+void save_diagonal(Run& run, const std::vector<double>& diagonal) {
+  const Index n = run.a.rows();
+  const bool single = detail::is_single(run.a.precision());
+  const Matrix column = run.context.allocate(n, 1, single ? Precision::Single : Precision::Double);
+  detail::with_element_type(column.precision(), [&]<class T>() {
+    const std::vector<T> values(diagonal.begin(), diagonal.end());
+    column.write(0, 0, n, 1, values.data(), n);
+  });
+  Names names{.rows = run.problem.names.rows};
+  if (!names.rows.empty()) names.cols = {"inverse_diagonal"};
+  save_vector(*run.options.output, column, names);
 }
 
-void time_inversion(const Options& options, const Source& source, const Matrix& a, Uplo uplo,
-                    Outcome& outcome) {
-  Context context = a.context();
-  const Index runs = options.repeat.value_or(1);
-  if (options.repeat) {
-    source.load(uplo, a);
-    invert(a, uplo);
-  }
-  std::vector<double> times;
-  for (Index run = 1; run <= runs; ++run) {
-    source.load(uplo, a);
-    context.wait();
-    std::optional<Trace> trace;
-    if (run == runs && wants_pictures(options)) trace.emplace(context);
+// The timed flow overwrites its factor without a pause, so what needs one gets it here.
+std::vector<Probe> examine_factor(Run& run) {
+  const Options& options = run.options;
+  const bool probes = options.diagonal && options.check_inverse;
+  if (!options.check_solve && !options.rcond && !probes) return {};
+  const Cholesky factor = run.factor_apart();
+  run.record_condition(factor);
+  if (options.check_solve) run.outcome.solve_ratio = solve_ratio(run.judged(), run.uplo, run.a);
+  if (!probes) return {};
+  return solved_diagonal(run, factor,
+                         options.full_check ? run.a.rows() : std::min<Index>(run.a.rows(), 64));
+}
 
-    const Statistics before = context.statistics();
-    const auto start = std::chrono::steady_clock::now();
-    outcome.inversion = invert(a, uplo);
-    times.push_back(
-        std::chrono::duration<double>(std::chrono::steady_clock::now() - start).count());
+void invert_diagonal(Run& run, const std::vector<Probe>& probes) {
+  std::vector<double> diagonal;
+  run.time(
+      {.label = "Inverting",
+       .routine = "PDPOTRI",
+       .cubes = 2.0 / 3,
+       .warm_up =
+           [&](const Matrix& small) { diagonal = cholesky(small, run.uplo).inverse_diagonal(); },
+       .timed =
+           [&] {
+             Cholesky factor = cholesky(run.a, run.uplo, run.jitter());
+             run.record_jitter(factor.jitter());
+             run.outcome.log_determinant = factor.log_determinant();
+             diagonal = std::move(factor).inverse_diagonal();
+           }});
+  run.outcome.trace_of_inverse = std::reduce(diagonal.begin(), diagonal.end());
+  if (run.options.check_inverse) run.outcome.inverse_ratio = diagonal_ratio(run, diagonal, probes);
+  if (run.should_save()) save_diagonal(run, diagonal);
+}
 
-    outcome.tasks = context.statistics().tasks - before.tasks;
-    outcome.bytes_copied = context.statistics().bytes_copied - before.bytes_copied;
-    if (trace) write_pictures(options, *trace);
+void invert_whole(Run& run) {
+  run.time({.label = "Inverting",
+            .routine = "PDPOTRI",
+            .cubes = 1,
+            .warm_up = [&](const Matrix& small) { invert(small, run.uplo); },
+            .timed =
+                [&] {
+                  const JitteredInversion found = run.options.automatic_jitter
+                                                      ? invert(run.a, run.uplo, run.jitter())
+                                                      : JitteredInversion{invert(run.a, run.uplo)};
+                  run.record_jitter(found.jitter);
+                  run.outcome.log_determinant = found.log_determinant;
+                  run.outcome.trace_of_inverse = found.trace_of_inverse;
+                }});
+  if (run.options.check_inverse) {
+    const ProgressBar bar = run.progress("Checking", 2);
+    run.outcome.inverse_ratio = (run.options.full_check ? full_inverse_ratio : inverse_ratio)(
+        run.judged(), run.uplo, run.a);
+    if (!run.outcome.rcond)
+      run.outcome.rcond = 1 / (run.norm_of_a() * norm(Norm::One, run.uplo, run.a));
   }
-  outcome.seconds = median(times);
+  if (run.should_save()) save_hermitian(*run.options.output, run.uplo, run.a, run.problem.names);
 }
 
 }  // namespace
 
-Outcome run_inversion(const Options& options) {
-  const auto [source, n, precision] = define_problem(options);
-  if (options.output) require_writable_matrix_file(*options.output);
-  require_writable_pictures(options);
-
-  const Uplo uplo = options.uplo.value_or(Uplo::Lower);
-  Context context(options.context);
-  const Matrix a = context.allocate_triangle(n, precision, uplo, options.tile_size);
-  fmt::print(stderr, "Back end: {}\n", context.description());
-
-  Outcome outcome;
-  outcome.n = n;
-  outcome.tile_size = a.tile_size();
-  outcome.precision = precision;
-  outcome.backend = context.backend();
-  outcome.grid = context.grid();
-  try {
-    if (options.check_solve) {
-      // The timed flow overwrites its factor without a pause, so this one is made apart.
-      source->load(uplo, a);
-      cholesky(a, uplo);
-      outcome.solve_ratio = solve_ratio(*source, uplo, a);
-    }
-    if (context.backend() == Backend::Cuda && !options.repeat) load_gpu_code(a, uplo);
-    time_inversion(options, *source, a, uplo, outcome);
-    if (options.check_inverse) {
-      outcome.inverse_ratio =
-          (options.full_check ? full_inverse_ratio : inverse_ratio)(*source, uplo, a);
-    }
-    if (options.output && !outcome.failed_check()) save_hermitian(*options.output, uplo, a);
-  } catch (const NumericalError& error) {
-    outcome.refusal = error;
-  }
-  outcome.peak_device_bytes = context.statistics().peak_device_bytes;
-  return outcome;
+void run_invert(Run& run) {
+  const std::vector<Probe> probes = examine_factor(run);
+  run.options.diagonal ? invert_diagonal(run, probes) : invert_whole(run);
 }
 
 }  // namespace tilesolve::app

@@ -13,18 +13,51 @@
 namespace tilesolve::app {
 namespace {
 
-constexpr const char* footer = R"(Environment:
-  CHECK_RESULT        1 (default) checks the inverse; 0 does not
-  CHECK_RESULT_POTRS  the same for a solve with the factor; follows CHECK_RESULT by default
+constexpr const char* common_footer = R"(Environment:
+  CHECK_RESULT        1 (default) checks the result; 0 does not
+  CHECK_RESULT_POTRS  the same for a factor or a solve alone; follows CHECK_RESULT by default
 
 Exit status:
   0 fine    1 a check failed    2 bad argument, variable or file
   3 not positive definite, or singular    4 out of memory, or a device or disk failure
 
 Examples:
-  potri 8192
-  potri --input covariance.npy --output precision.npy
-  potri 65536 --device-memory 8G --json)";
+)";
+
+struct Subcommand {
+  Command command;
+  const char* name;
+  const char* summary;
+  const char* result;
+  std::vector<const char*> examples;
+};
+
+std::vector<Subcommand> subcommands() {
+  return {{Command::Invert,
+           "invert",
+           "Factors and inverts a positive definite matrix.",
+           "the whole inverse",
+           {"8192", "--input covariance.npy --output precision.npy",
+            "--input kernel.csv --jitter auto --diagonal --output variances.csv",
+            "65536 --device-memory 8G --json"}},
+          {Command::Factor,
+           "factor",
+           "Finds the Cholesky factor of a matrix, or of its inverse.",
+           "the factor, with zeros in the other triangle",
+           {"--input covariance.npy --output l.npy --rcond",
+            "--input hessian.npy --of-inverse --output u.npy"}},
+          {Command::Solve,
+           "solve",
+           "Solves A X = B for a positive definite A.",
+           "X",
+           {"--input kinship.grm.bin --rhs traits.csv --output x.csv",
+            "--input kernel.npy --rhs y.npy --mixed --output weights.npy"}},
+          {Command::Devices,
+           "devices",
+           "Lists the GPUs, and says which back end would run.",
+           "",
+           {"--json"}}};
+}
 
 bool switch_in_environment(const char* name, bool fallback) {
   const char* text = std::getenv(name);  // NOLINT(concurrency-mt-unsafe): no threads yet
@@ -69,6 +102,10 @@ class Declarer {
     return value(name, "FILE", target, parse, help);
   }
 
+  void flag(const std::string& name, bool& target, const std::string& help) {
+    app_.add_flag(name, target, help)->group(group_);
+  }
+
  private:
   CLI::App& app_;
   std::string group_ = "Options";
@@ -80,28 +117,37 @@ auto count_from(Index least) {
   };
 }
 
-void declare_options(CLI::App& app, Options& o) {
-  Declarer add(app);
+void declare_matrix_options(Declarer& add, const Subcommand& subcommand, Options& o) {
   add.begin_group("Size");
   add.value("N", "", o.n, count_from(0), "Size of the generated matrix (default 1024)");
   auto* nb = add.value("NB", "", o.tile_size, count_from(1),
                        "Tile size (default: chosen for the machine)");
 
   add.begin_group("Matrix");
-  auto* input = add.file("--input", o.input, "Matrix to invert: .npy, .mtx or .mtx.gz");
-  add.file("--output", o.output, "Where to save the whole inverse, in one of those formats");
+  auto* input =
+      add.file("--input", o.input, "The matrix: .npy, .mtx, .csv, .tsv, text or .grm.bin");
+  add.file("--output", o.output,
+           fmt::format("Where to save {}: .npy, .mtx, .csv or .tsv", subcommand.result));
   add.choice<TestMatrix::Kind>("--matrix", o.matrix, {"hilbert", "random", "kernel", "min"},
                                "Generated matrix (default: Hilbert + 2N I)")
       ->excludes(input);
 
   add.value("--nb", "NB", o.tile_size, count_from(1), "Tile size, for use with --input")
       ->excludes(nb);
-  add.value("--jitter", "X", o.jitter, parse_real, "Add X to the diagonal");
+  const auto parse = [&o](std::string_view name, std::string_view text) {
+    const std::optional<double> amount = parse_real_or_auto(name, text);
+    o.automatic_jitter = !amount;
+    return amount.value_or(0);
+  };
+  add.value("--jitter", "auto|X", o.jitter, parse,
+            "Add X to the diagonal, or as little as lets it factor");
   add.choice<Precision>("--precision", o.precision, {"s", "d", "c", "z"},
                         "Single, double, or their complex forms (default: the file's, or d)");
   add.choice<Uplo>("--uplo", o.uplo, {"lower", "upper"},
                    "Triangle to work on; of a file, only that one counts");
+}
 
+void declare_machine_options(Declarer& add, Options& o) {
   add.begin_group("Machine");
   add.choice<Backend>("--backend", o.context.backend, {"auto", "cuda", "cpu"},
                       "auto takes the GPUs if there are any");
@@ -110,41 +156,102 @@ void declare_options(CLI::App& app, Options& o) {
   add.value("--grid", "PxQ", o.context.grid, parse_grid, "Device grid (default: the squarest)");
   add.value("--device-memory", "SIZE", o.context.device_memory, parse_bytes,
             "Most memory to use on each device, like 8G; the rest streams from the host");
+}
+
+void declare_options(CLI::App& app, const std::string& invocation, const Subcommand& subcommand,
+                     Options& o) {
+  std::string footer = subcommand.command == Command::Devices ? "Examples:\n" : common_footer;
+  for (const char* example : subcommand.examples)
+    footer += fmt::format("  {} {}\n", invocation, example);
+  app.footer(footer);
+
+  Declarer add(app);
+  if (subcommand.command == Command::Invert) {
+    add.flag("--diagonal", o.diagonal,
+             "Find only the inverse's diagonal, in two thirds of the time");
+  } else if (subcommand.command == Command::Factor) {
+    add.flag("--of-inverse", o.of_inverse, "Find the upper U with inv(A) = U^H U");
+  } else if (subcommand.command == Command::Solve) {
+    add.file("--rhs", o.rhs, "B, with a column for each right-hand side")->required();
+    add.flag("--mixed", o.mixed, "Factor in low precision, and refine X to full accuracy");
+  }
+  if (subcommand.command != Command::Devices) declare_matrix_options(add, subcommand, o);
+  declare_machine_options(add, o);
 
   add.begin_group("Results");
+  add.flag("--json", o.json, "Print one JSON object, and nothing else");
+  if (subcommand.command == Command::Devices) return;
+  add.flag("--rcond", o.rcond, "Estimate the reciprocal condition number");
   add.value("--repeat", "K", o.repeat, count_from(1), "Time the median of K runs after a warm-up");
   add.choice<bool>("--check", o.full_check, {"probe", "full"},
-                   "Check the inverse on a few vectors (default), or compute all of I - A X");
-  app.add_flag("--json", o.json, "Print one JSON object, and nothing else")->group("Results");
+                   "Check the result on a few vectors (default), or on all of I");
   add.file("--dag", o.graph_file, "Draw the task graph, for Graphviz");
   add.file("--trace", o.timeline_file, "Write a timeline, for Perfetto");
 }
 
-}  // namespace
+void read_environment(Options& options) {
+  options.check_inverse = switch_in_environment("CHECK_RESULT", true);
+  options.check_solve = switch_in_environment("CHECK_RESULT_POTRS", options.check_inverse);
+  if (options.full_check && !options.check_inverse) {
+    throw InvalidArgument("--check full contradicts CHECK_RESULT=0");
+  }
+}
 
-std::optional<Options> parse_options(int argc, const char* const* argv) {
+// The first word alone, where it is not a subcommand.
+void parse_without_subcommand(int argc, const char* const* argv) {
+  std::string list;
+  for (const Subcommand& each : subcommands())
+    list += fmt::format("  {:<9}{}\n", each.name, each.summary);
+  const std::string_view word = argc > 1 ? argv[1] : "";
+  if (word == "--help" || word == "-h" || word == "help") {
+    fmt::print(
+        "Usage: tilesolve COMMAND [N [NB]] [OPTIONS]\n\nCommands:\n{}\n"
+        "tilesolve COMMAND --help lists the options.\n",
+        list);
+  } else if (word == "--version") {
+    fmt::print("tilesolve {}\n", version());
+  } else {
+    throw InvalidArgument(
+        fmt::format("the command must be invert, factor, solve or devices{} (see tilesolve --help)",
+                    argc > 1 ? fmt::format(", not \"{}\"", word) : ""));
+  }
+}
+
+std::optional<Options> parse_subcommand(const std::string& invocation, const Subcommand& subcommand,
+                                        int argc, const char* const* argv) {
   Options options;
-  CLI::App app("Factors and inverts a positive definite matrix.", "potri");
-  app.footer(footer);
-  app.set_version_flag("--version", fmt::format("potri (tilesolve) {}", version()));
-  declare_options(app, options);
+  options.command = subcommand.command;
+  CLI::App app(subcommand.summary, invocation);
+  app.set_version_flag("--version", fmt::format("{} (tilesolve) {}", invocation, version()));
+  declare_options(app, invocation, subcommand, options);
   try {
     app.parse(argc, argv);
   } catch (const CLI::Success& request) {
     app.exit(request);
     return std::nullopt;
   } catch (const CLI::ParseError& error) {
-    throw InvalidArgument(fmt::format("{} (see potri --help)", error.what()));
+    throw InvalidArgument(fmt::format("{} (see {} --help)", error.what(), invocation));
   }
   if (options.input && app.count("N") > 0) {
     throw InvalidArgument("with --input, the file gives N; set the tile size with --nb");
   }
-  options.check_inverse = switch_in_environment("CHECK_RESULT", true);
-  options.check_solve = switch_in_environment("CHECK_RESULT_POTRS", options.check_inverse);
-  if (options.full_check && !options.check_inverse) {
-    throw InvalidArgument("--check full contradicts CHECK_RESULT=0");
-  }
+  read_environment(options);
   return options;
+}
+
+}  // namespace
+
+std::optional<Options> parse_options(Program program, int argc, const char* const* argv) {
+  if (program == Program::Potri)
+    return parse_subcommand("potri", subcommands().front(), argc, argv);
+  for (const Subcommand& subcommand : subcommands()) {
+    if (argc > 1 && std::string_view(argv[1]) == subcommand.name) {
+      return parse_subcommand(fmt::format("tilesolve {}", subcommand.name), subcommand, argc - 1,
+                              argv + 1);
+    }
+  }
+  parse_without_subcommand(argc, argv);
+  return std::nullopt;
 }
 
 }  // namespace tilesolve::app

@@ -7,13 +7,22 @@
 
 namespace tilesolve::app {
 
+enum class Command { Invert, Factor, Solve, Devices };
+
 struct Options {
+  Command command = Command::Invert;
   Index n = 1024;
   Index tile_size = 0;  // chosen for the machine
   std::optional<std::filesystem::path> input;
   std::optional<std::filesystem::path> output;
   TestMatrix::Kind matrix = TestMatrix::Kind::Hilbert;
+  std::optional<std::filesystem::path> rhs;
   double jitter = 0;
+  bool automatic_jitter = false;
+  bool diagonal = false;
+  bool of_inverse = false;
+  bool mixed = false;
+  bool rcond = false;
   std::optional<Precision> precision;
   std::optional<Uplo> uplo;
   ContextOptions context;
@@ -26,8 +35,15 @@ struct Options {
   std::optional<std::filesystem::path> timeline_file;
 };
 
+/// `potri` is `tilesolve invert`.
+enum class Program { Potri, Tilesolve };
+
+constexpr const char* name_of(Program program) {
+  return program == Program::Potri ? "potri" : "tilesolve";
+}
+
 /// Reads the command line and the environment. Returns nothing if it has answered --help or
 /// --version, and throws InvalidArgument for anything that it cannot use.
-std::optional<Options> parse_options(int argc, const char* const* argv);
+std::optional<Options> parse_options(Program program, int argc, const char* const* argv);
 
 }  // namespace tilesolve::app

@@ -2,21 +2,20 @@
 
 #include <fmt/format.h>
 
-#include <cmath>
 #include <nlohmann/json.hpp>
+
+#include "tiles/core/scalar.hpp"
 
 namespace tilesolve::app {
 namespace {
 
 using Json = nlohmann::ordered_json;
 
-char letter_of(Precision precision) { return "sdcz"[static_cast<int>(precision)]; }
+using detail::letter_of;
 
-// Each of the three stages takes N^3 / 3 operations, and a complex one is four real ones.
 std::optional<double> gigaflops(const Outcome& outcome) {
   if (!outcome.seconds) return std::nullopt;
-  const double flops = std::pow(outcome.n, 3) * (is_complex(outcome.precision) ? 4 : 1);
-  return flops == 0 ? 0 : flops / *outcome.seconds / 1e9;
+  return outcome.flops == 0 ? 0 : outcome.flops / *outcome.seconds / 1e9;
 }
 
 template <class T>
@@ -41,36 +40,69 @@ std::optional<std::string> Outcome::failed_check() const {
   return std::nullopt;
 }
 
+std::vector<std::string> Outcome::warnings() const {
+  std::vector<std::string> found;
+  if (mixed && mixed->fell_back) {
+    found.push_back(fmt::format(
+        "the mixed solve did not converge, and fell back to a factorization in {} precision",
+        detail::is_single(precision) ? "single" : "double"));
+  }
+  // The relative error can be eps / rcond.
+  if ((solve_ratio || inverse_ratio) && rcond && *rcond < 10 * detail::unit_roundoff(precision)) {
+    found.push_back(
+        fmt::format("the matrix is so ill-conditioned (rcond = {:.2g}) that the result may have no "
+                    "correct digit, "
+                    "whatever the checks say; {}a larger --jitter would help",
+                    *rcond, detail::is_single(precision) ? "double precision or " : ""));
+  }
+  return found;
+}
+
+const char* name_of(Backend backend) { return backend == Backend::Cuda ? "cuda" : "cpu"; }
+std::string name_of(Grid grid) { return fmt::format("{}x{}", grid.rows, grid.cols); }
+
 void print_text(const Outcome& outcome) {
-  if (!outcome.inversion) return;
+  if (outcome.refusal) return;
   fmt::print("N: {}, NB: {}, precision: {}\n", outcome.n, outcome.tile_size,
              letter_of(outcome.precision));
-  fmt::print("[PDPOTRI] ELAPSED: {:.3f} ms, GFLOPS: {:.3f}\n", outcome.seconds.value_or(0) * 1e3,
-             gigaflops(outcome).value_or(0));
-  fmt::print("log-determinant: {:.15g}, trace of the inverse: {:.15g}\n",
-             outcome.inversion->log_determinant, outcome.inversion->trace_of_inverse);
+  fmt::print("[{}] ELAPSED: {:.3f} ms, GFLOPS: {:.3f}\n", outcome.routine,
+             outcome.seconds.value_or(0) * 1e3, gigaflops(outcome).value_or(0));
+  if (outcome.log_determinant) {
+    fmt::print("log-determinant: {:.15g}", *outcome.log_determinant);
+    if (outcome.trace_of_inverse)
+      fmt::print(", trace of the inverse: {:.15g}", *outcome.trace_of_inverse);
+    fmt::print("\n");
+  }
+  if (outcome.jitter.value_or(0) != 0) fmt::print("jitter: {}\n", *outcome.jitter);
+  if (outcome.mixed) fmt::print("iterations: {}\n", outcome.mixed->iterations);
+  if (outcome.reports_rcond && outcome.rcond) fmt::print("rcond: {:.3g}\n", *outcome.rcond);
   print_check("potrs_ratio", outcome.solve_ratio);
   print_check("potri_ratio", outcome.inverse_ratio);
 }
 
 void print_json(const Outcome& outcome) {
-  const auto& inversion = outcome.inversion;
+  const auto& mixed = outcome.mixed;
   const Json object{
       {"n", outcome.n},
       {"nb", outcome.tile_size},
       {"precision", std::string{letter_of(outcome.precision)}},
-      {"backend", outcome.backend == Backend::Cuda ? "cuda" : "cpu"},
+      {"backend", name_of(outcome.backend)},
       {"info", outcome.refusal ? outcome.refusal->info() : 0},
       {"seconds", or_null(outcome.seconds)},
       {"gflops", or_null(gigaflops(outcome))},
-      {"logdet", inversion ? Json(inversion->log_determinant) : Json()},
-      {"trace_inverse", inversion ? Json(inversion->trace_of_inverse) : Json()},
+      {"logdet", outcome.refusal ? Json() : or_null(outcome.log_determinant)},
+      {"trace_inverse", or_null(outcome.trace_of_inverse)},
       {"potrs_ratio", or_null(outcome.solve_ratio)},
       {"potri_ratio", or_null(outcome.inverse_ratio)},
-      {"grid", fmt::format("{}x{}", outcome.grid.rows, outcome.grid.cols)},
+      {"grid", name_of(outcome.grid)},
       {"bytes_copied", or_null(outcome.bytes_copied)},
       {"peak_device_bytes", outcome.peak_device_bytes},
       {"tasks", or_null(outcome.tasks)},
+      {"jitter", or_null(outcome.jitter)},
+      {"rcond", outcome.reports_rcond ? or_null(outcome.rcond) : Json()},
+      {"nrhs", or_null(outcome.right_hand_sides)},
+      {"iterations", mixed ? Json(mixed->iterations) : Json()},
+      {"fell_back", mixed ? Json(mixed->fell_back) : Json()},
   };
   fmt::print("{}\n", object.dump());
 }

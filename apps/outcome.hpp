@@ -2,6 +2,7 @@
 
 #include <optional>
 #include <string>
+#include <vector>
 
 #include "tilesolve/tilesolve.hpp"
 
@@ -16,18 +17,32 @@ struct Outcome {
   Grid grid;
   /// Set if the matrix was refused for its values.
   std::optional<NumericalError> refusal;
+  std::optional<Index> right_hand_sides;
+  std::optional<double> jitter;
+  /// What was timed, by ScaLAPACK's name for it.
+  const char* routine = "";
+  double flops = 0;
   std::optional<double> seconds;
-  std::optional<Inversion> inversion;
+  std::optional<double> log_determinant;
+  std::optional<double> trace_of_inverse;
+  std::optional<MixedSolution> mixed;
+  /// The checks find this too, to warn by it.
+  std::optional<double> rcond;
+  bool reports_rcond = false;
   std::optional<double> solve_ratio;
   std::optional<double> inverse_ratio;
-  /// Of one timed inversion.
+  /// Of one timed run.
   std::optional<Index> tasks;
   std::optional<std::size_t> bytes_copied;
   std::size_t peak_device_bytes = 0;
 
   /// Names a check that failed, if any did.
   [[nodiscard]] std::optional<std::string> failed_check() const;
+  [[nodiscard]] std::vector<std::string> warnings() const;
 };
+
+const char* name_of(Backend backend);
+std::string name_of(Grid grid);
 
 void print_text(const Outcome& outcome);
 void print_json(const Outcome& outcome);

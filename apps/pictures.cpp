@@ -32,7 +32,7 @@ void require_writable_pictures(const Options& options) {
     return fs::weakly_canonical(fs::absolute(path, ignored), ignored);
   };
   std::vector<fs::path> taken;
-  for (const auto& path : {options.input, options.output}) {
+  for (const auto& path : {options.input, options.rhs, options.output}) {
     if (path) taken.push_back(resolved(*path));
   }
   for (const auto& path : {options.graph_file, options.timeline_file}) {

@@ -57,9 +57,10 @@ Index parse_count(std::string_view name, std::string_view text, Index least) {
   return *value;
 }
 
-double parse_real(std::string_view name, std::string_view text) {
+std::optional<double> parse_real_or_auto(std::string_view name, std::string_view text) {
+  if (lower_case(text) == "auto") return std::nullopt;
   const auto value = number_in<double>(text);
-  if (!value || !std::isfinite(*value)) refuse(name, text, "a finite number, like 1e-8");
+  if (!value || !std::isfinite(*value)) refuse(name, text, "auto or a finite number, like 1e-8");
   return *value;
 }
 

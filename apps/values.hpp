@@ -1,6 +1,7 @@
 #pragma once
 
 #include <cstddef>
+#include <optional>
 #include <string_view>
 #include <vector>
 
@@ -11,7 +12,8 @@
 namespace tilesolve::app {
 
 Index parse_count(std::string_view name, std::string_view text, Index least);
-double parse_real(std::string_view name, std::string_view text);
+/// Empty for "auto".
+std::optional<double> parse_real_or_auto(std::string_view name, std::string_view text);
 /// Like 512M or 1.5G, in powers of 1024.
 std::size_t parse_bytes(std::string_view name, std::string_view text);
 /// Like 2x4.

@@ -17,6 +17,12 @@ inline std::shared_ptr<void> device_memory(std::size_t bytes) {
   return {memory, cudaFree};
 }
 
+inline std::shared_ptr<cublasContext> cublas_handle() {
+  cublasHandle_t handle = nullptr;
+  check(cublasCreate(&handle), "making a cuBLAS handle");
+  return {handle, cublasDestroy};
+}
+
 inline void synchronize() { check(cudaDeviceSynchronize(), "a peer's run"); }
 
 /// cuSOLVER on the lower triangle of a device array of its own. Calls return before they are done.
@@ -66,10 +72,10 @@ class Cusolver {
           "cuSOLVER's potri");
   }
 
-  void potrs(void* b) {
-    check(
-        cusolverDnXpotrs(handle_.get(), nullptr, lower, n_, n_, type, a(), n_, type, b, n_, info()),
-        "cuSOLVER's potrs");
+  void potrs(void* b, Index columns) {
+    check(cusolverDnXpotrs(handle_.get(), nullptr, lower, n_, columns, type, a(), n_, type, b, n_,
+                           info()),
+          "cuSOLVER's potrs");
   }
 
  private:

@@ -92,7 +92,7 @@ Measurement cusolver_potrs(Problem& problem) {
     };
     const auto run = [&] {
       solver.potrf();
-      solver.potrs(x.get());
+      solver.potrs(x.get(), problem.n);
       synchronize();
     };
     return measure(cube_flops(problem), prepare, run,
@@ -115,9 +115,7 @@ Measurement dgemm_ceiling(Problem& problem, bool by_tilesolve) {
   const Matrix left = problem.context.wrap(a, n, depth, n, depth);
   const Matrix product = problem.context.wrap(c, n, n, n, depth);
   source.load_columns(0, left);
-  cublasHandle_t handle = nullptr;
-  check(cublasCreate(&handle), "making a cuBLAS handle");
-  const std::shared_ptr<cublasContext> owner(handle, cublasDestroy);
+  const auto handle = cublas_handle();
 
   const auto run = [&] {
     const double one = 1;
@@ -126,8 +124,8 @@ Measurement dgemm_ceiling(Problem& problem, bool by_tilesolve) {
       if (by_tilesolve) {
         gemm(Op::NoTrans, Op::Trans, one, left, left, zero, product);
       } else {
-        check(cublasDgemm(handle, CUBLAS_OP_N, CUBLAS_OP_T, n, n, depth, &one, a, n, a, n, &zero, c,
-                          n),
+        check(cublasDgemm(handle.get(), CUBLAS_OP_N, CUBLAS_OP_T, n, n, depth, &one, a, n, a, n,
+                          &zero, c, n),
               "dgemm");
       }
     }

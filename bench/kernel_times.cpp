@@ -115,7 +115,7 @@ class Workbench {
 void measure_kernels() {
   const CudaModule& module = load_cuda_module();
   fmt::print("# {}\nkernel,nb,flops,seconds_alone,seconds_among_others\n",
-             module.gpu_names().at(0));
+             module.visible_gpus().at(0).name);
   const auto executor = module.make_executor({0}, false);
   for (const Index tile_size : {1024, 2048, 4096}) {
     Workbench workbench(*executor, tile_size);

@@ -17,7 +17,10 @@ for example tilesolve,cusolver/8192,16384/d,z)";
 Methods methods_for(const Context& context) {
   Methods methods = host_methods();
 #ifdef TILESOLVE_HAVE_CUDA
-  if (context.backend() == Backend::Cuda) methods.merge(gpu_methods());
+  if (context.backend() == Backend::Cuda) {
+    methods.merge(gpu_methods());
+    methods.merge(toolkit_methods());
+  }
 #else
   static_cast<void>(context);
 #endif

@@ -8,7 +8,6 @@
 #include "tiles/core/scalar.hpp"
 
 namespace tilesolve::bench {
-namespace {
 
 Measurement measure_on(const Matrix& a, Uplo uplo, double flops, const std::function<void()>& run,
                        double (*ratio)(const Source&, Uplo, const Matrix&)) {
@@ -20,8 +19,6 @@ Measurement measure_on(const Matrix& a, Uplo uplo, double flops, const std::func
   result.tile_size = a.tile_size();
   return result;
 }
-
-}  // namespace
 
 Measurement measure(double flops, const std::function<void()>& prepare,
                     const std::function<void()>& run, const std::function<double()>& check) {
@@ -56,10 +53,10 @@ Measurement measure_factor(Problem& problem, const Matrix& a, const std::functio
   return measure_on(a, Uplo::Lower, cube_flops(problem) / 3, run, solve_ratio);
 }
 
-Matrix wrap(Problem& problem, void* array) {
+Matrix wrap(Problem& problem, void* array, std::optional<Index> cols) {
   return detail::with_element_type(problem.precision, [&]<class T>() {
-    return problem.context.wrap(static_cast<T*>(array), problem.n, problem.n, problem.n,
-                                problem.tile_size);
+    return problem.context.wrap(static_cast<T*>(array), problem.n, cols.value_or(problem.n),
+                                problem.n, problem.tile_size);
   });
 }
 

@@ -2,6 +2,7 @@
 
 #include <functional>
 #include <map>
+#include <optional>
 #include <string>
 
 #include "tilesolve/tilesolve.hpp"
@@ -40,15 +41,19 @@ Measurement measure(double flops, const std::function<void()>& prepare,
 /// For N^3 real or complex operations.
 double cube_flops(const Problem& problem);
 
-/// `run` turns the matrix in `a` into its inverse, or into its factor.
+/// `run` turns the matrix in `a` into what `ratio` checks.
+Measurement measure_on(const Matrix& a, Uplo uplo, double flops, const std::function<void()>& run,
+                       double (*ratio)(const Source&, Uplo, const Matrix&));
+/// The same for its inverse, and for its factor.
 Measurement measure_inverse(Problem& problem, const Matrix& a, Uplo uplo,
                             const std::function<void()>& run);
 Measurement measure_factor(Problem& problem, const Matrix& a, const std::function<void()>& run);
 
-/// A square array as a matrix.
-Matrix wrap(Problem& problem, void* array);
+/// An array of N rows as a matrix. It is square, unless `cols` says otherwise.
+Matrix wrap(Problem& problem, void* array, std::optional<Index> cols = std::nullopt);
 
 Methods host_methods();
 Methods gpu_methods();
+Methods toolkit_methods();
 
 }  // namespace tilesolve::bench

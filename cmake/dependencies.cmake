@@ -1,6 +1,7 @@
 # What the host code needs. scripts/setup installs all of it on Debian and Ubuntu.
 
 find_package(OpenMP REQUIRED COMPONENTS CXX)
+find_package(Threads REQUIRED)
 find_package(fmt REQUIRED)
 find_package(nlohmann_json REQUIRED)
 find_package(ZLIB REQUIRED)

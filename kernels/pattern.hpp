@@ -4,16 +4,10 @@
 #include <cstdint>
 #include <limits>
 
-#include "tiles/core/call.hpp"
+#include "kernels/entry.hpp"
 
 // The formulas of generated matrices, shared by the host and the GPU. An entry depends on its
 // indices alone, so any device can make any tile.
-
-#ifdef __CUDACC__
-#define TILESOLVE_HOST_DEVICE __host__ __device__
-#else
-#define TILESOLVE_HOST_DEVICE
-#endif
 
 namespace tilesolve::detail {
 
@@ -29,11 +23,6 @@ TILESOLVE_HOST_DEVICE inline std::uint64_t scramble(std::uint64_t bits) {
 TILESOLVE_HOST_DEVICE inline double uniform(std::uint64_t seed, Index i, Index j) {
   return static_cast<double>(scramble(scramble(scramble(seed) + i) + j) >> 11U) * 0x1p-53;
 }
-
-struct Entry {
-  double real = 0;
-  double imag = 0;
-};
 
 TILESOLVE_HOST_DEVICE inline Entry formula(Pattern::Kind kind, Index i, Index j) {
   enum Seed : std::uint64_t { real_parts = 1, imaginary_parts, points, signs };
@@ -67,9 +56,18 @@ TILESOLVE_HOST_DEVICE inline Entry formula(Pattern::Kind kind, Index i, Index j)
 TILESOLVE_HOST_DEVICE inline Entry entry_of(const Pattern& pattern, Index i, Index j) {
   const Index row = pattern.first_row + i;
   const Index col = pattern.first_col + j;
+  if (pattern.kind == Pattern::Kind::constant)
+    return row == col ? pattern.diagonal : pattern.off_diagonal;
   Entry entry = formula(pattern.kind, row, col);
   if (row == col) entry.real += pattern.shift;
   return entry;
+}
+
+/// The generate kernel, for one entry.
+template <class T>
+TILESOLVE_HOST_DEVICE void generate_entry(const Pattern& pattern, double beta, const View& a,
+                                          Index i, Index j) {
+  update(at<T>(a, i, j), entry_of(pattern, a.first_row + i, a.first_col + j), beta);
 }
 
 }  // namespace tilesolve::detail

@@ -63,4 +63,20 @@ void lauum(Kernels& kernels, Part part, const View& a) {
   lauum(kernels, part, h.a22);
 }
 
+/// Runs one of the three. A reversed tile is flipped about its other diagonal meanwhile, which
+/// reverses and transposes it within its own triangle; the transpose poses the same problem.
+template <class Kernels>
+void run(Kernels& kernels, const Operation& operation, View a) {
+  const Part part = operation.part;
+  const bool reversed = operation.reversed_order > 0;
+  if (reversed) {
+    a.first_row = a.first_col = operation.reversed_order - a.first_row - a.rows;
+    kernels.flip(part, a);
+  }
+  if (operation.kernel == Kernel::potrf) potrf(kernels, part, a, operation.report);
+  if (operation.kernel == Kernel::trtri) trtri(kernels, part, operation.diag, a);
+  if (operation.kernel == Kernel::lauum) lauum(kernels, part, a);
+  if (reversed) kernels.flip(part, a);
+}
+
 }  // namespace tilesolve::detail::recursive

@@ -3,7 +3,7 @@ pkg_check_modules(LAPACKE REQUIRED IMPORTED_TARGET lapacke)
 
 add_executable(tilesolve_tests
   api/accuracy_test.cpp api/blas_test.cpp api/checks_test.cpp api/cholesky_test.cpp api/context_test.cpp
-  api/failure_test.cpp apps/potri_test.cpp executors/trace_test.cpp kernels/large_tiles_test.cpp
+  api/failure_test.cpp api/jitter_test.cpp api/mixed_solve_test.cpp apps/potri_test.cpp executors/trace_test.cpp kernels/large_tiles_test.cpp
   placement/placement_test.cpp
   support/cases.cpp support/dense.cpp support/files.cpp support/guarded_executor.cpp
   support/machine.cpp)

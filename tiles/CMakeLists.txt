@@ -3,9 +3,10 @@
 add_library(tilesolve_core STATIC core/call.cpp core/executor.cpp core/flow.cpp)
 
 add_library(tilesolve_algorithms STATIC
-  algorithms/gemm.cpp algorithms/hemm.cpp algorithms/lauum.cpp algorithms/norm.cpp
-  algorithms/potrf.cpp algorithms/potri.cpp algorithms/potrs.cpp algorithms/scan_diagonal.cpp
-  algorithms/trsm.cpp algorithms/trtri.cpp)
+  algorithms/entrywise.cpp algorithms/factor_of_inverse.cpp algorithms/gemm.cpp algorithms/hemm.cpp
+  algorithms/herk.cpp algorithms/lauum.cpp algorithms/potrf.cpp algorithms/potri.cpp
+  algorithms/potrs.cpp algorithms/reductions.cpp algorithms/trmm.cpp algorithms/trsm.cpp
+  algorithms/trtri.cpp)
 target_link_libraries(tilesolve_algorithms PUBLIC tilesolve_core)
 
 add_library(tilesolve_placement STATIC
@@ -17,8 +18,10 @@ target_link_libraries(tilesolve_placement PUBLIC tilesolve_core)
 add_subdirectory(executors)
 
 add_library(tilesolve_api OBJECT
-  api/checks.cpp api/cholesky.cpp api/context.cpp api/engine.cpp api/matrix.cpp api/operands.cpp
-  api/routines.cpp api/start_engine.cpp api/test_matrix.cpp api/tile_size.cpp api/trace.cpp)
+  api/blas.cpp api/checks.cpp api/cholesky.cpp api/context.cpp api/engine.cpp api/entrywise.cpp
+  api/jitter.cpp api/lapack.cpp api/matrix.cpp api/mixed_solve.cpp api/norm_estimate.cpp
+  api/norms.cpp api/operands.cpp api/scaled_system.cpp api/scratch.cpp api/start_engine.cpp
+  api/test_matrix.cpp api/tile_size.cpp api/trace.cpp)
 target_compile_definitions(tilesolve_api PRIVATE TILESOLVE_VERSION="${PROJECT_VERSION}")
 target_link_libraries(tilesolve_api
   PUBLIC tilesolve_algorithms tilesolve_placement tilesolve_executors fmt::fmt)

@@ -22,4 +22,10 @@ TILESOLVE_API double full_inverse_ratio(const Source& a, Uplo uplo, const Matrix
 /// |b - A x| / (sqrt(N) |A| |x| eps). O(N^2).
 TILESOLVE_API double solve_ratio(const Source& a, Uplo uplo, const Matrix& factor);
 
+/// The same for a given X and B, and the largest over their columns.
+TILESOLVE_API double solution_ratio(const Source& a, const Matrix& x, const Matrix& b);
+
+/// inverse_ratio, of the X whose factor factor_of_inverse gave. |X| is estimated.
+TILESOLVE_API double inverse_factor_ratio(const Source& a, Uplo uplo, const Matrix& factor);
+
 }  // namespace tilesolve

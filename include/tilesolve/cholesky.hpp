@@ -1,21 +1,30 @@
 #pragma once
 
+#include <vector>
+
+#include "tilesolve/jitter.hpp"
 #include "tilesolve/matrix.hpp"
 #include "tilesolve/types.hpp"
 
 // Calls that return when their result is ready. Each works in place on one triangle.
+// With a jitter, every result is that of the matrix with the jitter added.
 
 namespace tilesolve {
 
 /// What an inversion finds out on its way.
 struct Inversion {
   double log_determinant = 0;   ///< of the original matrix
-  double trace_of_inverse = 0;  ///< the sum of the result's diagonal
+  double trace_of_inverse = 0;  ///< the sum of the inverse's diagonal
+};
+
+struct JitteredInversion : Inversion {
+  double jitter = 0;  ///< what was added to the diagonal
 };
 
 /// Replaces a triangle of the positive definite A by that triangle of its inverse, as one task
 /// graph. Throws NotPositiveDefinite or Singular, and the triangle is then overwritten.
 TILESOLVE_API Inversion invert(const Matrix& a, Uplo uplo = Uplo::Lower);
+TILESOLVE_API JitteredInversion invert(const Matrix& a, Uplo uplo, const Jitter& jitter);
 
 /// A positive definite matrix in factored form.
 class TILESOLVE_API Cholesky {
@@ -28,21 +37,59 @@ class TILESOLVE_API Cholesky {
   void solve(const Matrix& b) const;
 
   [[nodiscard]] double log_determinant() const;
+  /// What was added to the diagonal.
+  [[nodiscard]] double jitter() const;
+
+  /// Estimates 1 / (|A| |inv(A)|) in the 1-norm, as LAPACK's pocon does, given |A|. O(N^2).
+  [[nodiscard]] double rcond(double norm_of_a) const;
+  /// The same, with |A| estimated from the factor too.
+  [[nodiscard]] double rcond() const;
 
   /// Replaces the factor by the same triangle of the inverse, and returns that matrix.
   Matrix inverse() &&;
+  /// Both triangles: in the factor's matrix if that stores them, and otherwise in a new one.
+  Matrix full_inverse() &&;
+
+  /// Half the work of inverse(). The first uses the factor up, and the second works on a copy.
+  [[nodiscard]] std::vector<double> inverse_diagonal() &&;
+  [[nodiscard]] std::vector<double> inverse_diagonal() const&;
 
  private:
   friend struct detail::Internals;
 
-  Cholesky(Matrix factor, Uplo uplo, double log_determinant);
+  Cholesky(Matrix factor, Uplo uplo, double log_determinant, double jitter);
 
   Matrix factor_;
   Uplo uplo_;
   double log_determinant_;
+  double jitter_;
 };
 
 /// Factors A in place. Throws NotPositiveDefinite, and the triangle is then overwritten.
 TILESOLVE_API Cholesky cholesky(const Matrix& a, Uplo uplo = Uplo::Lower);
+TILESOLVE_API Cholesky cholesky(const Matrix& a, Uplo uplo, const Jitter& jitter);
+
+/// Replaces a triangle of A by the Cholesky factor of its inverse: inv(A) = U^H U, or L L^H. The
+/// result stands for inv(A), but for its jitter(), which is what was added to A. Elimination runs
+/// from the last row up, and NotPositiveDefinite names the row of A at which that fails.
+TILESOLVE_API Cholesky factor_of_inverse(const Matrix& a, Uplo uplo = Uplo::Upper,
+                                         const Jitter& jitter = {});
+
+/// How a mixed-precision solve went.
+struct MixedSolution {
+  /// Of the refinement, which are counted also if it gave up.
+  Index iterations = 0;
+  /// Whether it gave up, and factored A in place in A's own precision.
+  bool fell_back = false;
+  /// What was added to the diagonal.
+  double jitter = 0;
+};
+
+/// Replaces B by the solution of A X = B. It factors a single-precision copy of A, with products in
+/// half precision where the hardware has them, and refines X to the backward error of A's own
+/// precision. Unless it falls back, A changes only by the jitter. If it throws
+/// NotPositiveDefinite, B is unchanged.
+TILESOLVE_API MixedSolution solve_mixed(const Matrix& a, const Matrix& b, Uplo uplo = Uplo::Lower,
+                                        const Jitter& jitter = {});
 
 }  // namespace tilesolve

@@ -41,6 +41,15 @@ struct Statistics {
   std::size_t peak_device_bytes = 0;  ///< most memory held for tiles on any one device
 };
 
+struct Gpu {
+  std::string name;
+  std::size_t memory_bytes = 0;
+  int compute_capability = 0;  ///< 90 for 9.0
+};
+
+/// By device id. Throws DeviceError, with the reason, if there is none.
+TILESOLVE_API std::vector<Gpu> visible_gpus();
+
 /// A handle to a set of devices, with their streams, library handles and memory.
 /// Copies share them. Use a context and its matrices from one thread at a time.
 class TILESOLVE_API Context {
@@ -55,6 +64,9 @@ class TILESOLVE_API Context {
   /// One line: which back end this is, and why.
   [[nodiscard]] std::string description() const;
   [[nodiscard]] Statistics statistics() const;
+  /// The real floating-point operations finished so far, for a progress bar. Unlike the other
+  /// members, any thread may call it, also while a call is running.
+  [[nodiscard]] double completed_flops() const;
 
   /// A matrix with unset values, spread over the devices, or on the host if they lack the room.
   /// A tile size of 0 chooses one for this machine.

@@ -5,6 +5,7 @@
 #include "tilesolve/context.hpp"
 #include "tilesolve/errors.hpp"
 #include "tilesolve/io.hpp"
+#include "tilesolve/jitter.hpp"
 #include "tilesolve/matrix.hpp"
 #include "tilesolve/routines.hpp"
 #include "tilesolve/source.hpp"

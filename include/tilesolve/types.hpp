@@ -17,7 +17,7 @@ enum class Uplo { Lower, Upper };
 enum class Side { Left, Right };
 enum class Op { NoTrans, Trans, ConjTrans };
 enum class Diag { NonUnit, Unit };
-enum class Norm { Max, One, Infinity };
+enum class Norm { Max, One, Infinity, Frobenius };
 
 template <class T>
 concept Element = std::same_as<T, float> || std::same_as<T, double> ||

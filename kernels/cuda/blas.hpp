@@ -5,6 +5,7 @@
 #include <algorithm>
 
 #include "kernels/cuda/large_gemm.hpp"
+#include "kernels/cuda/launch.hpp"
 #include "kernels/cuda/status.hpp"
 #include "kernels/cuda/stream.hpp"
 #include "tiles/core/call.hpp"
@@ -22,6 +23,7 @@ class Blas {
   explicit Blas(Stream& stream) : stream_(stream) {}
 
   void gemm(const Operation& o, const View& a, const View& b, const View& c) {
+    if (may_use_halves(o, a, b)) return half_gemm(stream_, o, a, b, c);
     if (gemm_without_fringe(o, a, b, c) || run_large_gemm(stream_, o, a, b, c)) return;
     const Native<T> alpha = native(o.alpha);
     const Native<T> beta = native(o.beta);
@@ -32,6 +34,9 @@ class Blas {
   }
 
   void herk(const Operation& o, const View& a, const View& c) {
+    if (o.symmetry == Symmetry::Symmetric) return syrk(o, a, c);
+    if (const View b = a.with(Op::ConjTrans); may_use_halves(o, a, b))
+      return half_gemm(stream_, o, a, b, c);
     const auto alpha = narrow<Real<T>>(o.alpha);
     const auto beta = narrow<Real<T>>(o.beta);
     check(routine_for<T>(cublasSsyrk, cublasDsyrk, cublasCherk, cublasZherk)(
@@ -43,9 +48,18 @@ class Blas {
   void hemm(const Operation& o, const View& a, const View& b, const View& c) {
     const Native<T> alpha = native(o.alpha);
     const Native<T> beta = native(o.beta);
-    check(routine_for<T>(cublasSsymm, cublasDsymm, cublasChemm, cublasZhemm)(
-              stream_.blas(), side(o), uplo(o), size(c.rows), size(c.cols), &alpha, data(a),
-              size(a.ld), data(b), size(b.ld), &beta, data(c), size(c.ld)),
+    const bool hermitian = o.symmetry == Symmetry::Hermitian;
+    if (hermitian && o.side == Side::Left && c.cols == 1) {
+      return check(routine_for<T>(cublasSsymv, cublasDsymv, cublasChemv, cublasZhemv)(
+                       stream_.blas(), uplo(o), size(c.rows), &alpha, data(a), size(a.ld), data(b),
+                       1, &beta, data(c), 1),
+                   "hemv");
+    }
+    const auto routine = hermitian
+                             ? routine_for<T>(cublasSsymm, cublasDsymm, cublasChemm, cublasZhemm)
+                             : routine_for<T>(cublasSsymm, cublasDsymm, cublasCsymm, cublasZsymm);
+    check(routine(stream_.blas(), side(o), uplo(o), size(c.rows), size(c.cols), &alpha, data(a),
+                  size(a.ld), data(b), size(b.ld), &beta, data(c), size(c.ld)),
           "hemm");
   }
 
@@ -72,6 +86,21 @@ class Blas {
   static int size(Index value) { return static_cast<int>(value); }
 
  private:
+  void syrk(const Operation& o, const View& a, const View& c) {
+    const Native<T> alpha = native(o.alpha);
+    const Native<T> beta = native(o.beta);
+    check(routine_for<T>(cublasSsyrk, cublasDsyrk, cublasCsyrk, cublasZsyrk)(
+              stream_.blas(), uplo(o), op(a), size(c.rows), size(a.op_cols()), &alpha, data(a),
+              size(a.ld), &beta, data(c), size(c.ld)),
+          "syrk");
+  }
+
+  // The products of a lower factor have this form. A small one would not repay the conversion.
+  static bool may_use_halves(const Operation& o, const View& a, const View& b) {
+    return o.arithmetic != Arithmetic::Exact && is_single(precision_of<T>) && a.op == Op::NoTrans &&
+           op(b) == op(b.with(Op::ConjTrans)) && std::min({a.rows, a.cols, b.rows}) >= 128;
+  }
+
   // cuBLAS's fast kernels want every side to be a multiple of 16 bytes. So where a large product
   // has a side that is not, its last few entries get a call of their own.
   bool gemm_without_fringe(const Operation& o, const View& a, const View& b, const View& c) {

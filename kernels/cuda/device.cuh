@@ -6,14 +6,11 @@
 
 #include "kernels/cuda/status.hpp"
 #include "kernels/cuda/stream.hpp"
-#include "tiles/core/call.hpp"
+#include "kernels/entry.hpp"
 
 // What our kernels have in common.
 
 namespace tilesolve::detail::gpu {
-
-template <class T>
-inline constexpr bool is_real = std::is_floating_point_v<T>;
 
 /// Calls `function.operator()<T>()` with the type that device code uses for `precision`.
 template <class Function>
@@ -22,21 +19,6 @@ void with_device_type(Precision precision, Function&& function) {
     using T = std::conditional_t<is_real<Host>, Host, cuda::std::complex<Real<Host>>>;
     function.template operator()<T>();
   });
-}
-
-template <class T>
-__host__ __device__ T from_parts(double real, double imag) {
-  if constexpr (is_real<T>) {
-    return static_cast<T>(real);
-  } else {
-    using Part = typename T::value_type;
-    return T(static_cast<Part>(real), static_cast<Part>(imag));
-  }
-}
-
-template <class T>
-__device__ T& at(const View& view, Index i, Index j) {
-  return reinterpret_cast<T*>(view.data)[i + j * view.ld];
 }
 
 __device__ inline bool in_part(Part part, const View& view, Index i, Index j) {

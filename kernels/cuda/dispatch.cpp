@@ -11,7 +11,7 @@ namespace {
 template <Element T>
 void run_as(Stream& stream, const Call& call) {
   const Operation& operation = call.operation;
-  const auto& [a, b, c] = call.operands;
+  const auto& [a, b, c, d] = call.operands;
   Triangles<T> kernels(stream);
   switch (operation.kernel) {
     case Kernel::gemm:
@@ -25,17 +25,19 @@ void run_as(Stream& stream, const Call& call) {
     case Kernel::trmm:
       return kernels.trmm(operation, a, b);
     case Kernel::potrf:
-      return recursive::potrf(kernels, operation.part, a, operation.report);
     case Kernel::trtri:
-      return recursive::trtri(kernels, operation.part, operation.diag, a);
     case Kernel::lauum:
-      return recursive::lauum(kernels, operation.part, a);
+      return recursive::run(kernels, operation, a);
     case Kernel::lacpy:
       return copy(stream, operation.part, a, b);
     case Kernel::generate:
       return generate(stream, operation, a);
-    case Kernel::abs_row_sums:
-      return abs_row_sums(stream, operation.part, a, b.as<double>());
+    case Kernel::geadd:
+      return geadd(stream, call);
+    case Kernel::mirror:
+      return mirror(stream, operation, a);
+    case Kernel::reduce_rows:
+      return reduce_rows(stream, call);
     case Kernel::max_abs:
       return max_abs(stream, operation.part, a, operation.report);
     case Kernel::scan_diagonal:

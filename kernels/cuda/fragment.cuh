@@ -49,6 +49,11 @@ __device__ T shrink(Wide<T> value) {
   }
 }
 
+template <class T>
+Wide<T> alpha_of(const Operation& operation) {
+  return widen(from_parts<T>(operation.alpha.real(), operation.alpha.imag()));
+}
+
 __device__ inline double reciprocal(double value) { return 1 / value; }
 __device__ inline Complex reciprocal(Complex value) {
   return widen(1.0 / cuda::std::complex<double>(value.re, value.im));

@@ -48,7 +48,8 @@ class Halving {
                               : b.block(0, cut, b.rows, b.cols - cut)};
     const bool seen_lower = (operation.part == Part::Lower) == (a.op == Op::NoTrans);
     if (seen_lower != left_) std::swap(source, target);
-    const auto couple = [&](const Operation& scalars) {
+    const auto couple = [&](Operation scalars) {
+      scalars.arithmetic = operation.arithmetic;
       const View from = reached_by(source.a, source.b);
       Blas<T>(stream_).gemm(scalars, left_ ? h.a21 : from, left_ ? from : h.a21,
                             reached_by(source.a, target.b));

@@ -16,8 +16,19 @@ enum class Outside { Keep, Zero };
 void lacpy(Stream& stream, Part part, Outside outside, const View& a, const View& b);
 
 void generate(Stream& stream, const Operation& operation, const View& a);
+void geadd(Stream& stream, const Call& call);
+void mirror(Stream& stream, const Operation& operation, const View& a);
+/// Reflects a triangle about the diagonal that runs from the bottom left to the top right.
+void flip(Stream& stream, Part part, const View& a);
 
-void abs_row_sums(Stream& stream, Part part, const View& a, double* sums);
+/// C = alpha A B^H + beta C in the operation's inexact arithmetic, for single-precision data.
+void half_gemm(Stream& stream, const Operation& operation, const View& a, const View& b,
+               const View& c);
+
+/// TRSM for a few vectors, in one launch.
+void trsv(Stream& stream, const Operation& operation, const View& a, const View& b);
+
+void reduce_rows(Stream& stream, const Call& call);
 void max_abs(Stream& stream, Part part, const View& a, Report* report);
 void scan_diagonal(Stream& stream, const View& a, Report* report);
 

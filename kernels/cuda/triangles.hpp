@@ -22,6 +22,8 @@ class Triangles : public Blas<T> {
   void trsm(Operation operation, const View& a, const View& b, bool inverts = false) {
     operation.kernel = Kernel::trsm;
     if (!stream().has_fp64_tensor_cores()) return Blas<T>::trsm(operation, a, b);
+    if ((operation.side == Side::Left ? b.cols : b.rows) <= few_vectors)
+      return trsv(stream(), operation, a, b);
     Halving<T>(stream(), operation, inverts).run(a, b);
   }
 
@@ -38,6 +40,8 @@ class Triangles : public Blas<T> {
         kernel == Kernel::potrf || (kernel == Kernel::trtri && a.first_row == 0);
     return a.rows <= (may_be_large && has_own_potrf() ? 4096 : 2048);
   }
+
+  void flip(Part part, const View& a) { gpu::flip(stream(), part, a); }
 
   void potrf_leaf(Part part, const View& a, Report* pivots) {
     if (!has_own_potrf()) return cusolver_potrf(part, a, pivots);
@@ -66,6 +70,8 @@ class Triangles : public Blas<T> {
   using Blas<T>::data;
   using Blas<T>::size;
   using Blas<T>::stream;
+
+  static constexpr Index few_vectors = 8;
 
   [[nodiscard]] bool has_own_potrf() const {
     return stream().has_fp64_tensor_cores() && !is_complex(precision_of<T>);

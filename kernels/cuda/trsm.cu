@@ -217,11 +217,6 @@ __global__ __launch_bounds__(threads) void sweep_kernel(const __grid_constant__ 
   }
 }
 
-template <class T>
-Wide<T> alpha_of(const Operation& operation) {
-  return widen(from_parts<T>(operation.alpha.real(), operation.alpha.imag()));
-}
-
 }  // namespace
 
 bool has_fp64_tensor_cores(int gpu) {

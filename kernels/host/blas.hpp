@@ -18,15 +18,22 @@ class Blas {
   }
 
   static void herk(const Operation& o, const View& a, const View& c) {
+    if (o.symmetry == Symmetry::Symmetric) {
+      return routine_for<T>(cblas_ssyrk, cblas_dsyrk, cblas_csyrk, cblas_zsyrk)(
+          CblasColMajor, uplo(o), op(a), size(c.rows), size(a.op_cols()), Argument{o.alpha},
+          a.as<T>(), size(a.ld), Argument{o.beta}, c.as<T>(), size(c.ld));
+    }
     routine_for<T>(cblas_ssyrk, cblas_dsyrk, cblas_cherk, cblas_zherk)(
         CblasColMajor, uplo(o), op(a), size(c.rows), size(a.op_cols()), narrow<Real<T>>(o.alpha),
         a.as<T>(), size(a.ld), narrow<Real<T>>(o.beta), c.as<T>(), size(c.ld));
   }
 
   static void hemm(const Operation& o, const View& a, const View& b, const View& c) {
-    routine_for<T>(cblas_ssymm, cblas_dsymm, cblas_chemm, cblas_zhemm)(
-        CblasColMajor, side(o), uplo(o), size(c.rows), size(c.cols), Argument{o.alpha}, a.as<T>(),
-        size(a.ld), b.as<T>(), size(b.ld), Argument{o.beta}, c.as<T>(), size(c.ld));
+    const auto routine = o.symmetry == Symmetry::Symmetric
+                             ? routine_for<T>(cblas_ssymm, cblas_dsymm, cblas_csymm, cblas_zsymm)
+                             : routine_for<T>(cblas_ssymm, cblas_dsymm, cblas_chemm, cblas_zhemm);
+    routine(CblasColMajor, side(o), uplo(o), size(c.rows), size(c.cols), Argument{o.alpha},
+            a.as<T>(), size(a.ld), b.as<T>(), size(b.ld), Argument{o.beta}, c.as<T>(), size(c.ld));
   }
 
   static void trsm(const Operation& o, const View& a, const View& b) {

@@ -2,7 +2,7 @@
 
 #include <mutex>
 
-#include "kernels/host/elementwise.hpp"
+#include "kernels/host/entrywise.hpp"
 #include "kernels/host/leaves.hpp"
 #include "kernels/recursive.hpp"
 
@@ -12,7 +12,7 @@ namespace {
 template <Element T>
 void run_as(const Call& call) {
   const Operation& operation = call.operation;
-  const auto& [a, b, c] = call.operands;
+  const auto& [a, b, c, d] = call.operands;
   Leaves<T> kernels;
   switch (operation.kernel) {
     case Kernel::gemm:
@@ -26,18 +26,20 @@ void run_as(const Call& call) {
     case Kernel::trmm:
       return Blas<T>::trmm(operation, a, b);
     case Kernel::potrf:
-      return recursive::potrf(kernels, operation.part, a, operation.report);
     case Kernel::trtri:
-      return recursive::trtri(kernels, operation.part, operation.diag, a);
     case Kernel::lauum:
-      return recursive::lauum(kernels, operation.part, a);
+      return recursive::run(kernels, operation, a);
     case Kernel::lacpy:
       for (Index col = 0; col < a.cols; ++col) copy_column(operation.part, a, b, col);
       return;
     case Kernel::generate:
       return generate<T>(operation, a);
-    case Kernel::abs_row_sums:
-      return abs_row_sums<T>(operation.part, a, b.as<double>());
+    case Kernel::geadd:
+      return geadd<T>(call);
+    case Kernel::mirror:
+      return mirror<T>(operation, a);
+    case Kernel::reduce_rows:
+      return reduce_rows<T>(call);
     case Kernel::max_abs:
       return max_abs<T>(operation.part, a, *operation.report);
     case Kernel::scan_diagonal:

@@ -3,6 +3,7 @@
 #include <cmath>
 
 #include "kernels/host/blas.hpp"
+#include "kernels/host/entrywise.hpp"
 
 namespace tilesolve::detail::host {
 
@@ -12,6 +13,10 @@ template <Element T>
 class Leaves : public Blas<T> {
  public:
   static bool is_leaf(Kernel /*kernel*/, const View& a) { return a.rows <= 16; }
+
+  static void flip(Part part, const View& a) {
+    for_each_entry(part, a, [&](Index i, Index j) { flip_entry<T>(a, i, j); });
+  }
 
   static void potrf_leaf(Part part, const View& view, Report* pivots) {
     const Lower a(part, view);

@@ -87,19 +87,85 @@ TEST_P(CholeskyFamily, InvertMatchesLapack) {
 TEST_P(CholeskyFamily, FactorSolvesAndThenInverts) {
   for_each_case(GetParam(), guarded(), [](const Case& c) {
     const Dense a = c.positive_definite();
-    Dense b = c.general(c.n, c.side());
+    const Dense b = c.general(c.n, c.side());
     const Placed placed_a(c, a, c.uplo);
     const Placed placed_b(c, b);
     Cholesky factor = cholesky(placed_a.matrix(), c.uplo);
     expect_close(factor.log_determinant(), log_determinant_of(a), c.precision);
 
     factor.solve(placed_b.matrix());
-    LAPACKE_zpotrs(LAPACK_COL_MAJOR, letter(c.uplo), a.n(), b.n(),
-                   lapack_factor(c.uplo, a).values.data(), a.ld(), b.values.data(), b.ld());
-    EXPECT_TRUE(agree(placed_b.result(), b, Part::Full, c.precision));
+    EXPECT_TRUE(agree(placed_b.result(), lapack_solution(a, b), Part::Full, c.precision));
 
     std::move(factor).inverse();
     EXPECT_TRUE(agree(placed_a.result(), lapack_inverse(c.uplo, a), part_of(c.uplo), c.precision));
+  });
+}
+
+TEST_P(CholeskyFamily, PosvMatchesLapack) {
+  for_each_case(GetParam(), guarded(), [](const Case& c) {
+    const Dense a = c.positive_definite();
+    const Dense b = c.general(c.n, c.one_of<bool>(2) ? 1 : c.side());
+    const Placed placed_a(c, a, c.uplo);
+    const Placed placed_b(c, b);
+    posv(c.uplo, placed_a.matrix(), placed_b.matrix());
+    EXPECT_TRUE(agree(placed_b.result(), lapack_solution(a, b), Part::Full, c.precision));
+  });
+}
+
+TEST_P(CholeskyFamily, TheInversesDiagonalAndBothItsTrianglesMatchLapack) {
+  for_each_case(GetParam(), guarded(), [](const Case& c) {
+    const Dense a = c.positive_definite();
+    Dense identity(c.n, c.n);
+    for (Index i = 0; i < c.n; ++i) identity(i, i) = 1;
+    const Dense expected = lapack_solution(a, identity);
+    const auto expect_diagonal = [&](const std::vector<double>& found) {
+      ASSERT_EQ(found.size(), c.n);
+      for (Index i = 0; i < c.n; ++i) expect_close(found[i], expected(i, i).real(), c.precision);
+    };
+    const Placed used_up(c, a, c.uplo);
+    expect_diagonal(cholesky(used_up.matrix(), c.uplo).inverse_diagonal());
+    static_cast<void>(used_up.result());
+
+    const Placed placed(c, a,
+                        c.residence == Residence::Owned ? std::optional(c.uplo) : std::nullopt);
+    Cholesky factor = cholesky(placed.matrix(), c.uplo);
+    expect_diagonal(factor.inverse_diagonal());
+    const Matrix inverse = std::move(factor).full_inverse();
+    ASSERT_FALSE(inverse.triangle());
+    EXPECT_TRUE(agree(c.residence == Residence::Owned ? download(inverse) : placed.result(),
+                      expected, Part::Full, c.precision));
+  });
+}
+
+TEST_P(CholeskyFamily, RcondMatchesLapack) {
+  for_each_case(GetParam(), guarded(), [](const Case& c) {
+    // One small row and column give the estimate a clear peak, which rounding does not move.
+    Dense a = c.positive_definite();
+    const Index small = between(c.random, 0, std::max<Index>(c.n - 1, 0));
+    for_each_index(c.n, c.n, Part::Full, [&](Index i, Index j) {
+      a(i, j) /= (i == small ? 8 : 1) * (j == small ? 8 : 1);
+    });
+    const Placed placed(c, a, c.uplo);
+    const double norm_of_a = norm(Norm::One, c.uplo, placed.matrix());
+    const Cholesky factor = cholesky(placed.matrix(), c.uplo);
+    double expected = 0;
+    LAPACKE_zpocon(LAPACK_COL_MAJOR, 'L', a.n(), lapack_factor(Uplo::Lower, a).values.data(),
+                   a.ld(), norm_of_a, &expected);
+    EXPECT_NEAR(factor.rcond(norm_of_a) / expected, 1, 1e-4);
+    EXPECT_NEAR(factor.rcond() / expected, 1.25, 0.2501);
+  });
+}
+
+TEST_P(CholeskyFamily, TheFactorOfTheInverseMatchesLapacksThreeCalls) {
+  for_each_case(GetParam(), guarded(), [](const Case& c) {
+    const Dense a = c.positive_definite();
+    const Placed placed(c, a, c.uplo);
+    const Cholesky factor = factor_of_inverse(placed.matrix(), c.uplo);
+    const Dense found = placed.result();
+    EXPECT_TRUE(agree(found, lapack_factor(c.uplo, lapack_inverse(c.uplo, a)), part_of(c.uplo),
+                      c.precision));
+    expect_real_diagonal(found);
+    expect_close(factor.log_determinant(), -log_determinant_of(a), c.precision);
   });
 }
 
@@ -113,6 +179,9 @@ TEST_P(CholeskyFamily, ChecksPassOnAGeneratedMatrix) {
     potri(c.uplo, placed.matrix());
     EXPECT_LT(inverse_ratio(source, c.uplo, placed.matrix()), 5);
     EXPECT_LT(full_inverse_ratio(source, c.uplo, placed.matrix()), 5);
+    source.load(c.uplo, placed.matrix());
+    factor_of_inverse(placed.matrix(), c.uplo);
+    EXPECT_LT(inverse_factor_ratio(source, c.uplo, placed.matrix()), 5);
     static_cast<void>(placed.result());
   });
 }

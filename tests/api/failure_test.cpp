@@ -78,12 +78,45 @@ TEST_P(BadValues, AZeroOnAFactorsDiagonalLeavesItUnchanged) {
   });
 }
 
+TEST_P(BadValues, TheFactorOfTheInverseNamesTheUsersRow) {
+  for_each_case(GetParam(), guarded(), [](const Case& c) {
+    if (c.n == 0) return;
+    Dense a = c.positive_definite();
+    const Index row = between(c.random, 0, c.n - 1);
+    a(0, 0) = a(row, row) = -1;
+    const Placed placed(c, a, c.uplo);
+    EXPECT_EQ(info_from<NotPositiveDefinite>([&] { factor_of_inverse(placed.matrix(), c.uplo); }),
+              row + 1);
+  });
+}
+
+TEST_P(BadValues, ASolveThatCannotFactorLeavesBAlone) {
+  for_each_case(GetParam(), guarded(), [](const Case& c) {
+    if (c.n == 0) return;
+    Dense a = c.positive_definite();
+    const Index row = between(c.random, 0, c.n - 1);
+    a(row, row) = row > 0 && c.one_of<bool>(2) ? 1e-9 : -1;
+    const Dense b = c.general(c.n, c.side());
+    const Placed placed_b(c, b);
+    EXPECT_EQ(info_from<NotPositiveDefinite>(
+                  [&] { posv(c.uplo, Placed(c, a, c.uplo).matrix(), placed_b.matrix()); }),
+              row + 1);
+    EXPECT_EQ(info_from<NotPositiveDefinite>(
+                  [&] { solve_mixed(Placed(c, a, c.uplo).matrix(), placed_b.matrix(), c.uplo); }),
+              row + 1);
+    EXPECT_TRUE(agree(placed_b.result(), b, Part::Full, c.precision, 0));
+  });
+}
+
 TEST_P(BadValues, AnInverseThatOverflowsIsNoSuccess) {
   Random random(1);
   const Case c{random, guarded(), Precision::Double, Uplo::Lower, Residence::Owned, 2, 5};
   Dense a(c.n, c.n);
   for (Index i = 0; i < c.n; ++i) a(i, i) = i == 3 ? 1e-310 : 1;
   EXPECT_THROW(invert(Placed(c, a, c.uplo).matrix()), NumericalError);
+  EXPECT_THROW(factor_of_inverse(Placed(c, a, c.uplo).matrix(), c.uplo), NumericalError);
+  EXPECT_THROW(static_cast<void>(cholesky(Placed(c, a, c.uplo).matrix()).inverse_diagonal()),
+               NumericalError);
 }
 
 }  // namespace

@@ -1,3 +1,5 @@
+#include <bit>
+
 #include "tests/support/cases.hpp"
 #include "tests/support/lapack.hpp"
 
@@ -45,7 +47,8 @@ TEST_P(LargeTiles, TrsmMatchesBlasInEveryVariant) {
   for_each_precision_and_triangle(260, 600, [](const Case& c) {
     for (const Side side : {Side::Left, Side::Right}) {
       for (const Op op : {Op::NoTrans, Op::Trans, Op::ConjTrans}) {
-        expect_trsm_to_match_blas(c, side, op, between(c.random, 1, 150));
+        expect_trsm_to_match_blas(c, side, op, between(c.random, 9, 150));
+        expect_trsm_to_match_blas(c, side, op, between(c.random, 1, 8));
       }
     }
     expect_trsm_to_match_blas(c, c.one_of<Side>(2), c.one_of<Op>(3), 9001);
@@ -80,6 +83,54 @@ TEST_P(LargeTiles, InvertMatchesLapack) {
       EXPECT_TRUE(agree(placed.result(), expected, part_of(c.uplo), c.precision)) << tile_size;
     }
   });
+}
+
+// Half precision must not cost more than a few iterations, or something in it is wrong.
+TEST_P(LargeTiles, TheMixedSolveConvergesQuickly) {
+  const Index n = GetParam() == Backend::Cuda ? 9001 : 600;
+  const TestMatrix kernel(TestMatrix::Kind::Kernel, 2e-5 * n);
+  const TestMatrix complex(TestMatrix::Kind::Random, 3 * std::sqrt(n) - n);
+  Context context({GetParam()});
+  for (const Precision precision : all_precisions) {
+    const Source& source = is_complex(precision) ? complex : kernel;
+    for (const Index tile_size : {n / 9, n / 2}) {
+      const Matrix a = context.allocate_triangle(n, precision, Uplo::Lower, tile_size);
+      const Matrix b = context.allocate(n, 1, precision, tile_size);
+      const Matrix x = context.allocate(n, 1, precision, tile_size);
+      source.load(Uplo::Lower, a);
+      TestMatrix(TestMatrix::Kind::Random, -n).load_columns(0, b);
+      lacpy(b, x);
+      const MixedSolution solution = solve_mixed(a, x);
+      SCOPED_TRACE(::testing::Message() << detail::letter_of(precision) << tile_size);
+      EXPECT_FALSE(solution.fell_back);
+      EXPECT_LE(solution.iterations, 7);
+      EXPECT_LT(solution_ratio(source, x, b), 1);
+    }
+  }
+}
+
+TEST_P(LargeTiles, TheFactorOfTheInverseMatchesLapack) {
+  for_each_precision_and_triangle(500, 600, [](Case c) {
+    c.tile_size = 333;
+    const Dense a = c.positive_definite();
+    const Placed placed(c, a, c.uplo);
+    factor_of_inverse(placed.matrix(), c.uplo);
+    EXPECT_TRUE(agree(placed.result(), lapack_factor(c.uplo, lapack_inverse(c.uplo, a)),
+                      part_of(c.uplo), c.precision));
+  });
+}
+
+TEST_P(LargeTiles, AVectorSolvePassesAnyNanOn) {
+  Context context({GetParam()});
+  const Matrix a = context.allocate_triangle(200, Precision::Double, Uplo::Lower, 200);
+  laset(Uplo::Lower, 0.5, 1, a);
+  std::vector<double> b(200, 1);
+  b[3] = std::bit_cast<double>(~std::uint64_t{0});  // what the GPU's kernel marks unknowns with
+  trsm(Side::Left, Uplo::Lower, Op::NoTrans, Diag::NonUnit, 1, a,
+       context.wrap(b.data(), 200, 1, 200));
+  context.wait();
+  EXPECT_EQ(b[2], 0.25);
+  EXPECT_TRUE(std::isnan(b.back()));
 }
 
 TEST_P(LargeTiles, AHugeTileIsInverted) {

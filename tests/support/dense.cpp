@@ -79,6 +79,13 @@ Dense lapack_inverse(Uplo uplo, const Dense& a) {
   return lapack_lauum(uplo, x);
 }
 
+Dense lapack_solution(Dense a, Dense b) {
+  EXPECT_EQ(LAPACKE_zposv(LAPACK_COL_MAJOR, 'L', a.n(), b.n(), a.values.data(), a.ld(),
+                          b.values.data(), b.ld()),
+            0);
+  return b;
+}
+
 Dense blas_product(Op op_a, const Dense& a, Op op_b, const Dense& b, Value alpha, Value beta,
                    Dense c) {
   cblas_zgemm(CblasColMajor, flag(op_a), flag(op_b), c.m(), c.n(),

@@ -63,6 +63,7 @@ void upload(const Dense& values, const Matrix& matrix);
 Dense lapack_factor(Uplo uplo, Dense a);
 Dense lapack_lauum(Uplo uplo, Dense a);
 Dense lapack_inverse(Uplo uplo, const Dense& a);
+Dense lapack_solution(Dense a, Dense b);
 Dense blas_product(Op op_a, const Dense& a, Op op_b, const Dense& b, Value alpha, Value beta,
                    Dense c);
 

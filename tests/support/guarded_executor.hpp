@@ -28,6 +28,7 @@ class GuardedExecutor final : public detail::Executor {
   void submit(const detail::Job& job) override;
   void end_flow() override { inner_->end_flow(); }
   void wait() override { inner_->wait(); }
+  [[nodiscard]] double completed_flops() override { return inner_->completed_flops(); }
 
   [[nodiscard]] std::size_t live_allocations() const { return regions_.size(); }
 

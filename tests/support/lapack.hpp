@@ -13,7 +13,7 @@ namespace tilesolve::testing {
 
 inline char letter(Uplo uplo) { return uplo == Uplo::Lower ? 'L' : 'U'; }
 inline char letter(Diag diag) { return diag == Diag::Unit ? 'U' : 'N'; }
-inline char letter(Norm norm) { return norm == Norm::Max ? 'M' : norm == Norm::One ? '1' : 'I'; }
+inline char letter(Norm norm) { return "M1IF"[static_cast<int>(norm)]; }
 
 inline auto flag(Uplo uplo) { return uplo == Uplo::Lower ? CblasLower : CblasUpper; }
 inline auto flag(Side side) { return side == Side::Left ? CblasLeft : CblasRight; }

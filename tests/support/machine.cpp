@@ -29,8 +29,7 @@ std::unique_ptr<Executor> make_executor(const Machine& machine) {
     return std::make_unique<CpuExecutor>(devices == 1 && !machine.device_memory &&
                                          !machine.like_a_gpu);
   }
-  const int gpu_count =
-      machine.several_gpus ? static_cast<int>(load_cuda_module().gpu_names().size()) : 1;
+  const int gpu_count = machine.several_gpus ? static_cast<int>(visible_gpus().size()) : 1;
   std::vector<int> gpus(devices);
   for (int device = 0; device < devices; ++device) gpus[device] = device % gpu_count;
   return load_cuda_module().make_executor(gpus, true);
@@ -60,7 +59,7 @@ std::vector<Machine> all_machines() {
 
 std::optional<std::string> missing_gpus(std::size_t needed) {
   try {
-    if (load_cuda_module().gpu_names().size() >= needed) return std::nullopt;
+    if (visible_gpus().size() >= needed) return std::nullopt;
     return "this needs " + std::to_string(needed) + " GPUs";
   } catch (const DeviceError& error) {
     const char* required = std::getenv("TILESOLVE_REQUIRE_GPU");  // NOLINT(concurrency-mt-unsafe)

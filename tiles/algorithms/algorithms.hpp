@@ -19,19 +19,41 @@ void potri(Flow& flow, const Block& a, Report& diagonal);
 void invert(Flow& flow, const Block& a, Report& pivots, Report& diagonal);
 /// B = inv(L L^H) B.
 void potrs(Flow& flow, const Block& factor, const Block& b);
+/// A = M, where M M^H = inv(A) and M is lower triangular. Pivots are numbered from the last row.
+void factor_of_inverse(Flow& flow, const Block& a, Report& pivots);
 
 /// B = alpha inv(A) B, or alpha B inv(A).
 void trsm(Flow& flow, Side side, Part part, Diag diag, Scalar alpha, const Block& a,
           const Block& b);
+/// B = alpha A B, or alpha B A, for triangular A.
+void trmm(Flow& flow, Side side, Part part, Diag diag, Scalar alpha, const Block& a,
+          const Block& b);
 /// C = alpha A B + beta C.
 void gemm(Flow& flow, Scalar alpha, const Block& a, const Block& b, Scalar beta, const Block& c);
-/// C = alpha A B + beta C, or alpha B A + beta C, for Hermitian A.
-void hemm(Flow& flow, Side side, Scalar alpha, const Block& a, const Block& b, Scalar beta,
-          const Block& c);
+/// C = alpha A B + beta C, or alpha B A + beta C, for Hermitian or symmetric A.
+void hemm(Flow& flow, Symmetry symmetry, Side side, Scalar alpha, const Block& a, const Block& b,
+          Scalar beta, const Block& c);
+/// C = alpha A A^H + beta C, or alpha A A^T + beta C.
+void herk(Flow& flow, Symmetry symmetry, Scalar alpha, const Block& a, Scalar beta, const Block& c);
 
-/// The largest row sum of |A|. `sums` is a column of doubles to work in.
-/// A is general if `part` is Full, and Hermitian if it is Lower.
-void infinity_norm(Flow& flow, Part part, const Block& a, const Block& sums, Report& norm);
+// These take any part of a matrix of any shape, and see their result as it is stored.
+void generate(Flow& flow, const Pattern& pattern, Part part, const Block& a);
+/// B = A, in B's precision.
+void lacpy(Flow& flow, Part part, const Block& a, const Block& b);
+/// B = diag(rows) A diag(cols) + beta B, likewise.
+void add_scaled(Flow& flow, Part part, const Block& rows, const Block& a, const Block& cols,
+                Scalar beta, const Block& b);
+
+/// Fills the other triangle from `part`.
+void mirror(Flow& flow, Symmetry symmetry, Part part, const Block& a);
+/// A = A + shift I.
+void shift_diagonal(Flow& flow, double shift, Part part, const Block& a);
+
+// These set `results`, which is a column of doubles.
+void reduce_rows(Flow& flow, const RowFold& fold, Part part, const Block& a, const Block& results);
+void row_dots(Flow& flow, const Block& a, const Block& b, const Block& results);
+void diagonal(Flow& flow, const Block& a, const Block& results);
+
 void scan_diagonal(Flow& flow, const Block& a, Report& diagonal);
 
 }  // namespace tilesolve::detail::algorithms

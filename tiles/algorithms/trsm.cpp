@@ -7,14 +7,18 @@ void trsm(Flow& flow, Side side, Part part, Diag diag, Scalar alpha, const Block
   if (side == Side::Right) {
     return trsm(flow, Side::Left, flipped(part), diag, alpha, transpose(a), transpose(b));
   }
+  if (part == Part::Upper) {
+    return trsm(flow, Side::Left, Part::Lower, diag, alpha, reverse(a), reverse(b));
+  }
   flow.begin_stage("TRSM");
-  const bool forward = part == Part::Lower;
-  for (Index step = 0; step < a.tile_rows(); ++step) {
-    const Index k = forward ? step : a.tile_rows() - 1 - step;
-    const Range unsolved = forward ? after(k) : before(k);
-    const Scalar scale = step == 0 ? alpha : 1;
-    flow.urgent().trsm(Side::Left, part, diag, scale, a(k, k), b(k, all));
-    flow.gemm(-1, a(unsolved, k), b(k, all), scale, b(unsolved, all));
+  for (Index k = 0; k < a.tile_rows(); ++k) {
+    const Scalar scale = k == 0 ? alpha : 1;
+    flow.urgent().trsm(Side::Left, Part::Lower, diag, scale, a(k, k), b(k, all));
+
+    // The next row is updated first, so that it can be solved during the rest.
+    const Index next = k + 1;
+    flow.urgent().gemm(-1, a(next, k), b(k, all), scale, b(next, all));
+    flow.gemm(-1, a(after(next), k), b(k, all), scale, b(after(next), all));
     flow.end_step();
   }
 }

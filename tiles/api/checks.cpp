@@ -4,8 +4,9 @@
 #include <cmath>
 #include <optional>
 
-#include "tiles/api/generate.hpp"
+#include "tiles/api/norm_estimate.hpp"
 #include "tiles/api/operands.hpp"
+#include "tiles/api/scratch.hpp"
 #include "tilesolve/routines.hpp"
 
 namespace tilesolve {
@@ -15,10 +16,6 @@ using namespace detail;
 
 constexpr Index probe_vectors = 4;
 constexpr Index widest_panel = 1024;
-
-Matrix alike(const Matrix& model, Index rows, Index cols) {
-  return model.context().allocate(rows, cols, model.precision(), model.tile_size());
-}
 
 Matrix generated(const Matrix& model, Index rows, Index cols, const Pattern& pattern) {
   Matrix matrix = alike(model, rows, cols);
@@ -63,6 +60,21 @@ double scaled_residual_of_solution(const Source& a, const Matrix& x) {
   });
 }
 
+std::vector<double> column_maxima(const Matrix& a) {
+  return reduced_rows({Reduction::abs_max}, Part::Full, a, transpose(block_of(a)));
+}
+
+// A copy of some rows, which need not begin at the edge of a tile.
+Matrix some_rows(const Matrix& b, Index first, Index count, Index tile_size) {
+  Matrix rows = b.context().allocate(count, b.cols(), b.precision(), tile_size);
+  with_element_type(b.precision(), [&]<class T>() {
+    std::vector<T> values(count * b.cols());
+    b.read(first, 0, count, b.cols(), values.data(), count);
+    rows.write(0, 0, count, b.cols(), values.data(), count);
+  });
+  return rows;
+}
+
 }  // namespace
 
 double inverse_ratio(const Source& a, Uplo uplo, const Matrix& inverse) {
@@ -97,6 +109,31 @@ double solve_ratio(const Source& a, Uplo uplo, const Matrix& factor) {
   potrs(uplo, factor, x);
   const double x_norm = norm(Norm::Max, x);
   return relative_to(x_norm, scaled_residual_of_solution(a, x));
+}
+
+double solution_ratio(const Source& a, const Matrix& x, const Matrix& b) {
+  require_general(x);
+  require_general(b);
+  require_same_shape(x, b);
+  if (x.rows() == 0) return 0;
+  const std::vector<double> x_norms = column_maxima(x);
+  return scaled_residual(a, x, [&](Index first, const Matrix& panel) {
+    const Matrix r = some_rows(b, first, panel.cols(), x.tile_size());
+    gemm(Op::ConjTrans, Op::NoTrans, -1, panel, x, 1, r);
+    std::vector<double> ratios = column_maxima(r);
+    std::ranges::transform(ratios, x_norms, ratios.begin(), [](double residual, double x_norm) {
+      return residual == 0 ? 0 : relative_to(x_norm, residual);
+    });
+    return largest_of(ratios);
+  });
+}
+
+double inverse_factor_ratio(const Source& a, Uplo uplo, const Matrix& factor) {
+  require_triangle(uplo, factor);
+  if (factor.rows() == 0) return 0;
+  const Matrix xv = generated(factor, factor.rows(), probe_vectors, {Pattern::Kind::signs});
+  multiply_by_factored(uplo, factor, xv);
+  return relative_to(estimate_factored_norm(uplo, factor), scaled_residual_of_solution(a, xv));
 }
 
 }  // namespace tilesolve

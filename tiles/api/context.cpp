@@ -6,6 +6,7 @@
 
 #include "tiles/api/internals.hpp"
 #include "tiles/api/tile_size.hpp"
+#include "tiles/executors/cudastf/module.hpp"
 #include "tilesolve/errors.hpp"
 
 namespace tilesolve {
@@ -60,6 +61,8 @@ const std::shared_ptr<Engine>& Internals::engine(const Context& context) {
 
 const char* version() { return TILESOLVE_VERSION; }
 
+std::vector<Gpu> visible_gpus() { return load_cuda_module().visible_gpus(); }
+
 Context::Context() : Context(ContextOptions{}) {}
 Context::Context(const ContextOptions& options) : Context(start_engine(options)) {}
 Context::Context(std::shared_ptr<Engine> engine) : engine_(std::move(engine)) {}
@@ -68,6 +71,8 @@ Backend Context::backend() const { return engine_of(*this).backend(); }
 Grid Context::grid() const { return engine_of(*this).placement().options().grid; }
 std::string Context::description() const { return engine_of(*this).description(); }
 Statistics Context::statistics() const { return engine_of(*this).placement().statistics(); }
+
+double Context::completed_flops() const { return engine_of(*this).completed_flops(); }
 
 Matrix Context::allocate(Index rows, Index cols, Precision precision, Index tile_size) {
   return allocate_matrix(

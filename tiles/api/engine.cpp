@@ -7,11 +7,10 @@
 #include "tilesolve/errors.hpp"
 
 namespace tilesolve::detail {
-namespace {
 
-void raise_if_bad(const Report& report, Concern concern) {
-  if (report.first_bad_row == Report::none) return;
-  const Index info = report.first_bad_row + 1;
+void raise_if_bad(Index row, Concern concern) {
+  if (row == Report::none) return;
+  const Index info = row + 1;
   switch (concern) {
     case Concern::Pivot:
       throw NotPositiveDefinite(
@@ -32,8 +31,6 @@ void raise_if_bad(const Report& report, Concern concern) {
       return;
   }
 }
-
-}  // namespace
 
 Engine::Engine(std::unique_ptr<Executor> executor, const PlacementOptions& options, Backend backend,
                std::string description)
@@ -60,7 +57,7 @@ void Engine::wait() {
   drain();
   const std::vector<Watch> watches = std::exchange(watches_, {});
   if (failure_) std::rethrow_exception(std::exchange(failure_, nullptr));
-  for (const auto& [report, concern] : watches) raise_if_bad(*report, concern);
+  for (const auto& [report, concern] : watches) raise_if_bad(report->first_bad_row, concern);
 }
 
 void Engine::drain() noexcept {

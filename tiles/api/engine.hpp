@@ -13,6 +13,9 @@ namespace tilesolve::detail {
 /// What a bad row in a report means.
 enum class Concern { None, Pivot, FactorDiagonal, InverseDiagonal };
 
+/// Throws the error for that row, which counts from 0, unless it is Report::none.
+void raise_if_bad(Index row, Concern concern);
+
 /// The state behind a Context.
 class Engine {
  public:
@@ -22,6 +25,7 @@ class Engine {
   [[nodiscard]] Backend backend() const { return backend_; }
   [[nodiscard]] const std::string& description() const { return description_; }
   Placement& placement() { return placement_; }
+  double completed_flops() { return executor_->completed_flops(); }
 
   /// A report that the next wait() completes, and throws about if it has a bad row.
   std::shared_ptr<Report> watch(Concern concern);

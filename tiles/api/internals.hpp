@@ -1,5 +1,6 @@
 #pragma once
 
+#include <functional>
 #include <memory>
 #include <utility>
 
@@ -31,9 +32,14 @@ struct Internals {
   static Matrix make_matrix(std::shared_ptr<Engine> engine, std::shared_ptr<Storage> storage) {
     return Matrix(std::make_shared<MatrixState>(std::move(engine), std::move(storage)));
   }
-  static Cholesky make_cholesky(Matrix factor, Uplo uplo, double log_determinant) {
-    return {std::move(factor), uplo, log_determinant};
+  static Cholesky make_cholesky(Matrix factor, Uplo uplo, double log_determinant, double jitter) {
+    return {std::move(factor), uplo, log_determinant, jitter};
   }
+
+  /// Adds the jitter to A and calls `attempt`, again and again if the jitter is automatic and that
+  /// throws NotPositiveDefinite. Returns what was added.
+  static double attempt_with(const Jitter& jitter, Uplo uplo, const Matrix& a,
+                             const std::function<void()>& attempt);
 };
 
 inline Engine& engine_of(const Context& context) { return *Internals::engine(context); }

@@ -41,6 +41,12 @@ void require_triangle(Uplo uplo, const Matrix& a) {
   if (a.rows() != a.cols()) {
     throw InvalidArgument(fmt::format("the matrix is {} x {}, not square", a.rows(), a.cols()));
   }
+  require_part(part_of(uplo), a);
+}
+
+void require_part(Part part, const Matrix& a) {
+  if (part == Part::Full) return require_general(a);
+  const Uplo uplo = part == Part::Lower ? Uplo::Lower : Uplo::Upper;
   if (const Uplo stored = a.triangle().value_or(uplo); stored != uplo) {
     throw InvalidArgument(fmt::format("the {} triangle was asked for, but only the {} is stored",
                                       name_of(uplo), name_of(stored)));
@@ -56,10 +62,22 @@ void require_equal(const char* what, Index one, Index other) {
   if (one != other) throw InvalidArgument(fmt::format("{} differ: {} and {}", what, one, other));
 }
 
+void require_same_shape(const Matrix& one, const Matrix& other) {
+  if (one.rows() == other.rows() && one.cols() == other.cols()) return;
+  throw InvalidArgument(fmt::format("the shapes differ: {} x {} and {} x {}", one.rows(),
+                                    one.cols(), other.rows(), other.cols()));
+}
+
+void require_side(Side side, const Matrix& square, const Matrix& b) {
+  require_general(b);
+  require_equal("the order of A and the side of B that it meets", square.rows(),
+                side == Side::Left ? b.rows() : b.cols());
+}
+
 void require_scalars(const Matrix& a, std::initializer_list<Scalar> scalars) {
   if (!is_complex(a.precision()) &&
       std::ranges::any_of(scalars, [](Scalar scalar) { return scalar.imag() != 0; })) {
-    throw InvalidArgument("a real matrix cannot be scaled by a complex number");
+    throw InvalidArgument("a real matrix cannot take a complex scalar");
   }
 }
 

@@ -3,7 +3,7 @@
 #include <initializer_list>
 #include <vector>
 
-#include "tiles/core/scalar.hpp"
+#include "tiles/core/call.hpp"
 #include "tilesolve/matrix.hpp"
 
 // Checks on the arguments of routines. All throw InvalidArgument.
@@ -12,9 +12,14 @@ namespace tilesolve::detail {
 
 /// The matrix is square, and stores that triangle.
 void require_triangle(Uplo uplo, const Matrix& a);
+/// The matrix, of any shape, stores that part.
+void require_part(Part part, const Matrix& a);
 /// The matrix stores all its entries.
 void require_general(const Matrix& a);
 void require_equal(const char* what, Index one, Index other);
+void require_same_shape(const Matrix& one, const Matrix& other);
+/// B stores all its entries, and the square matrix can multiply it from that side.
+void require_side(Side side, const Matrix& square, const Matrix& b);
 /// A real matrix takes only real scalars.
 void require_scalars(const Matrix& a, std::initializer_list<Scalar> scalars);
 

@@ -64,12 +64,12 @@ std::vector<int> choose_gpus(const ContextOptions& options, int visible) {
 
 std::shared_ptr<Engine> start_on_gpus(const ContextOptions& options, const std::string& reason) {
   const CudaModule& module = load_cuda_module();
-  const std::vector<std::string> names = module.gpu_names();
-  const std::vector<int> gpus = choose_gpus(options, static_cast<int>(names.size()));
+  const std::vector<Gpu> visible = module.visible_gpus();
+  const std::vector<int> gpus = choose_gpus(options, static_cast<int>(visible.size()));
   const Grid grid = options.grid.value_or(squarest_grid(static_cast<int>(gpus.size())));
   return std::make_shared<Engine>(module.make_executor(gpus, false),
                                   PlacementOptions{grid, options.device_memory}, Backend::Cuda,
-                                  fmt::format("cuda, {}, device {}{} ({})", names[gpus[0]],
+                                  fmt::format("cuda, {}, device {}{} ({})", visible[gpus[0]].name,
                                               fmt::join(gpus, ","), grid_text(grid), reason));
 }
 

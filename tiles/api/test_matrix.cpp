@@ -2,8 +2,8 @@
 
 #include <cmath>
 
-#include "tiles/api/generate.hpp"
 #include "tiles/api/operands.hpp"
+#include "tiles/api/scratch.hpp"
 #include "tilesolve/errors.hpp"
 #include "tilesolve/source.hpp"
 

@@ -4,14 +4,16 @@
 
 namespace tilesolve::detail {
 
-/// A rectangle of tiles, seen plainly, transposed or conjugated. Algorithms index what they see,
-/// so one loop nest serves both triangles and both sides.
+/// A rectangle of tiles, seen plainly, transposed, conjugated or reversed. Algorithms index what
+/// they see, so one loop nest serves both triangles, both sides and both directions.
 struct Block {
   const TiledMatrix* matrix = nullptr;
   Range stored_rows;
   Range stored_cols;
   bool transposed = false;
   bool conjugated = false;
+  /// Rows and columns both run backwards. A task's operands are all reversed, or none is.
+  bool reversed = false;
 
   Block() = default;
   explicit Block(const TiledMatrix& whole)
@@ -23,9 +25,10 @@ struct Block {
 
   /// Indices past an edge select nothing, so algorithms need no special first or last step.
   Block operator()(Range rows, Range cols) const {
+    const auto slice = reversed ? &Range::slice_from_end : &Range::slice;
     Block inner = *this;
-    inner.stored_rows = stored_rows.slice(transposed ? cols : rows);
-    inner.stored_cols = stored_cols.slice(transposed ? rows : cols);
+    inner.stored_rows = (stored_rows.*slice)(transposed ? cols : rows);
+    inner.stored_cols = (stored_cols.*slice)(transposed ? rows : cols);
     return inner;
   }
 
@@ -52,13 +55,24 @@ inline Block conjugate(Block block) {
 
 inline Block adjoint(const Block& block) { return conjugate(transpose(block)); }
 
+/// R A R, where R reverses the order of the indices.
+inline Block reverse(Block block) {
+  block.reversed = !block.reversed;
+  return block;
+}
+
+/// The block that lies across the diagonal from this one.
+inline Block reflect(Symmetry symmetry, const Block& block) {
+  return symmetry == Symmetry::Hermitian ? adjoint(block) : transpose(block);
+}
+
 inline Block apply(Op op, const Block& block) {
   return op == Op::NoTrans ? block : op == Op::Trans ? transpose(block) : adjoint(block);
 }
 
 /// A triangle, seen as a lower one: U^H is the L of the same Hermitian matrix.
-inline Block as_lower(Uplo uplo, const Block& block) {
-  return uplo == Uplo::Lower ? block : adjoint(block);
+inline Block as_lower(Uplo uplo, const Block& block, Symmetry symmetry = Symmetry::Hermitian) {
+  return uplo == Uplo::Lower ? block : reflect(symmetry, block);
 }
 
 }  // namespace tilesolve::detail

@@ -3,9 +3,9 @@
 namespace tilesolve::detail {
 
 const char* name_of(Kernel kernel) {
-  constexpr std::array names{"gemm",         "herk",    "hemm",         "trsm",  "trmm",
-                             "potrf",        "trtri",   "lauum",        "lacpy", "generate",
-                             "abs_row_sums", "max_abs", "scan_diagonal"};
+  constexpr std::array names{"gemm",  "herk",   "hemm",        "trsm",    "trmm",
+                             "potrf", "trtri",  "lauum",       "lacpy",   "generate",
+                             "geadd", "mirror", "reduce_rows", "max_abs", "scan_diagonal"};
   return names.at(static_cast<std::size_t>(kernel));
 }
 

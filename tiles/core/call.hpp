@@ -12,7 +12,7 @@
 
 namespace tilesolve::detail {
 
-/// The last operand is the one that is written, if any is.
+/// The last operand is the one that is written, if any is. r, c and v are columns of doubles.
 enum class Kernel {
   gemm,           ///< (A, B, C): C = alpha A B + beta C
   herk,           ///< (A, A^H, C): the same, on one triangle of C
@@ -23,8 +23,10 @@ enum class Kernel {
   trtri,          ///< (A)
   lauum,          ///< (A)
   lacpy,          ///< (A, B): B = A; the only kernel whose operands may lie in different spaces
-  generate,       ///< (A): A = the pattern
-  abs_row_sums,   ///< (A, v): v += |A| 1, in double; a triangle stands for a Hermitian matrix
+  generate,       ///< (A): A = the pattern + beta A
+  geadd,          ///< (A, B) or (A, r, c, B): B = diag(r) A diag(c) + beta B, in B's precision
+  mirror,         ///< (A): fills the other triangle from the given one
+  reduce_rows,    ///< (A, v) or (A, B, v): folds each row into its entry of v
   max_abs,        ///< (A): reports the largest magnitude
   scan_diagonal,  ///< (A): reports the first entry that is zero or not finite, and the sum
 };
@@ -101,15 +103,45 @@ struct View {
   }
 };
 
+/// A number of any precision, for host and device code alike.
+struct Entry {
+  double real = 0;
+  double imag = 0;
+};
+
 /// A matrix given by a formula.
 struct Pattern {
-  enum class Kind { zero, not_a_number, signs, hilbert, random, kernel, min };
+  enum class Kind { zero, constant, not_a_number, signs, hilbert, random, kernel, min };
 
   Kind kind = Kind::zero;
   double shift = 0;  ///< added to the formula's diagonal
   /// The formula's entry that lands in the corner of the target.
   Index first_row = 0;
   Index first_col = 0;
+  /// Of Kind::constant.
+  Entry off_diagonal{};
+  Entry diagonal{};
+};
+
+/// What reduce_rows takes from a row.
+enum class Reduction {
+  abs_sum,
+  abs_max,
+  squares,   ///< the sum of |alpha a|^2
+  dot,       ///< the real part of its inner product with B's row
+  diagonal,  ///< the real part of its diagonal entry
+};
+
+/// What lies across the diagonal from a triangle.
+enum class Symmetry { Hermitian, Symmetric, Triangular };
+
+/// How exact the products of single-precision data must be. The inexact kinds are for a factor
+/// whose entries are at most 2, and let herk overwrite the other triangle. A kernel may ignore
+/// them.
+enum class Arithmetic {
+  Exact,
+  TwoHalves,  ///< each factor is rounded to the sum of two half-precision numbers
+  Half,
 };
 
 /// What kernels found out about their operands.
@@ -139,9 +171,17 @@ struct Operation {
   Pattern pattern{};
   /// The kernel merges its findings into this.
   Report* report = nullptr;
+  Symmetry symmetry = Symmetry::Hermitian;
+  Reduction reduction = Reduction::abs_sum;
+  Arithmetic arithmetic = Arithmetic::Exact;
+  /// If set, potrf or trtri numbers its tile's rows and columns from the far end of a matrix of
+  /// this order.
+  Index reversed_order = 0;
 };
 
-inline constexpr int max_operands = 3;
+inline constexpr int max_operands = 4;
+/// Any others are vectors.
+inline constexpr int max_matrix_operands = 3;
 
 struct Call {
   Operation operation;

@@ -77,6 +77,9 @@ class Executor {
   /// The calling thread has submitted the last job of a flow.
   virtual void end_flow() {}
   virtual void wait() = 0;
+
+  /// Of all the jobs that are known to have finished. Any thread may ask, at any time.
+  [[nodiscard]] virtual double completed_flops() { return 0; }
 };
 
 }  // namespace tilesolve::detail

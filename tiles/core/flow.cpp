@@ -6,10 +6,17 @@
 namespace tilesolve::detail {
 namespace {
 
-Part stored_part(Part seen, const Block& block) { return block.transposed ? flipped(seen) : seen; }
+Part stored_part(Part seen, const Block& block) {
+  return block.transposed != block.reversed ? flipped(seen) : seen;
+}
 
 Block as_stored(Block block) {
   block.transposed = false;
+  block.conjugated = false;
+  return block;
+}
+
+Block unconjugated(Block block) {
   block.conjugated = false;
   return block;
 }
@@ -56,16 +63,25 @@ Flow& Flow::urgent() {
 }
 
 void Flow::gemm(Scalar alpha, const Block& a, const Block& b, Scalar beta, const Block& c) {
-  product(Kernel::gemm, Part::Full, alpha, a, b, beta, c);
+  product({.kernel = Kernel::gemm, .alpha = alpha, .beta = beta}, a, b, c);
 }
 
-void Flow::herk(double alpha, const Block& a, double beta, const Block& c) {
-  product(Kernel::herk, Part::Lower, alpha, a, adjoint(a), beta, c);
+void Flow::herk(Scalar alpha, const Block& a, Scalar beta, const Block& c, Symmetry symmetry) {
+  product({.kernel = Kernel::herk,
+           .part = Part::Lower,
+           .alpha = alpha,
+           .beta = beta,
+           .symmetry = symmetry},
+          a, reflect(symmetry, a), c);
 }
 
-void Flow::hemm(Scalar alpha, const Block& a, const Block& b, Scalar beta, const Block& c) {
-  Operation operation{
-      .kernel = Kernel::hemm, .part = stored_part(Part::Lower, a), .alpha = alpha, .beta = beta};
+void Flow::hemm(Scalar alpha, const Block& a, const Block& b, Scalar beta, const Block& c,
+                Symmetry symmetry) {
+  Operation operation{.kernel = Kernel::hemm,
+                      .part = stored_part(Part::Lower, a),
+                      .alpha = alpha,
+                      .beta = beta,
+                      .symmetry = symmetry};
   Block input = b;
   Block result = c;
   restate(operation, {&input}, result);
@@ -92,16 +108,47 @@ void Flow::lauum(const Block& a) {
   unary({.kernel = Kernel::lauum, .part = Part::Lower}, Access::ReadWrite, a);
 }
 
-void Flow::generate(const Pattern& pattern, Part part, const Block& a) {
-  unary({.kernel = Kernel::generate, .part = part, .pattern = pattern}, Access::Write, a);
+void Flow::generate(const Pattern& pattern, Part part, const Block& a, Scalar beta) {
+  unary({.kernel = Kernel::generate, .part = part, .beta = beta, .pattern = pattern},
+        update_access(beta), a);
 }
 
-void Flow::abs_row_sums(Part part, const Block& a, const Block& sums) {
-  Block magnitudes = part == Part::Full ? a : as_stored(a);
-  magnitudes.conjugated = false;
+void Flow::geadd(Part part, const Block& a, Scalar beta, const Block& b) {
+  add({.kernel = Kernel::geadd, .part = part, .beta = beta},
+      {{a, Access::Read, Axis::m, Axis::n, stored_part(part, a)},
+       {b, update_access(beta), Axis::m, Axis::n, part}});
+}
+
+void Flow::geadd(Part part, const Block& rows, const Block& a, const Block& cols, Scalar beta,
+                 const Block& b) {
+  add({.kernel = Kernel::geadd, .part = part, .beta = beta},
+      {{a, Access::Read, Axis::m, Axis::n, stored_part(part, a)},
+       {rows, Access::Read, Axis::m, Axis::k},
+       {cols, Access::Read, Axis::n, Axis::k},
+       {b, update_access(beta), Axis::m, Axis::n, part}});
+}
+
+void Flow::mirror(Symmetry symmetry, Part part, const Block& a) {
+  add({.kernel = Kernel::mirror, .part = stored_part(part, a), .symmetry = symmetry},
+      {{as_stored(a), Access::ReadWrite}});
+}
+
+void Flow::reduce_rows(const RowFold& fold, Part part, const Block& a, const Block& results) {
   const Part stored = stored_part(part, a);
-  add({.kernel = Kernel::abs_row_sums, .part = stored, .beta = 1},
-      {{magnitudes, Access::Read, Axis::m, Axis::k, stored}, {sums, Access::ReadWrite}});
+  add({.kernel = Kernel::reduce_rows,
+       .part = stored,
+       .alpha = fold.scale,
+       .beta = 1,
+       .symmetry = fold.symmetry,
+       .reduction = fold.reduction},
+      {{unconjugated(a), Access::Read, Axis::m, Axis::k, stored}, {results, Access::ReadWrite}});
+}
+
+void Flow::row_dots(const Block& a, const Block& b, const Block& results) {
+  add({.kernel = Kernel::reduce_rows, .beta = 1, .reduction = Reduction::dot},
+      {{a, Access::Read, Axis::m, Axis::k},
+       {b, Access::Read, Axis::m, Axis::k},
+       {results, Access::ReadWrite}});
 }
 
 void Flow::max_abs(Part part, const Block& a, Report& report) {
@@ -112,12 +159,18 @@ void Flow::scan_diagonal(Part part, const Block& a, Report& report) {
   unary({.kernel = Kernel::scan_diagonal, .part = part, .report = &report}, Access::Read, a);
 }
 
-void Flow::product(Kernel kernel, Part part, Scalar alpha, Block a, Block b, Scalar beta, Block c) {
-  Operation operation{.kernel = kernel, .part = stored_part(part, c), .alpha = alpha, .beta = beta};
+void Flow::allow_half_precision() {
+  for (Task& task : tasks_) {
+    task.operation.arithmetic = task.step == 0 ? Arithmetic::TwoHalves : Arithmetic::Half;
+  }
+}
+
+void Flow::product(Operation operation, Block a, Block b, Block c) {
+  operation.part = stored_part(operation.part, c);
   if (restate(operation, {&a, &b}, c)) std::swap(a, b);
   add(operation, {{a, Access::Read, Axis::m, Axis::k},
                   {b, Access::Read, Axis::k, Axis::n},
-                  {c, update_access(beta), Axis::m, Axis::n, operation.part}});
+                  {c, update_access(operation.beta), Axis::m, Axis::n, operation.part}});
 }
 
 void Flow::triangular(Operation operation, Block a, Block b) {
@@ -128,6 +181,7 @@ void Flow::triangular(Operation operation, Block a, Block b) {
 
 void Flow::unary(Operation operation, Access access, const Block& a) {
   operation.part = stored_part(operation.part, a);
+  if (a.reversed) operation.reversed_order = a.matrix->rows;
   add(operation, {{as_stored(a), access, Axis::m, Axis::n, operation.part}});
 }
 
@@ -139,6 +193,8 @@ void Flow::add(const Operation& operation, std::initializer_list<Operand> operan
             .stage_number = stage_number_,
             .step = step_};
   std::ranges::copy(operands, task.slots.begin());
+  // R A R times R B R is R (A B) R, so reversal changes only which triangle is meant.
+  for (Operand& operand : task.operands()) operand.block.reversed = false;
   const bool adds_nothing = task.slots[0].block.empty() && operation.beta == 1.0;
   if (!task.last().block.empty() && !adds_nothing) tasks_.push_back(task);
 }

@@ -7,6 +7,13 @@
 
 namespace tilesolve::detail {
 
+struct RowFold {
+  Reduction reduction;
+  /// What a triangle stands for.
+  Symmetry symmetry = Symmetry::Hermitian;
+  double scale = 1;
+};
+
 /// Collects the tasks of an algorithm in program order. Operands and triangles are given as the
 /// algorithm sees them, and are rewritten here into what is stored. A task whose result is empty
 /// is dropped. Triangular and Hermitian operands are single tiles, but for herk's result.
@@ -21,9 +28,11 @@ class Flow {
 
   void gemm(Scalar alpha, const Block& a, const Block& b, Scalar beta, const Block& c);
   /// The lower triangle of C = alpha A A^H + beta C.
-  void herk(double alpha, const Block& a, double beta, const Block& c);
-  /// C = alpha A B + beta C, for a Hermitian A given by its lower triangle.
-  void hemm(Scalar alpha, const Block& a, const Block& b, Scalar beta, const Block& c);
+  void herk(Scalar alpha, const Block& a, Scalar beta, const Block& c,
+            Symmetry symmetry = Symmetry::Hermitian);
+  /// C = alpha A B + beta C, for an A that is given by its lower triangle.
+  void hemm(Scalar alpha, const Block& a, const Block& b, Scalar beta, const Block& c,
+            Symmetry symmetry);
   void trsm(Side side, Part part, Diag diag, Scalar alpha, const Block& a, const Block& b);
   void trmm(Side side, Part part, Diag diag, Scalar alpha, const Block& a, const Block& b);
 
@@ -32,15 +41,27 @@ class Flow {
   void trtri(Diag diag, const Block& a);
   void lauum(const Block& a);
 
-  void generate(const Pattern& pattern, Part part, const Block& a);
-  void abs_row_sums(Part part, const Block& a, const Block& sums);
+  /// A = the pattern + beta A.
+  void generate(const Pattern& pattern, Part part, const Block& a, Scalar beta = 0);
+  /// B = A + beta B, or diag(rows) A diag(cols) + beta B. B is seen as it is stored.
+  void geadd(Part part, const Block& a, Scalar beta, const Block& b);
+  void geadd(Part part, const Block& rows, const Block& a, const Block& cols, Scalar beta,
+             const Block& b);
+  void mirror(Symmetry symmetry, Part part, const Block& a);
+
+  void reduce_rows(const RowFold& fold, Part part, const Block& a, const Block& results);
+  void row_dots(const Block& a, const Block& b, const Block& results);
   void max_abs(Part part, const Block& a, Report& report);
   void scan_diagonal(Part part, const Block& a, Report& report);
+
+  /// Lets the tasks so far multiply in half precision. The first step's are twice as exact: most of
+  /// a covariance matrix cancels there, and their rounding errors would outweigh all the others.
+  void allow_half_precision();
 
   [[nodiscard]] const std::vector<Task>& tasks() const { return tasks_; }
 
  private:
-  void product(Kernel kernel, Part part, Scalar alpha, Block a, Block b, Scalar beta, Block c);
+  void product(Operation operation, Block a, Block b, Block c);
   void triangular(Operation operation, Block a, Block b);
   void unary(Operation operation, Access access, const Block& a);
   void add(const Operation& operation, std::initializer_list<Operand> operands);

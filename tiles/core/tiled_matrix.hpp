@@ -38,6 +38,12 @@ struct Range {
     const Index first = std::clamp<Index>(inner.begin, 0, size());
     return {begin + first, begin + std::clamp(inner.end, first, size())};
   }
+
+  /// The same, where `inner` counts backwards from this range's end.
+  [[nodiscard]] constexpr Range slice_from_end(Range inner) const {
+    const Range forwards = slice(inner);
+    return {begin + end - forwards.end, begin + end - forwards.begin};
+  }
 };
 
 inline constexpr Range all{0, std::numeric_limits<Index>::max()};

@@ -31,14 +31,18 @@ std::shared_ptr<Storage> Allocator::allocate(const Layout& layout) {
     refuse_size(layout, full_bytes / (layout.stored == Part::Full ? 1 : 2),
                 memory_.room(pinned_host));
   }
-  if (auto storage = allocate_on_devices(layout)) return storage;
+  auto storage = allocate_on_devices(layout);
+  return storage ? storage : allocate_on_host(layout);
+}
 
+std::shared_ptr<Storage> Allocator::allocate_on_host(const Layout& layout) {
   const StoragePlan plan = StoragePlan::on_host(layout);
   const std::size_t host_room = memory_.room(pinned_host);
   for (const auto& [space, bytes] : plan.bytes()) {
     if (bytes > host_room) refuse_size(layout, static_cast<double>(bytes), host_room);
   }
-  for (const SlotPool& pool : pools_) pool.require_capacity(max_operands * layout.tile_bytes());
+  for (const SlotPool& pool : pools_)
+    pool.require_capacity(max_matrix_operands * layout.tile_bytes());
   return realize(plan);
 }
 
@@ -75,7 +79,7 @@ std::size_t Allocator::reserve_for(const Layout& layout) const {
   for (const auto& entry : matrices_) {
     if (const auto matrix = entry.lock()) tile_bytes = std::max(tile_bytes, matrix->tile_bytes());
   }
-  return max_operands * tile_bytes;
+  return max_matrix_operands * tile_bytes;
 }
 
 std::shared_ptr<Storage> Allocator::realize(const StoragePlan& plan) {

@@ -21,6 +21,8 @@ class Allocator {
   std::shared_ptr<Storage> allocate(const Layout& layout);
   /// Null if the matrix does not fit the devices.
   std::shared_ptr<Storage> allocate_on_devices(const Layout& layout);
+  /// Throws as allocate() does.
+  std::shared_ptr<Storage> allocate_on_host(const Layout& layout);
   std::shared_ptr<Storage> borrow(const Layout& layout, const Address& array);
 
  private:

@@ -29,6 +29,12 @@ class Placement {
   Placement(Executor& executor, const PlacementOptions& options);
 
   std::shared_ptr<Storage> allocate(const Layout& layout) { return allocator_.allocate(layout); }
+  std::shared_ptr<Storage> allocate_on_host(const Layout& layout) {
+    return allocator_.allocate_on_host(layout);
+  }
+  std::shared_ptr<Storage> allocate_on_devices(const Layout& layout) {
+    return allocator_.allocate_on_devices(layout);
+  }
   std::shared_ptr<Storage> borrow(const Layout& layout, void* array, Index ld);
 
   void run(const Flow& flow);

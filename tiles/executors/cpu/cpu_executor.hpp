@@ -1,5 +1,6 @@
 #pragma once
 
+#include <atomic>
 #include <vector>
 
 #include "tiles/core/executor.hpp"
@@ -24,11 +25,13 @@ class CpuExecutor : public Executor {
 
   void submit(const Job& job) override;
   void wait() override;
+  [[nodiscard]] double completed_flops() override { return completed_flops_; }
 
  private:
   bool in_place_;
   // OpenMP tasks cannot outlive their parallel region, so jobs are gathered and run together.
   std::vector<Job> queued_;
+  std::atomic<double> completed_flops_ = 0;
 };
 
 }  // namespace tilesolve::detail

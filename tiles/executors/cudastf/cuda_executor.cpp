@@ -13,6 +13,7 @@
 #include "tiles/executors/cudastf/default_streams.hpp"
 #include "tiles/executors/cudastf/gpu_memory.hpp"
 #include "tiles/executors/cudastf/module.hpp"
+#include "tiles/executors/cudastf/odometer.hpp"
 #include "tiles/executors/cudastf/scheduler.hpp"
 #include "tiles/executors/cudastf/stopwatch.hpp"
 #include "tiles/executors/nvtx_range.hpp"
@@ -20,18 +21,19 @@
 namespace tilesolve::detail::gpu {
 namespace {
 
-std::vector<std::string> gpu_names() {
+std::vector<Gpu> list_gpus() {
   int count = 0;
   if (const cudaError_t status = cudaGetDeviceCount(&count); status != cudaSuccess) {
     throw DeviceError(cudaGetErrorString(status));
   }
-  std::vector<std::string> names;
+  std::vector<Gpu> gpus;
   for (int gpu = 0; gpu < count; ++gpu) {
     cudaDeviceProp properties{};
     check(cudaGetDeviceProperties(&properties, gpu), "reading the device's properties");
-    names.emplace_back(properties.name);
+    gpus.push_back(
+        {properties.name, properties.totalGlobalMem, 10 * properties.major + properties.minor});
   }
-  return names;
+  return gpus;
 }
 
 // CUDASTF starts every visible GPU, and does not survive one that fails, so each is tried first.
@@ -90,6 +92,7 @@ class CudaExecutor final : public Executor {
       run(*stream, job.call);
       if (job.timing != nullptr) stopwatch_.stop(stream->get());
     });
+    odometer_.add(stream->get(), flops_of(job.call));
   }
 
   void end_flow() override {
@@ -102,8 +105,11 @@ class CudaExecutor final : public Executor {
     const CurrentGpu current(gpus_[0]);
     Stopwatch stopwatch = std::exchange(stopwatch_, {});
     scheduler_.wait();
+    odometer_.finish();
     stopwatch.read();
   }
+
+  [[nodiscard]] double completed_flops() override { return odometer_.read(); }
 
  private:
   std::vector<int> gpus_;
@@ -111,6 +117,7 @@ class CudaExecutor final : public Executor {
   std::vector<std::array<std::optional<Stream>, lanes::count>> streams_;
   Scheduler scheduler_;
   Stopwatch stopwatch_;
+  Odometer odometer_;
   DefaultStreams default_streams_;
   std::string_view stage_;
   std::optional<NvtxRange> stage_range_;
@@ -132,6 +139,6 @@ std::unique_ptr<Executor> make_executor(const std::vector<int>& gpus, bool poiso
 
 const tilesolve::detail::CudaModule* tilesolve_cuda_module() {
   namespace gpu = tilesolve::detail::gpu;
-  static const tilesolve::detail::CudaModule module{gpu::gpu_names, gpu::make_executor};
+  static const tilesolve::detail::CudaModule module{gpu::list_gpus, gpu::make_executor};
   return &module;
 }

@@ -1,0 +1,62 @@
+#include <optional>
+
+#include "apps/commands.hpp"
+
+namespace tilesolve::app {
+namespace {
+
+Matrix identity(Run& run) {
+  Matrix result = run.allocate(run.a.rows(), run.a.rows());
+  laset(0, 1, result);
+  return result;
+}
+
+double ratio_of_factor(Run& run, const Cholesky& factor) {
+  if (!run.options.full_check) return solve_ratio(run.judged(), run.uplo, run.a);
+  const ProgressBar bar = run.progress("Checking", 4);
+  const Matrix x = identity(run);
+  factor.solve(x);
+  return solution_ratio(run.judged(), x, identity(run));
+}
+
+double ratio_of_inverse_factor(Run& run) {
+  if (!run.options.full_check) return inverse_factor_ratio(run.judged(), run.uplo, run.a);
+  const ProgressBar bar = run.progress("Checking", 3);
+  const Matrix x = identity(run);
+  lacpy(run.uplo, run.a, x);
+  trmm(Side::Left, run.uplo, Op::ConjTrans, Diag::NonUnit, 1, run.a, x);
+  return full_inverse_ratio(run.judged(), run.uplo, x);
+}
+
+}  // namespace
+
+void run_factor(Run& run) {
+  const bool of_inverse = run.options.of_inverse;
+  const auto factorize = [&](const Matrix& a, const Jitter& jitter) {
+    return of_inverse ? factor_of_inverse(a, run.uplo, jitter) : cholesky(a, run.uplo, jitter);
+  };
+  std::optional<Cholesky> factor;
+  run.time({.label = "Factoring",
+            .routine = "PDPOTRF",
+            .cubes = (of_inverse ? 2.0 : 1.0) / 3,
+            .warm_up = [&](const Matrix& small) { factorize(small, {}); },
+            .timed =
+                [&] {
+                  factor = factorize(run.a, run.jitter());
+                  run.record_jitter(factor->jitter());
+                }});
+
+  Outcome& outcome = run.outcome;
+  if (of_inverse) {
+    outcome.log_determinant = 0 - factor->log_determinant();
+    if (run.wants_condition()) outcome.rcond = factor->rcond();  // a matrix's is its inverse's too
+    if (run.options.check_inverse) outcome.inverse_ratio = ratio_of_inverse_factor(run);
+  } else {
+    outcome.log_determinant = factor->log_determinant();
+    run.record_condition(*factor);
+    if (run.options.check_solve) outcome.solve_ratio = ratio_of_factor(run, *factor);
+  }
+  if (run.should_save()) save_triangular(*run.options.output, run.uplo, run.a, run.problem.names);
+}
+
+}  // namespace tilesolve::app

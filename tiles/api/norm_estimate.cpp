@@ -1,0 +1,94 @@
+#include "tiles/api/norm_estimate.hpp"
+
+#include <algorithm>
+#include <array>
+#include <cmath>
+#include <functional>
+#include <vector>
+
+#include "tiles/api/scratch.hpp"
+#include "tilesolve/routines.hpp"
+
+namespace tilesolve::detail {
+namespace {
+
+using Vector = std::vector<Scalar>;
+using Product = std::function<Vector(const Vector&)>;
+
+double one_norm(const Vector& x) {
+  double sum = 0;
+  for (const Scalar entry : x) sum += std::abs(entry);
+  return sum;
+}
+
+Vector signs_of(Vector x) {
+  for (Scalar& entry : x) entry = entry == 0.0 ? 1 : entry / std::abs(entry);
+  return x;
+}
+
+// Hager's method as Higham refined it (1988), for a Hermitian matrix: a gradient ascent over the
+// unit vectors, and then one vector that is made to catch what misleads the ascent.
+double estimate_norm(Index n, const Product& times) {
+  constexpr int most_steps = 4;
+  const auto size = static_cast<double>(n);
+  Vector y = times(Vector(n, 1 / size));
+  double estimate = one_norm(y);
+  if (n == 1 || !std::isfinite(estimate)) return estimate;
+
+  for (Index step = 0, column = 0; step < most_steps; ++step) {
+    const Vector gradient = times(signs_of(y));
+    const auto steepest =
+        std::ranges::max_element(gradient, {}, [](Scalar g) { return std::abs(g); });
+    if (step > 0 && std::abs(*steepest) <= std::abs(gradient[column])) break;
+    column = steepest - gradient.begin();
+    Vector unit(n);
+    unit[column] = 1;
+    y = times(unit);
+    if (one_norm(y) <= estimate) break;
+    estimate = one_norm(y);
+  }
+
+  Vector alternating(n);
+  for (Index i = 0; i < n; ++i)
+    alternating[i] = (i % 2 == 0 ? 1 : -1) * (1 + static_cast<double>(i) / (size - 1));
+  return largest_of(std::array{estimate, one_norm(times(alternating)) / one_norm(alternating)});
+}
+
+// Of `scale` times the matrix that `apply` multiplies a vector by.
+double estimate_norm_of(void (*apply)(Uplo, const Matrix&, const Matrix&), double scale, Uplo uplo,
+                        const Matrix& factor) {
+  const Index n = factor.rows();
+  const Matrix column = alike(factor, n, 1);
+  const Matrix triangle = near_the_devices(uplo, factor);
+  return estimate_norm(n, [&](const Vector& x) {
+    return with_element_type(factor.precision(), [&]<class T>() {
+      std::vector<T> values(n);
+      std::ranges::transform(x, values.begin(),
+                             [&](Scalar entry) { return narrow<T>(scale * entry); });
+      column.write(0, 0, n, 1, values.data(), n);
+      apply(uplo, triangle, column);
+      column.read(0, 0, n, 1, values.data(), n);
+      return Vector(values.begin(), values.end());
+    });
+  });
+}
+
+}  // namespace
+
+void multiply_by_factored(Uplo uplo, const Matrix& factor, const Matrix& x) {
+  const bool lower = uplo == Uplo::Lower;
+  trmm(Side::Left, uplo, lower ? Op::ConjTrans : Op::NoTrans, Diag::NonUnit, 1, factor, x);
+  trmm(Side::Left, uplo, lower ? Op::NoTrans : Op::ConjTrans, Diag::NonUnit, 1, factor, x);
+}
+
+double estimate_factored_norm(Uplo uplo, const Matrix& factor) {
+  return estimate_norm_of(multiply_by_factored, 1, uplo, factor);
+}
+
+// With right-hand sides of the factor's size, no vector is far out of scale however A is scaled.
+double estimate_condition(Uplo uplo, const Matrix& factor, double norm_of_a) {
+  const double root = std::sqrt(norm_of_a);
+  return root * estimate_norm_of(potrs, root, uplo, factor);
+}
+
+}  // namespace tilesolve::detail

@@ -1,0 +1,19 @@
+#pragma once
+
+#include "tilesolve/matrix.hpp"
+
+// Lower bounds on 1-norms, from a few products with vectors. They are mostly exact, and seldom
+// off by more than a factor of 3. `factor` is a Cholesky factor of A.
+
+namespace tilesolve::detail {
+
+/// X = A X.
+void multiply_by_factored(Uplo uplo, const Matrix& factor, const Matrix& x);
+
+/// |A|.
+double estimate_factored_norm(Uplo uplo, const Matrix& factor);
+
+/// |A| |inv(A)|, which is infinite or NaN if a solve overflows.
+double estimate_condition(Uplo uplo, const Matrix& factor, double norm_of_a);
+
+}  // namespace tilesolve::detail

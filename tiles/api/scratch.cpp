@@ -1,0 +1,80 @@
+#include "tiles/api/scratch.hpp"
+
+#include <algorithm>
+#include <cmath>
+
+#include "tiles/algorithms/algorithms.hpp"
+#include "tilesolve/routines.hpp"
+
+namespace tilesolve::detail {
+namespace {
+
+Layout triangle_like(Uplo uplo, const Matrix& a) {
+  Layout layout = storage_of(a);
+  layout.stored = part_of(uplo);
+  return layout;
+}
+
+Matrix copied_into(std::shared_ptr<Storage> storage, Uplo uplo, const Matrix& a) {
+  Matrix copy = Internals::make_matrix(Internals::state(a).engine, std::move(storage));
+  lacpy(uplo, a, copy);
+  return copy;
+}
+
+}  // namespace
+
+Matrix alike(const Matrix& model, Index rows, Index cols) {
+  return model.context().allocate(rows, cols, model.precision(), model.tile_size());
+}
+
+Matrix reals_for(const Matrix& model, Index count) {
+  return model.context().allocate(count, 1, Precision::Double, model.tile_size());
+}
+
+std::vector<double> values_of(const Matrix& reals) {
+  std::vector<double> values(reals.rows());
+  reals.read(0, 0, reals.rows(), 1, values.data(), reals.rows());
+  return values;
+}
+
+Matrix copy_on_host(Uplo uplo, const Matrix& a) {
+  return copied_into(engine_of(a).placement().allocate_on_host(triangle_like(uplo, a)), uplo, a);
+}
+
+Matrix near_the_devices(Uplo uplo, const Matrix& a) {
+  if (!storage_of(a).on_host()) return a;
+  auto storage = engine_of(a).placement().allocate_on_devices(triangle_like(uplo, a));
+  return storage ? copied_into(std::move(storage), uplo, a) : a;
+}
+
+void generate(const Pattern& pattern, Part part, const Matrix& a) {
+  run_flow(a, [&](Flow& flow) { algorithms::generate(flow, pattern, part, block_of(a)); });
+}
+
+std::vector<double> reduced_rows(const RowFold& fold, Part part, const Matrix& a,
+                                 const Block& seen) {
+  const Matrix results = reals_for(a, seen.transposed ? a.cols() : a.rows());
+  run_flow(a,
+           [&](Flow& flow) { algorithms::reduce_rows(flow, fold, part, seen, block_of(results)); });
+  return values_of(results);
+}
+
+std::vector<double> diagonal_of(Uplo uplo, const Matrix& a) {
+  const Matrix results = reals_for(a, a.rows());
+  run_flow(a, [&](Flow& flow) {
+    algorithms::diagonal(flow, as_lower(uplo, block_of(a)), block_of(results));
+  });
+  return values_of(results);
+}
+
+double largest_of(std::span<const double> values) {
+  Report report;
+  for (const double value : values) report.merge({.largest = value});
+  return report.largest;
+}
+
+double scale_for(double magnitude) {
+  return magnitude == 0 ? 1 : std::ldexp(1.0, -std::clamp(std::ilogb(magnitude), -1022, 1022));
+}
+
+}  // namespace tilesolve::detail

@@ -1,0 +1,35 @@
+#pragma once
+
+#include <span>
+#include <vector>
+
+#include "tiles/api/internals.hpp"
+
+// Temporary matrices for the calls that are made of other calls, and vectors read back from them.
+
+namespace tilesolve::detail {
+
+/// A general matrix with the model's context, precision and tile size.
+Matrix alike(const Matrix& model, Index rows, Index cols);
+/// A column of doubles, likewise.
+Matrix reals_for(const Matrix& model, Index count);
+std::vector<double> values_of(const Matrix& reals);
+
+Matrix copy_on_host(Uplo uplo, const Matrix& a);
+/// For reading A again and again: a copy on the devices, if A is on the host and fits; else A.
+Matrix near_the_devices(Uplo uplo, const Matrix& a);
+
+void generate(const Pattern& pattern, Part part, const Matrix& a);
+
+/// `seen` is all of A, or its transpose.
+std::vector<double> reduced_rows(const RowFold& fold, Part part, const Matrix& a,
+                                 const Block& seen);
+/// The real parts.
+std::vector<double> diagonal_of(Uplo uplo, const Matrix& a);
+
+/// NaN wins, and no values give 0.
+double largest_of(std::span<const double> values);
+/// The power of two that brings a magnitude into [1, 2), or as near as is safe. 1 for zero.
+double scale_for(double magnitude);
+
+}  // namespace tilesolve::detail
