@@ -18,6 +18,7 @@ if(TILESOLVE_HAVE_CUDA)  # cuSOLVER is the peer for accuracy
   target_link_libraries(tilesolve_tests PRIVATE CUDA::cudart_static CUDA::cublas CUDA::cusolver)
 endif()
 
+add_subdirectory(bindings)
 add_subdirectory(io)
 
 include(GoogleTest)

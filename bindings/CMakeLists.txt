@@ -1,0 +1,3 @@
+if(TILESOLVE_PYTHON)
+  add_subdirectory(python)
+endif()

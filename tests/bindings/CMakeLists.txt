@@ -1,0 +1,1 @@
+# Tests of the C API and the LAPACK layer.
