@@ -10,7 +10,7 @@
 #include "tilesolve/source.hpp"
 #include "tilesolve/types.hpp"
 
-// Matrix files: Matrix Market (.mtx, .mtx.gz) and NumPy (.npy).
+// Matrix files: NumPy's .npy, Matrix Market, tables of text such as CSV, and GCTA's .grm.bin.
 
 namespace tilesolve {
 
@@ -18,6 +18,8 @@ namespace tilesolve {
 struct Names {
   std::vector<std::string> rows{};
   std::vector<std::string> cols{};
+  /// The cell above the row names.
+  std::string corner{};
 };
 
 /// A Hermitian matrix in a file. A file that cannot be used gives InvalidArgument, with the place
@@ -31,7 +33,8 @@ class TILESOLVE_API MatrixFile final : public Source {
     double jitter = 0;
   };
 
-  /// Reads the header only.
+  /// Reads the header only, or all of a table, which has none. Parsed text is held in host memory,
+  /// and a binary file is held open, until the last copy of this object is gone.
   explicit MatrixFile(const std::filesystem::path& path);
   MatrixFile(const std::filesystem::path& path, const Options& options);
 

@@ -2,44 +2,68 @@
 
 #include <zlib.h>
 
+#include <cstring>
 #include <filesystem>
 #include <memory>
-#include <optional>
 #include <string>
 #include <string_view>
-#include <vector>
 
+#include "tiles/io/text.hpp"
 #include "tilesolve/types.hpp"
 
 namespace tilesolve::io {
 
-/// The lines of a text file, which may be gzipped, as words.
+/// The lines of a text file, which may be gzipped. They end in LF, CRLF or CR.
 class LineReader {
  public:
+  static constexpr std::size_t longest_line = std::size_t{64} << 20;
+
   explicit LineReader(std::filesystem::path path);
 
-  /// Moves to the next line that is not blank. False at the end of the file.
-  bool next();
-  [[nodiscard]] const std::vector<std::string_view>& words() const { return words_; }
+  /// Moves to the next line, blank or not. False at the end of the file.
+  bool advance() {
+    const void* end = nullptr;
+    while ((end = std::memchr(&buffer_[next_], '\n', filled_ - next_)) == nullptr) {
+      if (!refill()) return false;
+    }
+    line_ = {&buffer_[next_], static_cast<const char*>(end)};
+    next_ += line_.size() + 1;
+    ++number_;
+    if (line_.size() > longest_line) refuse_length();
+    if (line_.ends_with('\r')) line_.remove_suffix(1);
+    return true;
+  }
 
-  [[nodiscard]] Index integer(std::size_t word) const;
-  /// Takes Fortran's D for E too.
-  [[nodiscard]] double number(std::size_t word) const;
+  /// Moves to the next line that is not blank.
+  bool next() {
+    while (advance()) {
+      if (skip_blanks(line_.begin(), line_.end()) != line_.end()) return true;
+    }
+    return false;
+  }
+
+  /// Lasts until the next move.
+  [[nodiscard]] std::string_view line() const { return line_; }
+  [[nodiscard]] Index number() const { return number_; }
+  [[nodiscard]] const std::filesystem::path& path() const { return path_; }
+  /// The most text that a file of this size can hold.
+  [[nodiscard]] double most_bytes() const;
 
   /// Throws InvalidArgument, with the file and the line.
   [[noreturn]] void refuse(const std::string& cause) const;
 
  private:
-  std::optional<std::string_view> read_line();
+  bool refill();
+  void end_lines_at_returns(std::size_t from);
+  [[noreturn]] void refuse_length() const;
 
   std::filesystem::path path_;
   std::unique_ptr<gzFile_s, decltype(&gzclose)> file_;
-  std::vector<char> buffer_;
-  std::vector<std::string_view> words_;
-  Index line_number_ = 0;
+  std::string buffer_;
+  std::size_t next_ = 0;
+  std::size_t filled_ = 0;
+  std::string_view line_;
+  Index number_ = 0;
 };
-
-/// A piece of a file, short and safe enough to show in a message.
-std::string excerpt(std::string_view text);
 
 }  // namespace tilesolve::io

@@ -1,16 +1,12 @@
-#include <fmt/format.h>
+#include <fmt/core.h>
 
 #include <algorithm>
 #include <array>
 #include <bit>
 #include <cstdint>
-#include <cstring>
-#include <fstream>
-#include <regex>
 
-#include "tiles/core/scalar.hpp"
-#include "tiles/io/line_reader.hpp"
-#include "tiles/io/reader.hpp"
+#include "tiles/io/binary_reader.hpp"
+#include "tiles/io/numbers.hpp"
 #include "tiles/io/writer.hpp"
 
 namespace tilesolve::io {
@@ -19,172 +15,166 @@ namespace {
 constexpr std::string_view magic = "\x93NUMPY";
 constexpr char native_order = std::endian::native == std::endian::little ? '<' : '>';
 
-template <class T>
-Value decode(const char* bytes) {
-  T value{};
-  std::memcpy(&value, bytes, sizeof(T));
-  return {static_cast<double>(std::real(value)), static_cast<double>(std::imag(value))};
-}
+// float16. Like the small integers, it is promoted by a unary plus.
+struct Half {
+  std::uint16_t bits;
 
-struct Type {
-  std::string_view code;
-  Index bytes;
-  Precision precision;
-  Value (*decode)(const char*);
+  float operator+() const {
+    const int exponent = (bits >> 10) & 31;
+    const auto fraction = static_cast<float>(bits & 1023);
+    float size =
+        exponent == 0 ? std::ldexp(fraction, -24) : std::ldexp(1024 + fraction, exponent - 25);
+    if (exponent == 31) size = fraction == 0 ? INFINITY : NAN;
+    return bits >> 15 == 0 ? size : -size;
+  }
 };
 
-template <class T>
-constexpr Type type(std::string_view code, Precision precision = Precision::Double) {
-  return {code, sizeof(T), precision, decode<T>};
+struct NpyType {
+  std::string_view code;
+  Encoding encoding;
+};
+
+template <class Number>
+constexpr NpyType npy_type(std::string_view code, Precision precision = Precision::Double) {
+  return {code, encoding_of<Number>(precision)};
 }
 
 // The first four are in the order of Precision.
-constexpr std::array types{type<float>("f4", Precision::Single),
-                           type<double>("f8"),
-                           type<std::complex<float>>("c8", Precision::ComplexSingle),
-                           type<std::complex<double>>("c16", Precision::ComplexDouble),
-                           type<std::int8_t>("i1"),
-                           type<std::int16_t>("i2"),
-                           type<std::int32_t>("i4"),
-                           type<std::int64_t>("i8"),
-                           type<std::uint8_t>("u1"),
-                           type<std::uint16_t>("u2"),
-                           type<std::uint32_t>("u4"),
-                           type<std::uint64_t>("u8")};
+constexpr std::array npy_types{npy_type<float>("f4", Precision::Single),
+                               npy_type<double>("f8"),
+                               npy_type<std::complex<float>>("c8", Precision::ComplexSingle),
+                               npy_type<std::complex<double>>("c16", Precision::ComplexDouble),
+                               npy_type<Half>("f2", Precision::Single),
+                               npy_type<std::int8_t>("i1"),
+                               npy_type<std::int16_t>("i2"),
+                               npy_type<std::int32_t>("i4"),
+                               npy_type<std::int64_t>("i8"),
+                               npy_type<std::uint8_t>("b1"),
+                               npy_type<std::uint8_t>("u1"),
+                               npy_type<std::uint16_t>("u2"),
+                               npy_type<std::uint32_t>("u4"),
+                               npy_type<std::uint64_t>("u8")};
 
-class Npy final : public Reader {
+class Npy final : public BinaryReader {
  public:
-  explicit Npy(const std::filesystem::path& path) : path_(path), file_(path, std::ios::binary) {
+  explicit Npy(const std::filesystem::path& path) : BinaryReader(path) {
     const std::string dictionary = read_dictionary();
-    read_type(field(dictionary, "descr", R"(['"]([^'"]+)['"])"));
-    by_columns_ = field(dictionary, "fortran_order", "(True|False)") == "True";
-    read_shape(field(dictionary, "shape", R"(\(([^)]*)\))"));
+    read_type(field(dictionary, "descr", "'\"", "'\""));
+    const std::string_view order = value_of(dictionary, "fortran_order");
+    if (!order.starts_with("True") && !order.starts_with("False")) refuse_field("fortran_order");
+    read_shape(field(dictionary, "shape", "(", ")"));
+    header_.by_rows = order.starts_with("False") && header_.cols != 1;
 
-    data_offset_ = file_.tellg();
-    const auto present = static_cast<Index>(std::filesystem::file_size(path)) - data_offset_;
-    const double needed =
-        static_cast<double>(rows_) * static_cast<double>(cols_) * static_cast<double>(type_.bytes);
+    const Index present = file_size() - data_offset_;
+    const double needed = static_cast<double>(header_.rows) * static_cast<double>(header_.cols) *
+                          static_cast<double>(encoding_.bytes);
     if (needed > static_cast<double>(present)) {
-      refuse(path_, fmt::format("the file is cut short: {} x {} entries take {:.0f} bytes, and it "
-                                "has {}",
-                                rows_, cols_, needed, present));
-    }
-  }
-
-  [[nodiscard]] Header header() const override {
-    return {rows_, cols_, type_.precision, is_vector_};
-  }
-
-  // A run is a piece of a column in Fortran's order, and of a row in C's.
-  void read(Patch& patch) override {
-    const Index length = by_columns_ ? patch.rows : patch.cols;
-    std::string bytes(length * type_.bytes, '\0');
-    for (Index run = 0; run < (by_columns_ ? patch.cols : patch.rows); ++run) {
-      const Index first = by_columns_ ? (patch.col + run) * rows_ + patch.row
-                                      : (patch.row + run) * cols_ + patch.col;
-      file_.seekg(data_offset_ + first * type_.bytes);
-      if (!file_.read(bytes.data(), std::ssize(bytes))) refuse(path_, "reading the entries failed");
-      if (swapped_) swap_bytes(bytes);
-      for (Index i = 0; i < length; ++i) {
-        patch.values[by_columns_ ? i + run * patch.rows : run + i * patch.rows] =
-            type_.decode(&bytes[i * type_.bytes]);
-      }
+      refuse(path, fmt::format("the file is cut short: {} x {} entries take {:.0f} bytes, and it "
+                               "has {}",
+                               header_.rows, header_.cols, needed, present));
     }
   }
 
  private:
-  std::string read_bytes(std::size_t count) {
+  std::string take_bytes(Index count) {
+    if (count > file_size() - data_offset_) refuse(path(), "the header is cut short");
     std::string bytes(count, '\0');
-    if (!file_.read(bytes.data(), std::ssize(bytes))) refuse(path_, "the header is cut short");
+    read_bytes(data_offset_, count, bytes.data());
+    data_offset_ += count;
     return bytes;
   }
 
   std::string read_dictionary() {
-    const std::string preamble = read_bytes(magic.size() + 2);
-    if (!preamble.starts_with(magic)) refuse(path_, "this is not a .npy file");
+    const std::string preamble = take_bytes(magic.size() + 2);
+    if (!preamble.starts_with(magic)) refuse(path(), "this is not a .npy file");
     const int version = static_cast<unsigned char>(preamble[magic.size()]);
     if (version < 1 || version > 3) {
-      refuse(path_, fmt::format("version {} of the .npy format is not supported", version));
+      refuse(path(), fmt::format("version {} of the .npy format is not supported", version));
     }
-    const std::string length_bytes = read_bytes(version == 1 ? 2 : 4);
-    std::size_t length = 0;
+    const std::string length_bytes = take_bytes(version == 1 ? 2 : 4);
+    Index length = 0;
     for (std::size_t i = 0; i < length_bytes.size(); ++i) {
-      length |= std::size_t{static_cast<unsigned char>(length_bytes[i])} << (8 * i);
+      length |= Index{static_cast<unsigned char>(length_bytes[i])} << (8 * i);
     }
-    constexpr std::size_t longest = 10000;  // NumPy's own limit
-    if (length > longest) refuse(path_, "the header is too long to be that of a matrix");
-    return read_bytes(length);
+    constexpr Index longest = 10000;  // NumPy's own limit
+    if (length > longest) refuse(path(), "the header is too long to be that of a matrix");
+    return take_bytes(length);
   }
 
-  std::string field(const std::string& dictionary, const char* key, const char* value) const {
-    std::smatch match;
-    const std::regex pattern(fmt::format(R"(['"]{}['"]\s*:\s*{})", key, value));
-    if (!std::regex_search(dictionary, match, pattern)) {
-      refuse(path_, fmt::format("the header has no '{}' of a plain numeric array", key));
+  [[noreturn]] void refuse_field(const char* key) const {
+    refuse(path(), fmt::format("the header has no '{}' of a plain numeric array", key));
+  }
+
+  // All that follows the key and its colon.
+  [[nodiscard]] std::string_view value_of(std::string_view dictionary, const char* key) const {
+    for (const char quote : {'\'', '"'}) {
+      const std::string quoted = fmt::format("{0}{1}{0}", quote, key);
+      const std::size_t at = dictionary.find(quoted);
+      if (at == std::string::npos) continue;
+      const std::string_view rest = trimmed(dictionary.substr(at + quoted.size()));
+      if (rest.starts_with(':')) return trimmed(rest.substr(1));
     }
-    return match[1];
+    refuse_field(key);
+  }
+
+  // The value, between one of `openers` and one of `closers`.
+  [[nodiscard]] std::string_view field(std::string_view dictionary, const char* key,
+                                       const char* openers, const char* closers) const {
+    const std::string_view value = value_of(dictionary, key);
+    const std::size_t end = value.find_first_of(closers, 1);
+    if (value.find_first_of(openers) != 0 || end == std::string::npos || end == 1)
+      refuse_field(key);
+    return value.substr(1, end - 1);
   }
 
   void read_type(std::string_view description) {
-    const auto* found = std::ranges::find(types, description.substr(1), &Type::code);
-    if (found == types.end() ||
-        std::string_view("<>|=").find(description[0]) == std::string::npos) {
-      refuse(path_, fmt::format("the type {} is not supported; save the array as float64",
-                                excerpt(description)));
+    const auto* found = std::ranges::find(npy_types, description.substr(1), &NpyType::code);
+    if (found == npy_types.end() || description.find_first_of("<>|=") != 0) {
+      refuse(path(), fmt::format("the type {} is not supported; save the array as float64",
+                                 excerpt(description)));
     }
-    type_ = *found;
+    encoding_ = found->encoding;
+    header_.precision = encoding_.precision;
     swapped_ = description[0] == (native_order == '<' ? '>' : '<');
   }
 
-  void read_shape(const std::string& shape) {
-    std::smatch match;
-    if (!std::regex_match(shape, match,
-                          std::regex(R"(\s*(\d{1,18})L?\s*,\s*(?:(\d{1,18})L?\s*,?\s*)?)"))) {
-      refuse(path_, fmt::format("the shape {} is not that of a matrix", excerpt(shape)));
+  void read_shape(std::string_view shape) {
+    std::vector<Index> sides;
+    for (std::string_view rest = trimmed(shape); !rest.empty();) {
+      const std::size_t comma = std::min(rest.find(','), rest.size() - 1);
+      std::string_view side = trimmed(rest.substr(0, rest.find(',')));
+      if (side.ends_with('L')) side.remove_suffix(1);  // from Python 2
+      sides.push_back(parse_integer(side).value_or(-1));
+      rest = trimmed(rest.substr(comma + 1));
     }
-    rows_ = std::stoll(match[1]);
-    is_vector_ = !match[2].matched;
-    cols_ = match[2].matched ? std::stoll(match[2]) : 1;
-  }
-
-  void swap_bytes(std::string& bytes) const {
-    const Index width = type_.bytes / (is_complex(type_.precision) ? 2 : 1);
-    for (auto number = bytes.begin(); number != bytes.end(); number += width) {
-      std::reverse(number, number + width);
+    if (sides.empty() || sides.size() > 2 || std::ranges::min(sides) < 0) {
+      refuse(path(), fmt::format("the shape {} is not that of a matrix", excerpt(shape)));
     }
+    header_.is_vector = sides.size() == 1;
+    header_.rows = sides[0];
+    header_.cols = header_.is_vector ? 1 : sides[1];
   }
-
-  std::filesystem::path path_;
-  std::ifstream file_;
-  Type type_{};
-  bool swapped_ = false;
-  bool is_vector_ = false;
-  bool by_columns_ = false;
-  Index rows_ = 0;
-  Index cols_ = 0;
-  Index data_offset_ = 0;
 };
 
-std::string header_bytes(const Header& shape) {
-  // Always this long, which is aligned and has room for any n.
+std::string npy_beginning(const Header& header) {
+  // Always this long, which is aligned and has room for any shape.
   constexpr std::size_t total = 128;
   constexpr std::size_t length = total - magic.size() - 4;
   const std::string dictionary =
-      fmt::format("{{'descr': '{0}{1}', 'fortran_order': False, 'shape': ({2},{3}), }}",
-                  native_order, types.at(static_cast<std::size_t>(shape.precision)).code,
-                  shape.rows, shape.is_vector ? "" : fmt::format(" {}", shape.cols));
+      fmt::format("{{'descr': '{}{}', 'fortran_order': False, 'shape': ({},{}), }}", native_order,
+                  npy_types.at(static_cast<std::size_t>(header.precision)).code, header.rows,
+                  header.is_vector ? "" : fmt::format(" {}", header.cols));
   return std::string(magic) + std::string{1, 0, static_cast<char>(length), 0} +
          fmt::format("{:<{}}\n", dictionary, length - 1);
 }
 
-// In C's order, which most programs expect. Each row is the conjugate of its column.
-void append_row(std::string& out, std::span<const Value> column, Precision precision) {
-  detail::with_element_type(precision, [&]<class T>() {
-    for (const Value value : column) {
-      const T entry = detail::narrow<T>({value.real(), 0.0 - value.imag()});
-      out.append(reinterpret_cast<const char*>(&entry), sizeof(T));
-    }
-  });
+std::string_view npy_bytes(const Header& /*header*/, const AnyPatch& lines, std::string& /*text*/) {
+  return std::visit(
+      [](const auto& patch) {
+        return std::string_view(reinterpret_cast<const char*>(patch.data),
+                                patch.rows.size() * patch.cols.size() * sizeof(*patch.data));
+      },
+      lines);
 }
 
 }  // namespace
@@ -193,6 +183,7 @@ std::unique_ptr<Reader> open_npy(const std::filesystem::path& path) {
   return std::make_unique<Npy>(path);
 }
 
-const Writer npy_writer{header_bytes, append_row, true};
+// In C's order, which most programs expect.
+const Writer npy_writer{true, npy_beginning, npy_bytes};
 
 }  // namespace tilesolve::io

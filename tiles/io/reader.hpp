@@ -1,65 +1,101 @@
 #pragma once
 
-#include <complex>
 #include <filesystem>
 #include <memory>
-#include <string>
-#include <vector>
+#include <optional>
+#include <utility>
 
-#include "tilesolve/errors.hpp"
-#include "tilesolve/types.hpp"
+#include "tiles/io/patch.hpp"
+#include "tiles/io/refusal.hpp"
+#include "tilesolve/io.hpp"
 
 namespace tilesolve::io {
 
-/// Holds an entry of any file.
-using Value = std::complex<double>;
-
-/// A rectangle of a matrix, with its values column by column. Indices are the whole matrix's.
-class Patch {
- public:
-  Patch(Index first_row, Index first_col, Index height, Index width)
-      : row(first_row), col(first_col), rows(height), cols(width), values(height * width) {}
-
-  Value& operator()(Index i, Index j) { return values[i - row + (j - col) * rows]; }
-
-  /// Zeros, in the place across the diagonal.
-  [[nodiscard]] Patch opposite() const { return {col, row, cols, rows}; }
-
-  /// Calls `visit(i, j)` for each entry.
-  template <class Visitor>
-  void for_each(Visitor visit) const {
-    for (Index j = col; j < col + cols; ++j) {
-      for (Index i = row; i < row + rows; ++i) visit(i, j);
-    }
-  }
-
-  Index row, col, rows, cols;
-  std::vector<Value> values;
-};
+/// What the entries that a file leaves out are, given those across the diagonal.
+enum class Mirror { same, conjugate, negated };
 
 struct Header {
   Index rows = 0;
   Index cols = 0;
   Precision precision = Precision::Double;
   bool is_vector = false;
+  /// The file's lines, in which entries lie side by side, are the rows and not the columns.
+  bool by_rows = false;
+  /// The triangle of the lines that is there, if only one is. A lower one by rows is Upper.
+  std::optional<Uplo> stored{};
+  Mirror mirror = Mirror::conjugate;
+  Names names{};
 
-  bool operator==(const Header&) const = default;
+  [[nodiscard]] Index line_count() const { return by_rows ? rows : cols; }
+  [[nodiscard]] Index line_length() const { return by_rows ? cols : rows; }
 };
 
-/// The entries of a file, in any order. Opening one reads only its header.
+/// What the caller knows before a file is opened.
+struct Expectation {
+  bool square = false;
+  std::optional<Index> rows{};
+  /// The most bytes in which to hold parsed text.
+  std::size_t room = 0;
+};
+
+/// The entries of a file, in any order. A patch's columns are the file's lines, so it shows the
+/// transpose of a matrix that lies by rows.
 class Reader {
  public:
   virtual ~Reader() = default;
-  [[nodiscard]] virtual Header header() const = 0;
-  /// `patch` comes in as zeros.
-  virtual void read(Patch& patch) = 0;
+
+  [[nodiscard]] const std::filesystem::path& path() const { return path_; }
+  [[nodiscard]] const Header& header() const { return header_; }
+
+  /// Comes before each pass over the entries.
+  virtual void prepare() {}
+
+  /// An entry that does not fit the patch's type comes out as NaN or infinity.
+  void read(const AnyPatch& patch);
+  /// Entry `i` of line `j`.
+  [[nodiscard]] Value entry(Index i, Index j);
+  /// Like "(2, 1) is 0.5", in the matrix's own numbering.
+  [[nodiscard]] std::string describe(Index i, Index j);
+  /// Says why that entry was not finite when it was read in `precision`.
+  [[noreturn]] void refuse_entry(Index i, Index j, Precision precision);
+
+  template <Element T>
+  void require_finite(const Patch<T>& patch) {
+    if (all_finite(patch)) return;
+    patch.for_each([&](Index i, Index j) {
+      if (!is_finite(patch(i, j))) refuse_entry(i, j, precision_of<T>);
+    });
+  }
+
+ protected:
+  explicit Reader(std::filesystem::path path, Header header = {})
+      : header_(std::move(header)), path_(std::move(path)) {}
+
+  /// Sets the entries of `patch` that lie in stored_part() of their line.
+  virtual void read_stored(const AnyPatch& patch) = 0;
+  [[nodiscard]] Span stored_part(Index line) const;
+
+  Header header_;
+
+ private:
+  template <Element T>
+  void add_mirror_image(const Patch<T>& patch);
+
+  std::filesystem::path path_;
 };
 
-std::unique_ptr<Reader> open_npy(const std::filesystem::path& path);
-std::unique_ptr<Reader> open_matrix_market(const std::filesystem::path& path);
-
-[[noreturn]] inline void refuse(const std::filesystem::path& path, const std::string& cause) {
-  throw InvalidArgument(path.string() + ": " + cause);
+template <Element T>
+T mirrored(Mirror mirror, T value) {
+  if (mirror == Mirror::negated) return -value;
+  return mirror == Mirror::conjugate ? detail::conjugate(value) : value;
 }
+
+/// Tells the format from the content, or from the name where there is no header.
+std::unique_ptr<Reader> open_reader(const std::filesystem::path& path, const Expectation& expected);
+
+std::unique_ptr<Reader> open_npy(const std::filesystem::path& path);
+std::unique_ptr<Reader> open_grm(const std::filesystem::path& path);
+std::unique_ptr<Reader> open_matrix_market(const std::filesystem::path& path, std::size_t room);
+std::unique_ptr<Reader> open_table(const std::filesystem::path& path, const Expectation& expected);
 
 }  // namespace tilesolve::io

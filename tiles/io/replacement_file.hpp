@@ -8,7 +8,8 @@
 
 namespace tilesolve::io {
 
-/// Is written beside its destination, and takes its place only in commit().
+/// Is written beside its destination, and takes its place only in commit(). Until then it has no
+/// name, where the file system allows, so that not even a killed process leaves anything behind.
 class ReplacementFile {
  public:
   /// Throws InvalidArgument if the destination cannot be written. A .gz name gets gzip data.
@@ -22,11 +23,14 @@ class ReplacementFile {
   void commit();
 
  private:
+  void create(mode_t mode);
+  [[nodiscard]] std::filesystem::path spare_name() const;
   [[noreturn]] void fail() const;
 
   std::filesystem::path destination_;
-  std::filesystem::path temporary_;
+  std::filesystem::path temporary_;  // empty while it has no name
   int descriptor_ = -1;
+  std::size_t bytes_since_flush_ = 0;
   gzFile stream_ = nullptr;
 };
 

@@ -1,7 +1,10 @@
+#include <fmt/core.h>
+
 #include <algorithm>
 
-#include "tiles/core/scalar.hpp"
 #include "tiles/io/replacement_file.hpp"
+#include "tiles/io/text.hpp"
+#include "tiles/io/transfer.hpp"
 #include "tiles/io/writer.hpp"
 #include "tilesolve/io.hpp"
 
@@ -10,61 +13,118 @@ namespace {
 
 using namespace io;
 
-constexpr Index panel_width = 128;
+enum class Form { general, vector, triangular, hermitian };
 
 const Writer& writer_for(const std::filesystem::path& path) {
-  const std::string name = path.filename();
+  std::string name = lower_case(path.filename().string());
   if (name.ends_with(".npy")) return npy_writer;
-  if (name.ends_with(".mtx") || name.ends_with(".mtx.gz")) return matrix_market_writer;
-  refuse(path, "the name must end in .npy, .mtx or .mtx.gz");
+  if (name.ends_with(".gz")) name.resize(name.size() - 3);
+  if (name.ends_with(".mtx")) return matrix_market_writer;
+  if (name.ends_with(".csv")) return csv_writer;
+  if (name.ends_with(".tsv")) return tsv_writer;
+  refuse(path, "the name must end in .npy, .mtx, .csv or .tsv; the last three may add .gz");
 }
 
-void read_patch(const Matrix& a, Patch& patch) {
-  detail::with_element_type(a.precision(), [&]<class T>() {
-    std::vector<T> values(patch.values.size());
-    a.read(patch.row, patch.col, patch.rows, patch.cols, values.data(), patch.rows);
-    std::ranges::transform(values, patch.values.begin(), [](T value) { return Value(value); });
-  });
-}
+// The lines that a file is to have, a few at a time.
+template <Element T>
+class LineSource {
+ public:
+  LineSource(const Matrix& a, Form form, Uplo uplo, bool by_rows)
+      : a_(a), form_(form), lower_(uplo == Uplo::Lower), by_rows_(by_rows) {}
 
-// Whole columns of the matrix to save, or of its adjoint. `entry(i, j, a_ij, a_ji)` makes them.
-template <class Entry>
-void save_entries(const std::filesystem::path& path, const Matrix& a, bool is_vector, Entry entry) {
-  const Writer& writer = writer_for(path);
-  ReplacementFile file(path);
-  file.write(writer.header({a.rows(), a.cols(), a.precision(), is_vector}));
-  const Index count = writer.by_rows ? a.rows() : a.cols();
-  const Index length = writer.by_rows ? a.cols() : a.rows();
-  std::string bytes;
-  for (Index first = 0; first < count; first += panel_width) {
-    Patch panel(0, first, length, std::min(panel_width, count - first));
-    Patch direct = writer.by_rows ? panel.opposite() : panel;
-    Patch opposite = direct.opposite();
-    read_patch(a, direct);
-    if (a.rows() == a.cols()) read_patch(a, opposite);
-    panel.for_each([&](Index i, Index j) {
-      panel(i, j) = writer.by_rows ? std::conj(entry(j, i, direct(j, i), opposite(i, j)))
-                                   : entry(i, j, direct(i, j), opposite(j, i));
-    });
-    for (Index j = 0; j < panel.cols; ++j) {
-      bytes.clear();
-      writer.append_column(bytes, std::span(panel.values).subspan(j * length, length),
-                           a.precision());
-      file.write(bytes);
+  Patch<T> lines(Span which) {
+    const Patch<T> slab = slab_.patch({0, by_rows_ ? a_.cols() : a_.rows()}, which);
+    if (form_ == Form::general || form_ == Form::vector) {
+      read_stored(slab);
+      return slab;
     }
+    const Patch<T> early = slab.with_rows({0, which.begin});
+    const Patch<T> late = slab.with_rows({which.end, a_.rows()});
+    const bool stores_late = lower_ != by_rows_;
+    read_stored(stores_late ? late : early);
+    read_stored(slab.with_rows(which));
+    complete_diagonal_block(slab.with_rows(which), stores_late);
+    read_other(stores_late ? early : late);
+    return slab;
   }
+
+ private:
+  void read_across(const Patch<T>& block) {
+    const Patch<T> opposite = opposite_.patch(block.cols, block.rows);
+    read_patch(a_, opposite);
+    transpose(opposite, block);
+  }
+
+  void read_stored(const Patch<T>& block) { by_rows_ ? read_across(block) : read_patch(a_, block); }
+
+  void read_other(const Patch<T>& block) {
+    if (form_ == Form::triangular)
+      return block.for_each([&](Index i, Index j) { block(i, j) = 0; });
+    by_rows_ ? read_patch(a_, block) : read_across(block);
+    conjugate_all(block);
+  }
+
+  void complete_diagonal_block(const Patch<T>& block, bool stores_late) const {
+    const bool hermitian = form_ == Form::hermitian;
+    block.for_each([&](Index i, Index j) {
+      if (stores_late ? i < j : i > j)
+        block(i, j) = hermitian ? detail::conjugate(block(j, i)) : T{};
+      if (i == j && hermitian) block(i, j) = std::real(block(i, j));
+    });
+  }
+
+  const Matrix& a_;
+  Form form_;
+  bool lower_;
+  bool by_rows_;
+  PatchBuffer<T> slab_;
+  PatchBuffer<T> opposite_;
+};
+
+void require_savable(const std::filesystem::path& path, Form form, Uplo uplo, const Matrix& a,
+                     const Names& names) {
+  if (form == Form::triangular || form == Form::hermitian) {
+    if (a.cols() != a.rows() || a.triangle().value_or(uplo) != uplo) {
+      refuse(path, "the matrix to save must be square, and store that triangle");
+    }
+  } else if (a.triangle()) {
+    refuse(path, "the matrix to save stores only one triangle");
+  }
+  if (form == Form::vector && a.cols() != 1) refuse(path, "the vector to save must be one column");
+  if ((!names.rows.empty() && std::ssize(names.rows) != a.rows()) ||
+      (!names.cols.empty() && std::ssize(names.cols) != a.cols())) {
+    refuse(path, fmt::format("{} row names and {} column names do not fit a {} x {} matrix",
+                             names.rows.size(), names.cols.size(), a.rows(), a.cols()));
+  }
+}
+
+void save_as(Form form, const std::filesystem::path& path, Uplo uplo, const Matrix& a,
+             const Names& names) {
+  const Writer& writer = writer_for(path);
+  require_savable(path, form, uplo, a, names);
+  const Header header{.rows = a.rows(),
+                      .cols = a.cols(),
+                      .precision = a.precision(),
+                      .is_vector = form == Form::vector,
+                      .by_rows = writer.by_rows,
+                      .names = names};
+  ReplacementFile file(path);
+  file.write(writer.beginning(header));
+  detail::with_element_type(a.precision(), [&]<class T>() {
+    LineSource<T> source(a, form, uplo, writer.by_rows);
+    std::string text;
+    const Index count = lines_at_once(header.line_length());
+    for_each_piece({0, header.line_count()}, count, [&](Span lines) {
+      const Patch<T> slab = source.lines(lines);
+      for_each_piece(lines, count / 8, [&](Span some) {  // since text is several times as large
+        text.clear();
+        const Patch<T> part{slab.empty() ? slab.data : slab.column(some.begin), slab.ld, slab.rows,
+                            some};
+        file.write(writer.spell(header, part, text));
+      });
+    });
+  });
   file.commit();
-}
-
-void save_general(const std::filesystem::path& path, const Matrix& a, bool is_vector) {
-  if (a.triangle()) refuse(path, "the matrix to save stores only one triangle");
-  save_entries(path, a, is_vector, [](Index, Index, Value value, Value) { return value; });
-}
-
-void require_triangle_to_save(const std::filesystem::path& path, Uplo uplo, const Matrix& a) {
-  if (a.cols() != a.rows() || a.triangle().value_or(uplo) != uplo) {
-    refuse(path, "the matrix to save must be square, and store that triangle");
-  }
 }
 
 }  // namespace
@@ -74,30 +134,22 @@ void require_writable_matrix_file(const std::filesystem::path& path) {
   const ReplacementFile trial(path);
 }
 
-void save(const std::filesystem::path& path, const Matrix& a, const Names& /*names*/) {
-  save_general(path, a, false);
+void save(const std::filesystem::path& path, const Matrix& a, const Names& names) {
+  save_as(Form::general, path, {}, a, names);
 }
 
-void save_vector(const std::filesystem::path& path, const Matrix& a, const Names& /*names*/) {
-  if (a.cols() != 1) refuse(path, "the vector to save must be one column");
-  save_general(path, a, true);
+void save_vector(const std::filesystem::path& path, const Matrix& a, const Names& names) {
+  save_as(Form::vector, path, {}, a, names);
 }
 
 void save_triangular(const std::filesystem::path& path, Uplo uplo, const Matrix& a,
-                     const Names& /*names*/) {
-  require_triangle_to_save(path, uplo, a);
-  save_entries(path, a, false, [&](Index i, Index j, Value value, Value) {
-    return (uplo == Uplo::Lower ? i < j : i > j) ? 0 : value;
-  });
+                     const Names& names) {
+  save_as(Form::triangular, path, uplo, a, names);
 }
 
 void save_hermitian(const std::filesystem::path& path, Uplo uplo, const Matrix& a,
-                    const Names& /*names*/) {
-  require_triangle_to_save(path, uplo, a);
-  save_entries(path, a, false, [&](Index i, Index j, Value value, Value opposite) {
-    if (i == j) return Value(value.real());
-    return (uplo == Uplo::Lower ? i < j : i > j) ? std::conj(opposite) : value;
-  });
+                    const Names& names) {
+  save_as(Form::hermitian, path, uplo, a, names);
 }
 
 }  // namespace tilesolve

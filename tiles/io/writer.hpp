@@ -1,21 +1,24 @@
 #pragma once
 
-#include <span>
 #include <string>
+#include <string_view>
 
 #include "tiles/io/reader.hpp"
 
 namespace tilesolve::io {
 
-/// How a format spells a matrix: a header, then something for each column in turn.
+/// How a format spells a matrix: a beginning, then its lines in turn.
 struct Writer {
-  std::string (*header)(const Header& shape);
-  void (*append_column)(std::string& out, std::span<const Value> column, Precision precision);
-  /// It is given the columns of the adjoint.
-  bool by_rows = false;
+  bool by_rows;
+  std::string (*beginning)(const Header& header);
+  /// The columns of `lines` are whole, and have no gaps between them. The result lies in `text`,
+  /// or in the patch itself.
+  std::string_view (*spell)(const Header& header, const AnyPatch& lines, std::string& text);
 };
 
-extern const Writer matrix_market_writer;
 extern const Writer npy_writer;
+extern const Writer matrix_market_writer;
+extern const Writer csv_writer;
+extern const Writer tsv_writer;
 
 }  // namespace tilesolve::io

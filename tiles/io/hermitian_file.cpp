@@ -1,0 +1,190 @@
+#include "tiles/io/hermitian_file.hpp"
+
+#include <fmt/core.h>
+
+#include "tiles/io/symmetry_check.hpp"
+#include "tiles/io/transfer.hpp"
+#include "tilesolve/context.hpp"
+
+namespace tilesolve::io {
+namespace {
+
+// One pass over a file. It works on the lines as they lie, since a Hermitian matrix's rows are the
+// conjugates of its columns. So "lower" is the triangle after the diagonal in each line.
+template <Element T>
+class HermitianPass {
+ public:
+  explicit HermitianPass(HermitianFile& file)
+      : file_(file), reader_(*file.reader), n_(reader_.header().rows), check_(reader_) {
+    reader_.prepare();
+    const Header& header = reader_.header();
+    if (header.stored && header.mirror == Mirror::conjugate) {
+      source_ = *header.stored;
+      return;
+    }
+    source_ = (file.options.trust == Uplo::Upper) == header.by_rows ? Uplo::Lower : Uplo::Upper;
+    const bool known = file.finding && file.finding->precision == precision_of<T>;
+    compares_ = !file.options.trust && !known;
+    either_serves_ = !file.options.trust && known && file.finding->triangles_are_equal;
+  }
+
+  // Reads the file once, from start to end. The first entry of each pair goes to the target, and
+  // is fetched back when the second comes by.
+  void load(Uplo uplo, const Matrix& a) {
+    if (either_serves_) source_ = uplo;
+    const bool reads_lower = compares_ || source_ == Uplo::Lower;
+    const bool reads_upper = compares_ || source_ == Uplo::Upper;
+    // The CPU gains from pieces that stay in its cache, and a GPU from few waits.
+    const Index piece = a.context().backend() == Backend::Cpu ? 256 : n_;
+    for_each_piece({0, n_}, lines_at_once(n_), [&](Span lines) {
+      const Patch<T> slab =
+          lines_.patch({reads_upper ? 0 : lines.begin, reads_lower ? n_ : lines.end}, lines);
+      read(slab);
+      for_each_piece({slab.rows.begin, lines.begin}, piece, [&](Span rows) {
+        const Patch<T> early = slab.with_rows(rows);
+        if (compares_) return compare_with_target(early, uplo, a);
+        reader_.require_finite(early);
+        write_patch(in_triangle(uplo, early), a);
+      });
+      write_diagonal_block(made_hermitian(slab.with_rows(lines)), uplo, a);
+      for_each_piece({lines.end, slab.rows.end}, piece, [&](Span rows) {
+        reader_.require_finite(slab.with_rows(rows));
+        write_patch(in_triangle(uplo, slab.with_rows(rows)), a);
+      });
+    });
+    check_.require_symmetry();
+    if (compares_) file_.finding = {precision_of<T>, check_.found_only_equals()};
+  }
+
+  void load_columns(Index first, const Matrix& panel) {
+    for_each_piece({first, first + panel.cols()}, 2 * lines_at_once(n_), [&](Span lines) {
+      const Patch<T> slab = lines_.patch({0, n_}, lines);
+      fill_beside_diagonal(slab.with_rows({0, lines.begin}), Uplo::Upper);
+      read(slab.with_rows(lines));
+      made_hermitian(slab.with_rows(lines));
+      fill_beside_diagonal(slab.with_rows({lines.end, n_}), Uplo::Lower);
+      write_patch(slab, panel, first);
+    });
+    check_.require_symmetry();
+  }
+
+ private:
+  void read(const Patch<T>& patch) {
+    reader_.read(patch);
+    if (reader_.header().by_rows) conjugate_all(patch);
+  }
+
+  Patch<T> adjoint_of(const Patch<T>& patch) {
+    const Patch<T> adjoint = turned_.patch(patch.cols, patch.rows);
+    adjoin(patch, adjoint);
+    return adjoint;
+  }
+
+  // A block beside the diagonal, or its adjoint if that is the one in the triangle.
+  Patch<T> in_triangle(Uplo uplo, const Patch<T>& block) {
+    const bool is_lower = block.rows.begin >= block.cols.end;
+    return is_lower == (uplo == Uplo::Lower) ? block : adjoint_of(block);
+  }
+
+  void compare_with_target(const Patch<T>& early, Uplo uplo, const Matrix& a) {
+    const Patch<T> second = in_triangle(uplo, early);
+    const Patch<T> first = spare_.patch(second.rows, second.cols);
+    read_patch(a, first);
+    if (!differ(second, first)) return;
+    reader_.require_finite(early);
+    if (source_ == Uplo::Upper) write_patch(second, a);
+  }
+
+  bool differ(const Patch<T>& one, const Patch<T>& other) {
+    bool any = false;
+    for (Index j = one.cols.begin; j < one.cols.end && !one.empty(); ++j) {
+      if (std::memcmp(one.column(j), other.column(j), one.rows.size() * sizeof(T)) == 0) continue;
+      any = true;
+      check_.compare(one.rows, j, one.column(j), other.column(j));
+    }
+    return any;
+  }
+
+  void fill_beside_diagonal(const Patch<T>& block, Uplo side) {
+    const bool is_source = either_serves_ || side == source_;
+    if (is_source || compares_) {
+      read(block);
+      reader_.require_finite(block);
+    }
+    if (is_source && !compares_) return;
+    const Patch<T> opposite = spare_.patch(block.cols, block.rows);
+    read(opposite);
+    reader_.require_finite(opposite);
+    if (compares_) differ(block, adjoint_of(opposite));
+    if (!is_source) adjoin(opposite, block);
+  }
+
+  Patch<T> made_hermitian(const Patch<T>& block) {
+    for (Index j = block.cols.begin; j < block.cols.end; ++j) {
+      block(j, j) = diagonal_entry(j);
+      const Span used = block.rows.within(source_ == Uplo::Lower ? Span{j + 1, n_} : Span{0, j});
+      for (Index i = used.begin; i < used.end; ++i) {
+        if (!is_finite(block(i, j))) reader_.refuse_entry(i, j, precision_of<T>);
+        if (compares_) {
+          if (!is_finite(block(j, i))) reader_.refuse_entry(j, i, precision_of<T>);
+          check_.compare(i, j, block(i, j), detail::conjugate(block(j, i)));
+        }
+        block(j, i) = detail::conjugate(block(i, j));
+      }
+    }
+    return block;
+  }
+
+  // In double precision, so that the jitter is added before any rounding.
+  T diagonal_entry(Index i) {
+    const Value value = reader_.entry(i, i);
+    const T result = converted<T>(value.real() + file_.options.jitter);
+    if (!is_finite(value) || !is_finite(result)) reader_.refuse_entry(i, i, precision_of<T>);
+    check_.compare(i, i, value, std::conj(value));
+    return result;
+  }
+
+  // A target that stores both triangles keeps the other.
+  static void write_diagonal_block(const Patch<T>& block, Uplo uplo, const Matrix& a) {
+    if (a.triangle()) return write_patch(block, a);
+    for (Index j = block.cols.begin; j < block.cols.end; ++j) {
+      const Span rows =
+          uplo == Uplo::Lower ? Span{j, block.rows.end} : Span{block.rows.begin, j + 1};
+      write_patch(Patch<T>{&block(rows.begin, j), block.ld, rows, {j, j + 1}}, a);
+    }
+  }
+
+  HermitianFile& file_;
+  Reader& reader_;
+  Index n_;
+  Uplo source_ = Uplo::Lower;  // the triangle whose values are used
+  bool compares_ = false;
+  bool either_serves_ = false;
+  SymmetryCheck check_;
+  PatchBuffer<T> lines_;
+  PatchBuffer<T> turned_;
+  PatchBuffer<T> spare_;
+};
+
+}  // namespace
+
+void HermitianFile::load(Uplo uplo, const Matrix& a) {
+  const Index n = reader->header().rows;
+  if (a.rows() != n || a.cols() != n || a.triangle().value_or(uplo) != uplo) {
+    refuse(reader->path(), fmt::format("the target must be {0} x {0}, and store that triangle", n));
+  }
+  detail::with_element_type(a.precision(),
+                            [&]<class T>() { HermitianPass<T>(*this).load(uplo, a); });
+}
+
+void HermitianFile::load_columns(Index first, const Matrix& panel) {
+  const Index n = reader->header().rows;
+  if (panel.rows() != n || panel.triangle() || first < 0 || first > n - panel.cols()) {
+    refuse(reader->path(),
+           fmt::format("the target must be whole columns of a matrix of size {}", n));
+  }
+  detail::with_element_type(panel.precision(),
+                            [&]<class T>() { HermitianPass<T>(*this).load_columns(first, panel); });
+}
+
+}  // namespace tilesolve::io

@@ -1,0 +1,220 @@
+#include "tiles/io/table/opening.hpp"
+
+#include <fmt/core.h>
+
+#include <algorithm>
+
+#include "tiles/io/refusal.hpp"
+
+namespace tilesolve::io {
+namespace {
+
+using Kind = Cell::Kind;
+
+constexpr Index most_title_lines = 100;
+
+bool has_comment_mark(std::string_view line) {
+  const char* first = skip_blanks(line.begin(), line.end());
+  return first != line.end() && (*first == '#' || *first == '%');
+}
+
+// Enough lines to pass any titles and reach some rows. Large ones are rows, so a few will do.
+std::vector<Record> read_sample(const std::filesystem::path& path, RecordReader& records) {
+  std::vector<Record> sample;
+  Index lines = 0;
+  Index large_lines = 0;
+  while (lines < most_title_lines + 4 && large_lines < 6 && records.next()) {
+    const std::string_view text = records.text();
+    if (text.find('\0') != std::string_view::npos) {
+      refuse(path, records.line_number(),
+             "this is binary or UTF-16, and not .npy, Matrix Market, or a table in UTF-8");
+    }
+    sample.push_back({records.line_number(), std::string(text)});
+    if (has_comment_mark(text)) continue;
+    ++lines;
+    if (text.size() > 4096) ++large_lines;
+  }
+  return sample;
+}
+
+// The one that cuts the lines into the most numbers, and the least else. A first cell may be a
+// name.
+char best_separator(const std::vector<Record>& sample) {
+  constexpr int cells_to_try = 64;
+  char best = '\t';
+  std::pair<Index, Index> best_score;
+  for (const char separator : {'\t', ';', ',', blanks}) {
+    std::pair<Index, Index> score;  // the second decides where faults hide every row
+    for (const Record& record : sample) {
+      if (has_comment_mark(record.text)) continue;
+      CellCursor cursor(record.text, separator);
+      const bool starts_with_number = cursor.take().kind() == Kind::number;
+      Index balance = 0;
+      for (int count = 0; count < cells_to_try && !cursor.done(); ++count) {
+        const Kind kind = cursor.take().kind();
+        balance += kind == Kind::number ? 1 : kind == Kind::text ? -1 : 0;
+        if (kind == Kind::number || starts_with_number) ++score.second;
+      }
+      score.first += std::max<Index>(balance, 0);
+    }
+    if (score <= best_score) continue;
+    if (score.first > best_score.first || score.first == 0) best = separator;
+    best_score = score;
+  }
+  return best;
+}
+
+bool has_bare_number(const Heading& line) {
+  return !line.is_comment && std::ranges::any_of(line.cells, [](const Cell& cell) {
+    return !cell.quoted && cell.kind() == Kind::number;
+  });
+}
+
+// Tells titles and a header from the rows, among the lines that are not comments.
+class BodyFinder {
+ public:
+  BodyFinder(const Opening& opening, const std::vector<Heading>& lines) {
+    for (const Heading& line : lines) {
+      if (line.is_comment) continue;
+      Shape shape{&line, std::ssize(line.cells), opening.kind_of(line.cells[0])};
+      for (std::size_t i = shape.first == Kind::number ? 0 : 1; i < line.cells.size(); ++i) {
+        const Kind kind = opening.kind_of(line.cells[i]);
+        if (kind == Kind::text) ++shape.words;
+        if (kind == Kind::number) ++shape.numbers;
+      }
+      shapes_.push_back(shape);
+    }
+  }
+
+  // The first line that reads like a row, if any does, and whether it is a header all the same.
+  [[nodiscard]] std::pair<const Heading*, bool> find() const {
+    Index row = std::ranges::find_if(shapes_, &Shape::is_plainly_a_row) - shapes_.begin();
+    if (row == count()) {
+      while (--row >= 0 && !shapes_[row].may_be_a_row()) {
+      }
+    }
+    if (row < 0) return {nullptr, false};
+    while (row > 0 && !is_header(row) && continues_upward(row)) --row;
+    return {shapes_[row].line, is_header(row)};
+  }
+
+ private:
+  struct Shape {
+    const Heading* line;
+    Index width;
+    Kind first;
+    Index numbers = 0;
+    Index words = 0;  // after the first cell
+
+    [[nodiscard]] bool may_be_a_row() const { return numbers > 0 && numbers >= words; }
+    // Unlike "Year 2024".
+    [[nodiscard]] bool is_plainly_a_row() const {
+      return numbers > 0 && words == 0 && (first != Kind::text || width > 2);
+    }
+  };
+
+  [[nodiscard]] Index count() const { return std::ssize(shapes_); }
+  [[nodiscard]] Index growth_after(Index row) const {
+    return row + 1 < count() ? shapes_[row + 1].width - shapes_[row].width : 0;
+  }
+
+  // A faulty row has to count as a row, so that its fault is reported.
+  [[nodiscard]] bool continues_upward(Index row) const {
+    const Shape& above = shapes_[row - 1];
+    if (!above.may_be_a_row() || (above.first == Kind::text && shapes_[row].first != Kind::text)) {
+      return false;
+    }
+    const Index growth = growth_after(row - 1);
+    return growth == 0 || (growth == 1 && (row + 1 == count() || growth_after(row) == 1));
+  }
+
+  [[nodiscard]] bool is_header(Index row) const {
+    if (row + 1 == count()) return false;
+    const Shape& line = shapes_[row];
+    const Shape& next = shapes_[row + 1];
+    const Cells& cells = line.line->cells;
+    const bool has_two_after = row + 2 < count();
+    if (line.first == Kind::number) {  // with no corner, above a square or a triangle
+      if (!has_two_after || line.width == 1) return false;
+      if (growth_after(row + 1) == 0) return growth_after(row) == 1;
+      return growth_after(row + 1) == 1 && growth_after(row) <= 0 && next.width <= 2;
+    }
+    if (row > 0 && has_names_for(row)) return false;
+    const auto is_next_name = [&](const Cell& cell) {
+      return cell.text == next.line->cells[0].text;
+    };
+    return cells[0].text.empty() || next.first == Kind::number ||
+           std::any_of(cells.begin() + 1, cells.end(), is_next_name);
+  }
+
+  // Whether the line above is the header already: it has this row's name, or an empty corner.
+  [[nodiscard]] bool has_names_for(Index row) const {
+    const Cells& above = shapes_[row - 1].line->cells;
+    const std::string& name = shapes_[row].line->cells[0].text;
+    return (above[0].text.empty() && !name.empty()) ||
+           (!name.empty() && std::ranges::find(above, name, &Cell::text) != above.end());
+  }
+
+  std::vector<Shape> shapes_;
+};
+
+}  // namespace
+
+Kind Opening::kind_of(const Cell& cell) const {
+  const bool needs_its_quotes = cell.text.find(separator) != std::string::npos;
+  if (cell.quoted && quotes_mark_names && !needs_its_quotes && !cell.text.empty())
+    return Kind::text;
+  return cell.kind();
+}
+
+bool Opening::is_skipped(std::string_view line) const {
+  if (!has_comment_mark(line)) {
+    return std::ranges::all_of(line, [&](char letter) {
+      return letter == separator || letter == '"' || is_blank(letter);
+    });
+  }
+  const std::string first = CellCursor(line, separator).take().text;
+  return !means_missing(first) && !marked_names.contains(first);
+}
+
+Opening read_opening(const std::filesystem::path& path, RecordReader& records) {
+  std::vector<Record> sample = read_sample(path, records);
+  if (sample.empty()) refuse(path, "the file is empty");
+  Opening opening;
+  opening.separator = best_separator(sample);
+
+  std::vector<Heading> lines;
+  for (const auto& [number, text] : sample) {
+    const bool skipped = opening.is_skipped(text);
+    if (skipped && !has_comment_mark(text)) continue;
+    const bool padded = opening.separator != blanks && text.back() == opening.separator;
+    Heading line{number, cells_of(text, opening.separator), skipped, padded};
+    for (std::size_t i = 1; i < line.cells.size() && !skipped && opening.separator != blanks; ++i) {
+      if (has_comment_mark(line.cells[i].text)) opening.marked_names.insert(line.cells[i].text);
+    }
+    if (!line.cells.empty()) lines.push_back(std::move(line));
+  }
+  // A title may have a number too, so the last line decides.
+  const auto last = std::find_if(lines.rbegin(), lines.rend(),
+                                 [](const Heading& line) { return !line.is_comment; });
+  opening.quotes_mark_names = last != lines.rend() && has_bare_number(*last);
+
+  const auto [start, is_header] = BodyFinder(opening, lines).find();
+  if (start == nullptr) {
+    const Record& shown = sample.back();
+    refuse(path, shown.line,
+           fmt::format("no row of numbers has come by here, where the text is {}",
+                       excerpt(shown.text)));
+  }
+  const Index first_line = start->line + (is_header ? 1 : 0);
+  opening.ends_in_numeric_header = is_header;
+  std::erase_if(lines, [&](const Heading& line) { return line.line >= first_line; });
+  std::erase_if(sample, [&](const Record& record) {
+    return record.line < first_line || opening.is_skipped(record.text);
+  });
+  opening.headings = std::move(lines);
+  opening.first_rows = std::move(sample);
+  return opening;
+}
+
+}  // namespace tilesolve::io
