@@ -43,6 +43,8 @@ class TILESOLVE_API MatrixFile final : public Source {
   [[nodiscard]] Precision precision() const;
   /// Both are filled if the file names either.
   [[nodiscard]] Names names() const;
+  /// The same file with another jitter, which is not opened or parsed again.
+  [[nodiscard]] MatrixFile with_jitter(double jitter) const;
 
   void load(Uplo uplo, const Matrix& a) const override;
   void load_columns(Index first, const Matrix& panel) const override;
@@ -50,6 +52,7 @@ class TILESOLVE_API MatrixFile final : public Source {
  private:
   struct State;
   std::shared_ptr<State> state_;
+  double jitter_;
 };
 
 /// Any matrix or vector in a file, such as right-hand sides. A vector is one column.

@@ -14,18 +14,22 @@ namespace {
 template <Element T>
 class HermitianPass {
  public:
-  explicit HermitianPass(HermitianFile& file)
-      : file_(file), reader_(*file.reader), n_(reader_.header().rows), check_(reader_) {
+  HermitianPass(HermitianFile& file, double jitter)
+      : file_(file),
+        reader_(*file.reader),
+        n_(reader_.header().rows),
+        jitter_(jitter),
+        check_(reader_) {
     reader_.prepare();
     const Header& header = reader_.header();
     if (header.stored && header.mirror == Mirror::conjugate) {
       source_ = *header.stored;
       return;
     }
-    source_ = (file.options.trust == Uplo::Upper) == header.by_rows ? Uplo::Lower : Uplo::Upper;
+    source_ = (file.trust == Uplo::Upper) == header.by_rows ? Uplo::Lower : Uplo::Upper;
     const bool known = file.finding && file.finding->precision == precision_of<T>;
-    compares_ = !file.options.trust && !known;
-    either_serves_ = !file.options.trust && known && file.finding->triangles_are_equal;
+    compares_ = !file.trust && !known;
+    either_serves_ = !file.trust && known && file.finding->triangles_are_equal;
   }
 
   // Reads the file once, from start to end. The first entry of each pair goes to the target, and
@@ -138,7 +142,7 @@ class HermitianPass {
   // In double precision, so that the jitter is added before any rounding.
   T diagonal_entry(Index i) {
     const Value value = reader_.entry(i, i);
-    const T result = converted<T>(value.real() + file_.options.jitter);
+    const T result = converted<T>(value.real() + jitter_);
     if (!is_finite(value) || !is_finite(result)) reader_.refuse_entry(i, i, precision_of<T>);
     check_.compare(i, i, value, std::conj(value));
     return result;
@@ -157,6 +161,7 @@ class HermitianPass {
   HermitianFile& file_;
   Reader& reader_;
   Index n_;
+  double jitter_;
   Uplo source_ = Uplo::Lower;  // the triangle whose values are used
   bool compares_ = false;
   bool either_serves_ = false;
@@ -168,23 +173,24 @@ class HermitianPass {
 
 }  // namespace
 
-void HermitianFile::load(Uplo uplo, const Matrix& a) {
+void HermitianFile::load(Uplo uplo, const Matrix& a, double jitter) {
   const Index n = reader->header().rows;
   if (a.rows() != n || a.cols() != n || a.triangle().value_or(uplo) != uplo) {
     refuse(reader->path(), fmt::format("the target must be {0} x {0}, and store that triangle", n));
   }
   detail::with_element_type(a.precision(),
-                            [&]<class T>() { HermitianPass<T>(*this).load(uplo, a); });
+                            [&]<class T>() { HermitianPass<T>(*this, jitter).load(uplo, a); });
 }
 
-void HermitianFile::load_columns(Index first, const Matrix& panel) {
+void HermitianFile::load_columns(Index first, const Matrix& panel, double jitter) {
   const Index n = reader->header().rows;
   if (panel.rows() != n || panel.triangle() || first < 0 || first > n - panel.cols()) {
     refuse(reader->path(),
            fmt::format("the target must be whole columns of a matrix of size {}", n));
   }
-  detail::with_element_type(panel.precision(),
-                            [&]<class T>() { HermitianPass<T>(*this).load_columns(first, panel); });
+  detail::with_element_type(panel.precision(), [&]<class T>() {
+    HermitianPass<T>(*this, jitter).load_columns(first, panel);
+  });
 }
 
 }  // namespace tilesolve::io

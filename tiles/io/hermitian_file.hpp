@@ -14,11 +14,11 @@ struct HermitianFile {
     bool triangles_are_equal;
   };
 
-  void load(Uplo uplo, const Matrix& a);
-  void load_columns(Index first, const Matrix& panel);
+  void load(Uplo uplo, const Matrix& a, double jitter);
+  void load_columns(Index first, const Matrix& panel, double jitter);
 
   std::unique_ptr<Reader> reader;
-  MatrixFile::Options options;
+  std::optional<Uplo> trust;
   std::optional<Finding> finding{};
 };
 

@@ -41,8 +41,9 @@ struct MatrixFile::State {
 MatrixFile::MatrixFile(const std::filesystem::path& path) : MatrixFile(path, Options{}) {}
 
 MatrixFile::MatrixFile(const std::filesystem::path& path, const Options& options)
-    : state_(std::make_shared<State>()) {
-  state_->file = {open_reader(path, {.square = true, .room = detail::free_host_bytes()}), options};
+    : state_(std::make_shared<State>()), jitter_(options.jitter) {
+  state_->file = {open_reader(path, {.square = true, .room = detail::free_host_bytes()}),
+                  options.trust};
   const Header& header = state_->file.reader->header();
   if (header.rows != header.cols) {
     refuse(path, fmt::format("the matrix is {} x {}, not square", header.rows, header.cols));
@@ -59,14 +60,20 @@ Names MatrixFile::names() const {
   return names;
 }
 
+MatrixFile MatrixFile::with_jitter(double jitter) const {
+  MatrixFile copy = *this;
+  copy.jitter_ = jitter;
+  return copy;
+}
+
 void MatrixFile::load(Uplo uplo, const Matrix& a) const {
   const std::scoped_lock lock(state_->in_use);
-  state_->file.load(uplo, a);
+  state_->file.load(uplo, a, jitter_);
 }
 
 void MatrixFile::load_columns(Index first, const Matrix& panel) const {
   const std::scoped_lock lock(state_->in_use);
-  state_->file.load_columns(first, panel);
+  state_->file.load_columns(first, panel, jitter_);
 }
 
 struct GeneralMatrixFile::State {

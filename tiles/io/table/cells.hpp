@@ -19,6 +19,8 @@ struct Cell {
   std::string text;
   bool quoted = false;
 
+  bool operator==(const Cell&) const = default;
+
   /// A number may have either decimal mark. NA and its like are missing, as an empty cell is.
   [[nodiscard]] Kind kind() const;
   /// If it is digits alone.

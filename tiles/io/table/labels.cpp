@@ -149,8 +149,8 @@ class Labeller {
     if (!expected_.square) return !promoted_ && first_column_is_index(lacks_corner);
     if (width_ != height() + 1) return false;
     // Or else the last row of a larger matrix is missing.
-    return lacks_corner || look_like_labels(first_cells()) ||
-           (heading_ && names_the_rows(*heading_));
+    return lacks_corner || (texts_ > 0 && heading_width() != width_) ||
+           look_like_labels(first_cells()) || (heading_ && names_the_rows(*heading_));
   }
 
   // In a table of any shape, whose first column is mostly numbers.
@@ -202,8 +202,7 @@ class Labeller {
       clear =
           clear && (is_a_count(names.cols) || std::ranges::is_permutation(names.rows, names.cols));
     } else if (!corner.empty()) {
-      clear = is_word(cells[0]) && std::ranges::none_of(corner, is_digit) &&
-              (clear || is_letter(corner[0]));
+      clear = clear && is_word(cells[0]) && std::ranges::none_of(corner, is_digit);
     }
     if (clear) return;
     refuse(path_, heading_->line,

@@ -3,7 +3,9 @@
 #include <fmt/core.h>
 
 #include <algorithm>
+#include <functional>
 
+#include "tiles/io/numbers.hpp"
 #include "tiles/io/refusal.hpp"
 
 namespace tilesolve::io {
@@ -37,37 +39,56 @@ std::vector<Record> read_sample(const std::filesystem::path& path, RecordReader&
   return sample;
 }
 
-// The one that cuts the lines into the most numbers, and the least else. A first cell may be a
-// name.
-char best_separator(const std::vector<Record>& sample) {
-  constexpr int cells_to_try = 64;
-  char best = '\t';
-  std::pair<Index, Index> best_score;
-  for (const char separator : {'\t', ';', ',', blanks}) {
-    std::pair<Index, Index> score;  // the second decides where faults hide every row
-    for (const Record& record : sample) {
-      if (has_comment_mark(record.text)) continue;
-      CellCursor cursor(record.text, separator);
-      const bool starts_with_number = cursor.take().kind() == Kind::number;
-      Index balance = 0;
-      for (int count = 0; count < cells_to_try && !cursor.done(); ++count) {
-        const Kind kind = cursor.take().kind();
-        balance += kind == Kind::number ? 1 : kind == Kind::text ? -1 : 0;
-        if (kind == Kind::number || starts_with_number) ++score.second;
-      }
-      score.first += std::max<Index>(balance, 0);
+// How well a separator cuts lines into numbers, after a first cell that may be a name.
+struct Fit {
+  Index score = 0;
+  Index uses = 0;  // which decides if every row has faults, or just one cell
+
+  void add(std::string_view line, char separator) {
+    constexpr int cells_to_try = 64;
+    CellCursor cursor(line, separator);
+    const bool starts_with_number = cursor.take().kind() == Kind::number;
+    Index numbers = 0;
+    Index words = 0;
+    for (int count = 0; count < cells_to_try && !cursor.done(); ++count) {
+      const Kind kind = cursor.take().kind();
+      if (kind == Kind::number) ++numbers;
+      if (kind == Kind::text) ++words;
     }
-    if (score <= best_score) continue;
-    if (score.first > best_score.first || score.first == 0) best = separator;
-    best_score = score;
+    score += 2 * std::max<Index>(numbers - words, 0) - (starts_with_number && words > 0 ? 1 : 0);
+    uses += numbers;
+    if (starts_with_number)
+      uses += words + (separator != blanks && line.back() == separator ? 1 : 0);
+  }
+};
+
+// Of equals, the first: "1,5;2,5" has as many numbers between its commas.
+char best_separator(const std::vector<Record>& sample) {
+  char best = '\t';
+  std::pair<Index, Index> best_rank;
+  for (const char separator : {'\t', ';', ',', blanks}) {
+    Fit fit;
+    for (const Record& record : sample) {
+      if (!has_comment_mark(record.text)) fit.add(record.text, separator);
+    }
+    const auto rank =
+        fit.score > 0 ? std::pair(fit.score, Index{0}) : std::pair(Index{0}, fit.uses);
+    if (rank <= best_rank) continue;
+    best = separator;
+    best_rank = rank;
   }
   return best;
 }
 
-bool has_bare_number(const Heading& line) {
-  return !line.is_comment && std::ranges::any_of(line.cells, [](const Cell& cell) {
-    return !cell.quoted && cell.kind() == Kind::number;
-  });
+// A title may have a number too, so this goes by the last line.
+void note_quoting(Opening& opening, const std::vector<Heading>& lines) {
+  const auto last = std::find_if(lines.rbegin(), lines.rend(), std::not_fn(&Heading::is_comment));
+  if (last == lines.rend()) return;
+  for (const Cell& cell : last->cells) {
+    if (cell.quoted || cell.kind() != Kind::number) continue;
+    opening.quotes_mark_names = true;
+    if (!parse_integer(cell.text)) opening.quotes_decimal_commas = false;
+  }
 }
 
 // Tells titles and a header from the rows, among the lines that are not comments.
@@ -137,12 +158,10 @@ class BodyFinder {
     if (line.first == Kind::number) {  // with no corner, above a square or a triangle
       if (!has_two_after || line.width == 1) return false;
       if (growth_after(row + 1) == 0) return growth_after(row) == 1;
-      return growth_after(row + 1) == 1 && growth_after(row) <= 0 && next.width <= 2;
+      return growth_after(row + 1) == 1 && line.width > 2 && next.width <= 2;
     }
     if (row > 0 && has_names_for(row)) return false;
-    const auto is_next_name = [&](const Cell& cell) {
-      return cell.text == next.line->cells[0].text;
-    };
+    const auto is_next_name = [&](const Cell& cell) { return cell == next.line->cells[0]; };
     return cells[0].text.empty() || next.first == Kind::number ||
            std::any_of(cells.begin() + 1, cells.end(), is_next_name);
   }
@@ -161,7 +180,7 @@ class BodyFinder {
 }  // namespace
 
 Kind Opening::kind_of(const Cell& cell) const {
-  const bool needs_its_quotes = cell.text.find(separator) != std::string::npos;
+  const bool needs_its_quotes = quotes_decimal_commas && cell.text.find(',') != std::string::npos;
   if (cell.quoted && quotes_mark_names && !needs_its_quotes && !cell.text.empty())
     return Kind::text;
   return cell.kind();
@@ -182,6 +201,7 @@ Opening read_opening(const std::filesystem::path& path, RecordReader& records) {
   if (sample.empty()) refuse(path, "the file is empty");
   Opening opening;
   opening.separator = best_separator(sample);
+  opening.quotes_decimal_commas = opening.separator == ',';
 
   std::vector<Heading> lines;
   for (const auto& [number, text] : sample) {
@@ -194,10 +214,7 @@ Opening read_opening(const std::filesystem::path& path, RecordReader& records) {
     }
     if (!line.cells.empty()) lines.push_back(std::move(line));
   }
-  // A title may have a number too, so the last line decides.
-  const auto last = std::find_if(lines.rbegin(), lines.rend(),
-                                 [](const Heading& line) { return !line.is_comment; });
-  opening.quotes_mark_names = last != lines.rend() && has_bare_number(*last);
+  note_quoting(opening, lines);
 
   const auto [start, is_header] = BodyFinder(opening, lines).find();
   if (start == nullptr) {

@@ -27,6 +27,8 @@ struct Opening {
   char separator = '\t';
   /// Some numbers have no quotes, so that one in quotes is a name.
   bool quotes_mark_names = false;
+  /// Except that a decimal comma needs them, if commas separate and only whole numbers go without.
+  bool quotes_decimal_commas = false;
   /// Comments, titles and perhaps a header, in their order.
   std::vector<Heading> headings;
   /// The last of those is a header that reads like a row of values.

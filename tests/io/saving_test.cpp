@@ -1,0 +1,142 @@
+#include <fcntl.h>
+#include <sys/wait.h>
+#include <unistd.h>
+
+#include <csignal>
+
+#include "tests/io/file_test.hpp"
+
+namespace tilesolve::testing {
+namespace {
+
+class SavedFiles : public OnEachBackend {};
+RUN_ON_EACH_BACKEND(SavedFiles);
+
+TEST_P(SavedFiles, ComeBackToTheLastBit) {
+  const ScratchFolder folder;
+  GuardedContext machine = make_context({.backend = GetParam(), .grid = {2, 2}});
+  std::size_t count = 0;
+  for_each_case({.device_memory = tight_budget}, machine, [&](const Case& c) {
+    const std::array names{"a.npy", "a.mtx", "a.csv", "a.mtx.gz", "a.TSV"};
+    const std::string path = folder.path(names.at(count++ % (c.n == 0 ? 2 : names.size())));
+    SCOPED_TRACE(path);
+    const auto saved = [&](const Dense& like) {
+      const Placed target(c, Dense(like.rows, like.cols));
+      GeneralMatrixFile(path).load(target.matrix());
+      return target.result().values;
+    };
+    Dense a = c.positive_definite();
+    const Placed source(c, a, c.uplo);
+    save_hermitian(path, c.uplo, source.matrix());
+    EXPECT_EQ(saved(a), a.values);
+    const Placed target(c, Dense(c.n, c.n), c.uplo);
+    MatrixFile(path).load(c.uplo, target.matrix());
+    EXPECT_TRUE(agree(target.result(), a, part_of(c.uplo), c.precision, 0));
+
+    save_triangular(path, c.uplo, source.matrix());
+    for_each_index(c.n, c.n, flipped(part_of(c.uplo)),
+                   [&](Index i, Index j) { a(i, j) *= i == j ? 1 : 0; });
+    EXPECT_EQ(saved(a), a.values);
+
+    const Dense b = c.general(c.n, c.side());
+    save(path, Placed(c, b).matrix());
+    EXPECT_EQ(saved(b), b.values);
+  });
+}
+
+class Saving : public FileTest {
+ protected:
+  std::array<double, 4> values_{4, -0.1, -0.1, 1e-300};
+  const Matrix a_ = context_.wrap(values_.data(), 2, 2, 2);
+};
+
+TEST_F(Saving, NamesStayTextInASpreadsheet) {
+  const std::string path = folder_.path("a.csv");
+  save(path, a_, {{"=1+1", "007"}, {"@x", "a \"b\", c"}, "-id"});
+  EXPECT_EQ(content_of(path),
+            "\"'-id\",\"'@x\",\"a \"\"b\"\", c\"\n\"'=1+1\",4.0,-0.1\n\"007\",-0.1,1e-300\n");
+  std::array complex{Value(-1, -2), Value(0.5, 0)};
+  save(folder_.path("a.tsv"), context_.wrap(complex.data(), 1, 2, 1));
+  EXPECT_EQ(content_of(folder_.path("a.tsv")), "(-1-2j)\t(0.5+0j)\n");
+}
+
+TEST_F(Saving, AnyNamesSurviveTheRoundTrip) {
+  const Texts pieces{"=",  "+", "-", "@",  "'", "\"",  ",",  ";", "\t", " ",
+                     "\n", "#", "%", "\\", "1", "0.5", "NA", "é", "a"};
+  Random random(6);
+  const auto draw = [&] {
+    std::string name;
+    for (Index count = between(random, 1, 4); count > 0; --count)
+      name += pieces[between(random, 0, std::ssize(pieces) - 1)];
+    return name;
+  };
+  for (int trial = 0; trial < 400; ++trial) {
+    const Texts labels{draw(), draw()};
+    const Names names{trial % 3 == 1 ? Texts{} : labels, trial % 3 == 2 ? Texts{} : labels};
+    const std::string path = folder_.path(coin(random) ? "a.csv" : "a.tsv");
+    save(path, a_, names);
+    SCOPED_TRACE(content_of(path));
+    ASSERT_EQ(GeneralMatrixFile(path, 2).names().rows, names.rows);
+    ASSERT_EQ(GeneralMatrixFile(path, 2).names().cols, names.cols);
+    ASSERT_EQ(MatrixFile(path).names().rows, labels);
+    ASSERT_EQ(read_path(path), Values(values_.begin(), values_.end()));
+  }
+}
+
+TEST_F(Saving, UnusableOutputsAreRefusedAndLeaveNothingBehind) {
+  for (const std::string& name :
+       Texts{"a.xlsx", "a.npy.gz", "missing/a.npy", std::string(300, 'a') + ".npy"}) {
+    EXPECT_THROW(require_writable_matrix_file(folder_.path(name)), InvalidArgument) << name;
+  }
+  EXPECT_THROW(save(folder_.path("a.csv"), a_, {{"one name"}}), InvalidArgument);
+  EXPECT_THROW(save_vector(folder_.path("a.npy"), a_), InvalidArgument);
+  EXPECT_THROW(save(folder_.path("a.npy"), context_.allocate_triangle(2, Precision::Double)),
+               InvalidArgument);
+  require_writable_matrix_file(folder_.path("a.npy"));
+  EXPECT_EQ(folder_.file_count(), 0);
+}
+
+TEST_F(Saving, KeepsALinkAndThePermissions) {
+  namespace fs = std::filesystem;
+  const std::string link = folder_.path("link.csv");
+  fs::create_symlink("target.csv", link);
+  save(link, a_);
+  const fs::perms permissions =
+      fs::perms::owner_read | fs::perms::owner_write | fs::perms::group_read;
+  fs::permissions(link, permissions);
+  save(link, a_);
+  EXPECT_TRUE(fs::is_symlink(link));
+  EXPECT_EQ(fs::status(folder_.path("target.csv")).permissions(), permissions);
+}
+
+bool has_unnamed_files(const std::string& folder) {
+  const int descriptor = open(folder.c_str(), O_WRONLY | O_TMPFILE, 0600);
+  return descriptor >= 0 && close(descriptor) == 0;
+}
+
+// Past the limit on a file's size, a write kills the process, or fails if the signal is ignored.
+TEST_F(Saving, AKillOrAFullDiskInMidWriteLeavesTheInputWholeAndNothingElse) {
+  const Matrix a = context_.allocate_triangle(100, Precision::Double);
+  TestMatrix(TestMatrix::Kind::Min).load(Uplo::Lower, a);
+  const ScratchFolder logs;
+  for (const auto& [name, disposition, status] :
+       {std::tuple{"a.npy", "-", 128 + SIGXFSZ}, std::tuple{"a.csv", "''", 4}}) {
+    const std::string path = folder_.path(name);
+    save_hermitian(path, Uplo::Lower, a);
+    const std::string before = content_of(path);
+    const std::string command = fmt::format(
+        "exec >{3} 2>&1; trap {0} XFSZ; ulimit -c 0; ulimit -f 8; '{1}' --backend cpu --input {2} "
+        "--output {2}; exit $?",
+        disposition, (build_folder() / "bin/potri").string(), path, logs.path("log"));
+    const int result = std::system(command.c_str());  // NOLINT(concurrency-mt-unsafe)
+    EXPECT_EQ(WEXITSTATUS(result), status) << content_of(logs.path("log"));
+    EXPECT_TRUE(content_of(path) == before);
+    if (has_unnamed_files(folder_.path(""))) {
+      EXPECT_EQ(folder_.file_count(), 1);
+    }
+    std::filesystem::remove(path);
+  }
+}
+
+}  // namespace
+}  // namespace tilesolve::testing
