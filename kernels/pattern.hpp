@@ -54,8 +54,8 @@ TILESOLVE_HOST_DEVICE inline Entry formula(Pattern::Kind kind, Index i, Index j)
 
 /// The value for row i and column j of the target.
 TILESOLVE_HOST_DEVICE inline Entry entry_of(const Pattern& pattern, Index i, Index j) {
-  const Index row = pattern.first_row + i;
-  const Index col = pattern.first_col + j;
+  const Index row = pattern.first_row + (pattern.transposed ? j : i);
+  const Index col = pattern.first_col + (pattern.transposed ? i : j);
   if (pattern.kind == Pattern::Kind::constant)
     return row == col ? pattern.diagonal : pattern.off_diagonal;
   Entry entry = formula(pattern.kind, row, col);

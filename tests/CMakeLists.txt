@@ -2,9 +2,10 @@ find_package(GTest REQUIRED)
 pkg_check_modules(LAPACKE REQUIRED IMPORTED_TARGET lapacke)
 
 add_executable(tilesolve_tests
-  api/accuracy_test.cpp api/blas_test.cpp api/checks_test.cpp api/cholesky_test.cpp api/context_test.cpp
-  api/failure_test.cpp api/jitter_test.cpp api/mixed_solve_test.cpp apps/potri_test.cpp executors/trace_test.cpp kernels/large_tiles_test.cpp
-  placement/placement_test.cpp
+  api/accuracy_test.cpp api/blas_test.cpp api/checks_test.cpp api/cholesky_test.cpp
+  api/context_test.cpp api/embedding_test.cpp api/failure_test.cpp api/jitter_test.cpp
+  api/mixed_solve_test.cpp apps/potri_test.cpp apps/progress_bar_test.cpp apps/subcommands_test.cpp
+  executors/trace_test.cpp kernels/large_tiles_test.cpp placement/placement_test.cpp
   support/cases.cpp support/dense.cpp support/files.cpp support/guarded_executor.cpp
   support/machine.cpp)
 target_link_libraries(tilesolve_tests PRIVATE
@@ -12,7 +13,7 @@ target_link_libraries(tilesolve_tests PRIVATE
   PkgConfig::LAPACKE PkgConfig::OpenBLAS)
 target_compile_definitions(tilesolve_tests PRIVATE TILESOLVE_SOURCE_DIR="${PROJECT_SOURCE_DIR}")
 target_compile_options(tilesolve_tests PRIVATE -O1)  # halves their build time
-add_dependencies(tilesolve_tests potri)
+add_dependencies(tilesolve_tests potri tilesolve_command)
 if(TILESOLVE_HAVE_CUDA)  # cuSOLVER is the peer for accuracy
   target_compile_definitions(tilesolve_tests PRIVATE TILESOLVE_HAVE_CUDA)
   target_link_libraries(tilesolve_tests PRIVATE CUDA::cudart_static CUDA::cublas CUDA::cusolver)

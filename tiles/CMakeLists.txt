@@ -20,8 +20,8 @@ add_subdirectory(executors)
 add_library(tilesolve_api OBJECT
   api/blas.cpp api/checks.cpp api/cholesky.cpp api/context.cpp api/engine.cpp api/entrywise.cpp
   api/jitter.cpp api/lapack.cpp api/matrix.cpp api/mixed_solve.cpp api/norm_estimate.cpp
-  api/norms.cpp api/operands.cpp api/scaled_system.cpp api/scratch.cpp api/start_engine.cpp
-  api/test_matrix.cpp api/tile_size.cpp api/trace.cpp)
+  api/norms.cpp api/operands.cpp api/run_together.cpp api/scaled_system.cpp api/scratch.cpp
+  api/start_engine.cpp api/test_matrix.cpp api/tile_size.cpp api/trace.cpp)
 target_compile_definitions(tilesolve_api PRIVATE TILESOLVE_VERSION="${PROJECT_VERSION}")
 target_link_libraries(tilesolve_api
   PUBLIC tilesolve_algorithms tilesolve_placement tilesolve_executors fmt::fmt)

@@ -1,6 +1,7 @@
 #pragma once
 
 #include <cstddef>
+#include <functional>
 #include <memory>
 #include <optional>
 #include <string>
@@ -82,6 +83,23 @@ class TILESOLVE_API Context {
     return wrap_array(data, precision_of<T>, rows, cols, ld, tile_size);
   }
 
+  /// The same for a row-major array, whose rows are `ld` entries apart.
+  template <Element T>
+  [[nodiscard]] Matrix wrap_row_major(T* data, Index rows, Index cols, Index ld,
+                                      Index tile_size = 0) {
+    return wrap_rows(data, precision_of<T>, rows, cols, ld, tile_size);
+  }
+
+  /// Later calls behave as if they ran on this cudaStream_t: after what it holds, and before what
+  /// it gets next. It must live until it is replaced, or the last call. Null, as at first, is the
+  /// legacy default stream. The CPU back end ignores it.
+  void set_stream(void* cuda_stream);
+
+  /// While it works, a call asks `should_stop` on the calling thread, some twenty times a second,
+  /// and throws Interrupted if that returns true or throws. A GPU then gets its work only half a
+  /// second ahead. The function must not use this context. An empty one ends this.
+  void set_interrupt(std::function<bool()> should_stop);
+
   /// Finishes all work that has been started, and throws its first error.
   void wait() const;
 
@@ -91,6 +109,8 @@ class TILESOLVE_API Context {
   explicit Context(std::shared_ptr<detail::Engine> engine);
   Matrix wrap_array(void* data, Precision precision, Index rows, Index cols, Index ld,
                     Index tile_size);
+  Matrix wrap_rows(void* data, Precision precision, Index rows, Index cols, Index ld,
+                   Index tile_size);
 
   std::shared_ptr<detail::Engine> engine_;
 };

@@ -31,6 +31,12 @@ class TILESOLVE_API DeviceError : public Error {
   using Error::Error;
 };
 
+/// Context::set_interrupt's function asked for a stop. What was being written is left half done.
+class TILESOLVE_API Interrupted : public Error {
+ public:
+  using Error::Error;
+};
+
 /// The values of the matrix rule the operation out. The context stays usable.
 class TILESOLVE_API NumericalError : public Error {
  public:

@@ -71,8 +71,6 @@ class Triangles : public Blas<T> {
   using Blas<T>::size;
   using Blas<T>::stream;
 
-  static constexpr Index few_vectors = 8;
-
   [[nodiscard]] bool has_own_potrf() const {
     return stream().has_fp64_tensor_cores() && !is_complex(precision_of<T>);
   }

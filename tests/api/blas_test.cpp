@@ -130,6 +130,21 @@ TEST_P(TileBlas, TrmmMatchesBlas) {
   });
 }
 
+TEST_P(TileBlas, AZeroAlphaReadsNeitherFactor) {
+  for_each_variant(GetParam(), guarded(), 3, [](const Case& c, int routine) {
+    const Value beta = c.one_of<bool>(2) ? 2 : 0;
+    Dense start = c.positive_definite();
+    const Placed nans(c, unread_if_zero(0, start));
+    const Placed result(c, unread_if_zero(beta, start));
+    const Matrix& a = nans.matrix();
+    if (routine == 0) gemm(Op::NoTrans, Op::ConjTrans, 0, a, a, beta, result.matrix());
+    if (routine == 1) hemm(c.one_of<Side>(2), c.uplo, 0, a, a, beta, result.matrix());
+    if (routine == 2) herk(c.uplo, Op::NoTrans, 0, a, beta.real(), result.matrix());
+    for (Value& value : start.values) value *= beta;
+    EXPECT_TRUE(agree(result.result(), start, part_of(c.uplo), c.precision, 0));
+  });
+}
+
 TEST_P(TileBlas, LacpyAndLasetMatchLapack) {
   for_each_variant(GetParam(), guarded(), 4, [](const Case& c, int variant) {
     const bool whole = variant % 2 == 0;

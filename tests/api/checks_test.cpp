@@ -48,6 +48,32 @@ TEST_P(Checks, FailWhenOneEntryIsSlightlyOff) {
   }
 }
 
+TEST_P(Checks, OfASolutionAndOfTheInversesFactorFailToo) {
+  const Index n = 300;
+  const Matrix a = loaded(random_, n, Precision::Double, 64);
+  const Matrix b = a.context().allocate(n, 2, Precision::Double, 64);
+  const Matrix x = a.context().allocate(n, 2, Precision::Double, 64);
+  // The small column is judged on its own scale.
+  Dense values(n, 2);
+  for (Index i = 0; i < n; ++i) std::tie(values(i, 0), values(i, 1)) = std::pair(1e20, 1.0);
+  upload(values, b);
+  upload(values, x);
+  posv(Uplo::Lower, a, x);
+  EXPECT_TRUE(ratio_passes(solution_ratio(random_, x, b)));
+  values = download(x);
+  values(n - 1, 1) *= 1 + 1e-9;
+  upload(values, x);
+  EXPECT_FALSE(ratio_passes(solution_ratio(random_, x, b)));
+  laset(0, 0, x);
+  EXPECT_FALSE(ratio_passes(solution_ratio(random_, x, b)));
+
+  random_.load(Uplo::Lower, a);
+  factor_of_inverse(a, Uplo::Lower);
+  EXPECT_TRUE(ratio_passes(inverse_factor_ratio(random_, Uplo::Lower, a)));
+  spoil(a, 200, 3, 1e-9);
+  EXPECT_FALSE(ratio_passes(inverse_factor_ratio(random_, Uplo::Lower, a)));
+}
+
 TEST_P(Checks, FailOnAResultThatIsNotFinite) {
   for (const double bad : {std::nan(""), HUGE_VAL}) {
     const Matrix a = loaded(random_, 50, Precision::Double, 16);

@@ -20,48 +20,56 @@ class Arguments : public OnEachBackend {};
 RUN_ON_EACH_BACKEND(Arguments);
 
 template <class Error = InvalidArgument>
-void expect_refusal(const std::function<void()>& call, const char* cause) {
+void expect_error(const std::function<void()>& call, const char* cause) {
   EXPECT_THAT(call, ThrowsMessage<Error>(HasSubstr(cause)));
 }
 
 TEST(ContextOptions, ThatContradictEachOtherAreRefused) {
-  expect_refusal([] { Context({.grid = Grid{0, 2}}); }, "from 1 to 64");
-  expect_refusal([] { Context({.grid = Grid{1 << 16, 1 << 16}}); }, "from 1 to 64");
-  expect_refusal([] { Context({.devices = {0}, .grid = Grid{2, 2}}); }, "needs 4 devices");
-  expect_refusal([] { Context({.backend = Backend::Cpu, .devices = {0}}); }, "name GPUs");
+  expect_error([] { Context({.grid = Grid{0, 2}}); }, "from 1 to 64");
+  expect_error([] { Context({.grid = Grid{1 << 16, 1 << 16}}); }, "from 1 to 64");
+  expect_error([] { Context({.devices = {0}, .grid = Grid{2, 2}}); }, "needs 4 devices");
+  expect_error([] { Context({.backend = Backend::Cpu, .devices = {0}}); }, "name GPUs");
 }
 
 TEST_P(Arguments, BadShapesAreRefused) {
   Context context({GetParam()});
   std::vector<double> array(16);
   const Precision d = Precision::Double;
-  expect_refusal([&] { return context.allocate(-1, 2, d); }, "-1 x 2");
-  expect_refusal([&] { return context.allocate(2, 2, d, -3); }, "tile size");
-  expect_refusal([&] { return context.allocate(100000, 100000, d, 1); }, "at least 196");
-  expect_refusal([&] { return context.wrap(array.data(), 4, 4, 3); }, "leading dimension");
-  expect_refusal([&] { return context.wrap<double>(nullptr, 4, 4, 4); }, "null");
+  expect_error([&] { return context.allocate(-1, 2, d); }, "-1 x 2");
+  expect_error([&] { return context.allocate(2, 2, d, -3); }, "tile size");
+  expect_error([&] { return context.allocate(100000, 100000, d, 1); }, "at least 196");
+  expect_error([&] { return context.wrap(array.data(), 4, 4, 3); }, "leading dimension");
+  expect_error([&] { return context.wrap_row_major(array.data(), 2, 4, 3); }, "leading dimension");
+  expect_error([&] { return context.wrap<double>(nullptr, 4, 4, 4); }, "null");
   for (const Index n : {Index{20'000'000}, Index{1} << 40, std::numeric_limits<Index>::max()}) {
-    expect_refusal<OutOfMemory>([&] { return context.allocate_triangle(n, d); }, "needs");
+    expect_error<OutOfMemory>([&] { return context.allocate_triangle(n, d); }, "needs");
   }
 
   const Matrix square = context.allocate(4, 4, d, 2);
   const Matrix wide = context.allocate(3, 4, d, 2);
   const Matrix lower = context.allocate_triangle(4, d, Uplo::Lower, 2);
-  expect_refusal([&] { potrf(Uplo::Lower, wide); }, "not square");
-  expect_refusal([&] { potrf(Uplo::Upper, lower); }, "only the lower");
-  expect_refusal([&] { potrs(Uplo::Lower, lower, wide); }, "4 and 3");
-  expect_refusal([&] { potrs(Uplo::Lower, square, square); }, "also be an input");
-  expect_refusal([&] { potrs(Uplo::Lower, square, lower); }, "whole matrix");
-  expect_refusal([&] { potrs(Uplo::Lower, lower, context.allocate(4, 1, d, 3)); }, "tile sizes");
-  expect_refusal([&] { potrs(Uplo::Lower, lower, context.allocate(4, 1, Precision::Single, 2)); },
-                 "precisions");
-  expect_refusal([&] { potrs(Uplo::Lower, lower, Context({GetParam()}).allocate(4, 1, d, 2)); },
-                 "contexts");
-  expect_refusal(
+  expect_error([&] { potrf(Uplo::Lower, wide); }, "not square");
+  expect_error([&] { potrf(Uplo::Upper, lower); }, "only the lower");
+  expect_error([&] { potrs(Uplo::Lower, lower, wide); }, "4 and 3");
+  expect_error([&] { potrs(Uplo::Lower, square, square); }, "also be an input");
+  expect_error([&] { potrs(Uplo::Lower, square, lower); }, "whole matrix");
+  expect_error([&] { potrs(Uplo::Lower, lower, context.allocate(4, 1, d, 3)); }, "tile sizes");
+  expect_error([&] { potrs(Uplo::Lower, lower, context.allocate(4, 1, Precision::Single, 2)); },
+               "precisions");
+  expect_error([&] { potrs(Uplo::Lower, lower, Context({GetParam()}).allocate(4, 1, d, 2)); },
+               "contexts");
+  expect_error(
       [&] { trsm(Side::Right, Uplo::Lower, Op::NoTrans, Diag::Unit, Value(0, 1), lower, wide); },
       "complex");
-  expect_refusal([&] { square.read(2, 2, 3, 1, array.data(), 3); }, "outside");
-  expect_refusal([&] { square.read(0, 0, 1, 1, std::vector<float>(1).data(), 1); }, "precision");
+  expect_error([&] { posv(Uplo::Lower, lower, wide); }, "4 and 3");
+  expect_error([&] { solve_mixed(lower, wide); }, "4 and 3");
+  expect_error([&] { lacpy(square, wide); }, "4 x 4 and 3 x 4");
+  expect_error([&] { laset(0, 1, lower); }, "whole matrix");
+  expect_error([&] { mirror(Uplo::Lower, lower); }, "whole matrix");
+  const Matrix complex = context.allocate(4, 4, Precision::ComplexDouble, 2);
+  expect_error([&] { herk(Uplo::Lower, Op::Trans, 1, complex, 0, complex); }, "herk takes");
+  expect_error([&] { square.read(2, 2, 3, 1, array.data(), 3); }, "outside");
+  expect_error([&] { square.read(0, 0, 1, 1, std::vector<float>(1).data(), 1); }, "precision");
 }
 
 TEST_P(Arguments, AWrappedArrayTakesItsPartnersTileSize) {

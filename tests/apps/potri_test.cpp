@@ -1,12 +1,6 @@
-#include <fmt/format.h>
-#include <gmock/gmock.h>
-#include <sys/wait.h>
-
 #include <cmath>
-#include <cstdlib>
-#include <nlohmann/json.hpp>
 
-#include "tests/support/files.hpp"
+#include "tests/apps/command.hpp"
 #include "tests/support/machine.hpp"
 
 namespace tilesolve::testing {
@@ -15,33 +9,10 @@ namespace {
 using ::testing::ContainsRegex;
 using ::testing::HasSubstr;
 
-struct Finished {
-  int status;
-  std::string out;
-  std::string err;
-
-  [[nodiscard]] nlohmann::json json() const { return nlohmann::json::parse(out); }
-};
-
-// `before` is what a shell user would type before the command.
 Finished potri(const std::string& arguments, const std::string& before = "") {
-  const ScratchFolder folder;
-  const std::string command = fmt::format(
-      "unset CHECK_RESULT CHECK_RESULT_POTRS; {} '{}' {} >{} 2>{}", before,
-      (build_folder() / "bin/potri").string(), arguments, folder.path("out"), folder.path("err"));
-  const int status = std::system(command.c_str());  // NOLINT(concurrency-mt-unsafe)
-  return {WIFEXITED(status) ? WEXITSTATUS(status) : -1, content_of(folder.path("out")),
-          content_of(folder.path("err"))};
+  return run_built("potri", arguments, before);
 }
 
-void expect_refusal(const Finished& run, int status, const char* cause) {
-  EXPECT_EQ(run.status, status) << run.err;
-  EXPECT_EQ(run.out, "");
-  EXPECT_THAT(run.err, HasSubstr(cause));
-  EXPECT_EQ(std::ranges::count(run.err, '\n'), 1) << run.err;
-}
-
-constexpr const char* no_gpu = "CUDA_VISIBLE_DEVICES=";
 constexpr const char* small_matrix = "%%MatrixMarket matrix array real symmetric\n2 2\n4\n2\n2\n";
 
 TEST(Command, RefusesBadArgumentsInOneLine) {
@@ -191,7 +162,6 @@ TEST_P(CommandOn, MatchesTheReferencesOfThePublicMatrices) {
   const std::vector<PublicMatrix> matrices = public_matrices();
   if (matrices.empty()) GTEST_SKIP() << "the public matrices are not there";
   for (const auto& [path, info, log_determinant, trace] : matrices) {
-    if (path.extension() == ".csv") continue;  // not one of the formats
     // Starting a GPU takes a second, and the small files test the reader alone.
     if (GetParam() == Backend::Cuda && !path.parent_path().string().ends_with("spd") &&
         !path.parent_path().string().ends_with("indefinite")) {

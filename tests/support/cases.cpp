@@ -60,7 +60,9 @@ void for_each_case(const Machine& machine, GuardedContext& context,
 
 Placed::Placed(const Case& where, const Dense& values, std::optional<Uplo> triangle)
     : part_(triangle ? part_of(*triangle) : Part::Full),
-      ld_(values.rows + between(where.random, 1, 3)) {
+      row_major_(where.one_of<bool>(2)),
+      ld_((row_major_ ? values.cols : values.rows) + between(where.random, 1, 3)),
+      lines_(row_major_ ? values.rows : values.cols) {
   Context& context = where.machine.context;
   if (where.residence == Residence::Owned) {
     matrix_ =
@@ -71,10 +73,10 @@ Placed::Placed(const Case& where, const Dense& values, std::optional<Uplo> trian
     return;
   }
   with_element_type(where.precision, [&]<class T>() {
-    host_array_.assign(std::max<Index>(ld_ * values.cols, 1) * sizeof(T), marker);
+    host_array_.assign(std::max<Index>(ld_ * lines_, 1) * sizeof(T), marker);
     T* array = reinterpret_cast<T*>(host_array_.data());
     for_each_index(values.rows, values.cols, part_,
-                   [&](Index i, Index j) { array[i + j * ld_] = narrow<T>(values(i, j)); });
+                   [&](Index i, Index j) { array[offset_of(i, j)] = narrow<T>(values(i, j)); });
     if (where.residence == Residence::DeviceArray) {
       GuardedExecutor* executor = where.machine.executor;
       const auto device =
@@ -83,11 +85,13 @@ Placed::Placed(const Case& where, const Dense& values, std::optional<Uplo> trian
           executor->allocate(device, host_array_.size()),
           [executor, device](std::byte* memory) { executor->release(device, memory); }};
       T* on_device = reinterpret_cast<T*>(device_array_.get());
-      padded_ = context.wrap(on_device, ld_, values.cols, ld_, ld_ + values.cols);
-      padded_->write(0, 0, ld_, values.cols, array, ld_);
+      padded_ = context.wrap(on_device, ld_, lines_, ld_, ld_ + lines_);
+      padded_->write(0, 0, ld_, lines_, array, ld_);
       array = on_device;
     }
-    matrix_ = context.wrap(array, values.rows, values.cols, ld_, where.tile_size);
+    matrix_ = row_major_
+                  ? context.wrap_row_major(array, values.rows, values.cols, ld_, where.tile_size)
+                  : context.wrap(array, values.rows, values.cols, ld_, where.tile_size);
   });
 }
 
@@ -96,21 +100,22 @@ Dense Placed::result() const {
   matrix_->context().wait();
   Dense values(matrix_->rows(), matrix_->cols());
   with_element_type(matrix_->precision(), [&]<class T>() {
-    std::vector<T> array(ld_ * values.cols);
+    std::vector<T> array(ld_ * lines_);
     if (padded_) {
-      padded_->read(0, 0, ld_, values.cols, array.data(), ld_);
+      padded_->read(0, 0, ld_, lines_, array.data(), ld_);
     } else {
       std::copy_n(reinterpret_cast<const T*>(host_array_.data()), array.size(), array.begin());
     }
     Index disturbed = 0;
-    for_each_index(ld_, values.cols, Part::Full, [&](Index i, Index j) {
-      const auto entry = std::span(array).subspan(i + j * ld_, 1);
-      if (i < values.rows && contains(part_, i, j)) {
-        values(i, j) = entry[0];
-      } else if (std::ranges::count(std::as_bytes(entry), marker) != sizeof(T)) {
-        ++disturbed;
-      }
-    });
+    for_each_index(row_major_ ? lines_ : ld_, row_major_ ? ld_ : lines_, Part::Full,
+                   [&](Index i, Index j) {
+                     const auto entry = std::span(array).subspan(offset_of(i, j), 1);
+                     if (i < values.rows && j < values.cols && contains(part_, i, j)) {
+                       values(i, j) = entry[0];
+                     } else if (std::ranges::count(std::as_bytes(entry), marker) != sizeof(T)) {
+                       ++disturbed;
+                     }
+                   });
     EXPECT_EQ(disturbed, 0) << "entries outside the triangle, or in the padding, were written";
   });
   return values;

@@ -42,7 +42,8 @@ struct Case {
 void for_each_case(const Machine& machine, GuardedContext& context,
                    const std::function<void(const Case&)>& test);
 
-/// Values placed as a case says. In an array, the padding and any unused triangle hold a NaN.
+/// Values placed as a case says. An array is row-major half of the time, and its padding and any
+/// unused triangle hold a NaN.
 class Placed {
  public:
   Placed(const Case& where, const Dense& values, std::optional<Uplo> triangle = std::nullopt);
@@ -52,8 +53,14 @@ class Placed {
   [[nodiscard]] Dense result() const;
 
  private:
+  [[nodiscard]] Index offset_of(Index i, Index j) const {
+    return row_major_ ? j + i * ld_ : i + j * ld_;
+  }
+
   Part part_;
+  bool row_major_;
   Index ld_;
+  Index lines_;
   std::vector<std::byte> host_array_;
   std::shared_ptr<std::byte> device_array_;
   std::optional<Matrix> padded_;

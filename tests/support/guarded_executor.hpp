@@ -28,6 +28,10 @@ class GuardedExecutor final : public detail::Executor {
   void submit(const detail::Job& job) override;
   void end_flow() override { inner_->end_flow(); }
   void wait() override { inner_->wait(); }
+  void set_stream(void* stream) override { inner_->set_stream(stream); }
+  void set_interrupt(const detail::Interrupt& interrupt) override {
+    inner_->set_interrupt(interrupt);
+  }
   [[nodiscard]] double completed_flops() override { return inner_->completed_flops(); }
 
   [[nodiscard]] std::size_t live_allocations() const { return regions_.size(); }

@@ -36,7 +36,7 @@ void hemm(Flow& flow, Symmetry symmetry, Side side, Scalar alpha, const Block& a
 /// C = alpha A A^H + beta C, or alpha A A^T + beta C.
 void herk(Flow& flow, Symmetry symmetry, Scalar alpha, const Block& a, Scalar beta, const Block& c);
 
-// These take any part of a matrix of any shape, and see their result as it is stored.
+// These take any part of a matrix of any shape.
 void generate(Flow& flow, const Pattern& pattern, Part part, const Block& a);
 /// B = A, in B's precision.
 void lacpy(Flow& flow, Part part, const Block& a, const Block& b);

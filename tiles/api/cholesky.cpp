@@ -142,8 +142,7 @@ std::vector<double> Cholesky::inverse_diagonal() && {
 }
 
 std::vector<double> Cholesky::inverse_diagonal() const& {
-  const Matrix copy = factor_.context().allocate_triangle(factor_.rows(), factor_.precision(),
-                                                          uplo_, factor_.tile_size());
+  const Matrix copy = triangle_like(uplo_, factor_);
   lacpy(uplo_, factor_, copy);
   return inverse_diagonal_in_place(uplo_, copy);
 }

@@ -72,7 +72,7 @@ Grid Context::grid() const { return engine_of(*this).placement().options().grid;
 std::string Context::description() const { return engine_of(*this).description(); }
 Statistics Context::statistics() const { return engine_of(*this).placement().statistics(); }
 
-double Context::completed_flops() const { return engine_of(*this).completed_flops(); }
+double Context::completed_flops() const { return engine_of(*this).executor().completed_flops(); }
 
 Matrix Context::allocate(Index rows, Index cols, Precision precision, Index tile_size) {
   return allocate_matrix(
@@ -95,6 +95,21 @@ Matrix Context::wrap_array(void* data, Precision precision, Index rows, Index co
   if (data == nullptr && rows > 0 && cols > 0) throw InvalidArgument("the array is null");
   return Internals::make_matrix(engine_,
                                 engine_->placement().borrow(layout, data, std::max<Index>(ld, 1)));
+}
+
+Matrix Context::wrap_rows(void* data, Precision precision, Index rows, Index cols, Index ld,
+                          Index tile_size) {
+  if (rows < 0 || cols < 0 || ld < cols) {
+    throw InvalidArgument(fmt::format(
+        "a row-major array cannot be {} x {} with a leading dimension of {}", rows, cols, ld));
+  }
+  return transposed(wrap_array(data, precision, cols, rows, ld, tile_size));
+}
+
+void Context::set_stream(void* cuda_stream) { engine_of(*this).executor().set_stream(cuda_stream); }
+
+void Context::set_interrupt(std::function<bool()> should_stop) {
+  engine_of(*this).executor().set_interrupt(Interrupt(std::move(should_stop)));
 }
 
 void Context::wait() const { engine_of(*this).wait(); }

@@ -47,6 +47,10 @@ std::shared_ptr<Report> Engine::watch(Concern concern) {
 void Engine::run(const Flow& flow) {
   try {
     placement_.run(flow);
+  } catch (const Interrupted&) {
+    drain();
+    watches_.clear();  // they saw half-done work
+    throw;
   } catch (...) {
     drain();
     throw;

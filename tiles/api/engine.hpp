@@ -25,7 +25,7 @@ class Engine {
   [[nodiscard]] Backend backend() const { return backend_; }
   [[nodiscard]] const std::string& description() const { return description_; }
   Placement& placement() { return placement_; }
-  double completed_flops() { return executor_->completed_flops(); }
+  Executor& executor() { return *executor_; }
 
   /// A report that the next wait() completes, and throws about if it has a bad row.
   std::shared_ptr<Report> watch(Concern concern);

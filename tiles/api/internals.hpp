@@ -13,14 +13,17 @@ namespace tilesolve::detail {
 
 /// The state behind a Matrix.
 struct MatrixState {
-  MatrixState(std::shared_ptr<Engine> its_engine, std::shared_ptr<Storage> its_storage)
-      : engine(std::move(its_engine)), storage(std::move(its_storage)) {}
+  MatrixState(std::shared_ptr<Engine> its_engine, std::shared_ptr<Storage> its_storage,
+              bool is_row_major)
+      : engine(std::move(its_engine)), storage(std::move(its_storage)), row_major(is_row_major) {}
   MatrixState(const MatrixState&) = delete;
   MatrixState& operator=(const MatrixState&) = delete;
   ~MatrixState() { engine->drain(); }
 
   std::shared_ptr<Engine> engine;
   std::shared_ptr<Storage> storage;
+  /// The storage holds the transpose.
+  bool row_major;
 };
 
 /// The library's way into its public classes.
@@ -29,8 +32,9 @@ struct Internals {
   static const MatrixState& state(const Matrix& matrix);
 
   static Context make_context(std::shared_ptr<Engine> engine) { return Context(std::move(engine)); }
-  static Matrix make_matrix(std::shared_ptr<Engine> engine, std::shared_ptr<Storage> storage) {
-    return Matrix(std::make_shared<MatrixState>(std::move(engine), std::move(storage)));
+  static Matrix make_matrix(std::shared_ptr<Engine> engine, std::shared_ptr<Storage> storage,
+                            bool row_major = false) {
+    return Matrix(std::make_shared<MatrixState>(std::move(engine), std::move(storage), row_major));
   }
   static Cholesky make_cholesky(Matrix factor, Uplo uplo, double log_determinant, double jitter) {
     return {std::move(factor), uplo, log_determinant, jitter};
@@ -45,7 +49,18 @@ struct Internals {
 inline Engine& engine_of(const Context& context) { return *Internals::engine(context); }
 inline Engine& engine_of(const Matrix& matrix) { return *Internals::state(matrix).engine; }
 inline const Storage& storage_of(const Matrix& matrix) { return *Internals::state(matrix).storage; }
-inline Block block_of(const Matrix& matrix) { return Block(storage_of(matrix)); }
+inline bool is_row_major(const Matrix& matrix) { return Internals::state(matrix).row_major; }
+
+inline Block block_of(const Matrix& matrix) {
+  const Block stored(storage_of(matrix));
+  return is_row_major(matrix) ? transpose(stored) : stored;
+}
+
+/// The same storage, in the other order.
+inline Matrix transposed(const Matrix& matrix) {
+  const MatrixState& state = Internals::state(matrix);
+  return Internals::make_matrix(state.engine, state.storage, !state.row_major);
+}
 
 /// Runs the tasks that `emit(flow)` emits, where `matrix` is.
 template <class Emit>

@@ -1,6 +1,7 @@
 #include "tiles/algorithms/algorithms.hpp"
 #include "tiles/api/internals.hpp"
 #include "tiles/api/operands.hpp"
+#include "tiles/api/run_together.hpp"
 #include "tilesolve/routines.hpp"
 
 namespace tilesolve {
@@ -49,10 +50,8 @@ void potri(Uplo uplo, const Matrix& factor) {
 void potrs(Uplo uplo, const Matrix& factor, const Matrix& b) {
   require_triangle(uplo, factor);
   require_side(Side::Left, factor, b);
-  const auto m = conformed({factor, b});
-  run_flow(b, [&](Flow& flow) {
-    algorithms::potrs(flow, as_lower(uplo, block_of(m[0])), block_of(m[1]));
-  });
+  run_together({{factor, part_of(uplo)}, {b}}, needs_of_solve(Side::Left, b),
+               [&](Flow& flow, auto m) { algorithms::potrs(flow, as_lower(uplo, m[0]), m[1]); });
 }
 
 void posv(Uplo uplo, const Matrix& a, const Matrix& b) {

@@ -25,10 +25,11 @@ Matrix with_tile_size(const Matrix& matrix, Index tile_size) {
   // Tiles of two sizes on one array cannot be ordered against each other.
   engine_of(matrix).drain();
   const Address array = storage.homes.empty() ? Address{nullptr, storage.rows} : storage.homes[0];
-  return with_element_type(storage.precision, [&]<class T>() {
+  const Matrix stored = with_element_type(storage.precision, [&]<class T>() {
     return matrix.context().wrap(reinterpret_cast<T*>(array.data), storage.rows, storage.cols,
                                  array.ld, tile_size);
   });
+  return is_row_major(matrix) ? transposed(stored) : stored;
 }
 
 bool begin_alike(const Storage& one, const Storage& other) {
@@ -81,9 +82,9 @@ void require_scalars(const Matrix& a, std::initializer_list<Scalar> scalars) {
   }
 }
 
-std::vector<Matrix> conformed(std::initializer_list<Matrix> operands) {
-  const Matrix& result = *std::rbegin(operands);
-  const Matrix* model = std::ranges::find_if(
+std::vector<Matrix> conformed(const std::vector<Matrix>& operands) {
+  const Matrix& result = operands.back();
+  auto model = std::ranges::find_if(
       operands, [](const Matrix& operand) { return !is_one_array(storage_of(operand)); });
   if (model == operands.end()) model = std::ranges::max_element(operands, {}, &Matrix::tile_size);
 

@@ -26,6 +26,6 @@ void require_scalars(const Matrix& a, std::initializer_list<Scalar> scalars);
 /// The operands of one routine, with one tile size. The last is the result, and is none of the
 /// others. Wrapped arrays and single tiles are cut anew where that is needed; the routine then runs
 /// to its end.
-std::vector<Matrix> conformed(std::initializer_list<Matrix> operands);
+std::vector<Matrix> conformed(const std::vector<Matrix>& operands);
 
 }  // namespace tilesolve::detail

@@ -11,8 +11,11 @@
 namespace tilesolve::detail {
 namespace {
 
-Precision low_precision_for(const Matrix& a) {
-  return is_complex(a.precision()) ? Precision::ComplexSingle : Precision::Single;
+// The half-precision kernel is for lower triangles, which a row-major upper one is too.
+Matrix low_triangle_for(Uplo uplo, const Matrix& a) {
+  const Precision low = is_complex(a.precision()) ? Precision::ComplexSingle : Precision::Single;
+  const Matrix lower = a.context().allocate_triangle(a.rows(), low, Uplo::Lower, a.tile_size());
+  return uplo == Uplo::Lower ? lower : transposed(lower);
 }
 
 const Matrix& holding(const std::vector<double>& values, const Matrix& reals) {
@@ -39,9 +42,8 @@ void convert(const Matrix& from, const Matrix& to) {
 ScaledSystem::ScaledSystem(Uplo uplo, const Matrix& a, Matrix b)
     : uplo_(uplo),
       b_(std::move(b)),
-      low_factor_(a.context().allocate_triangle(a.rows(), low_precision_for(a), Uplo::Lower,
-                                                a.tile_size())),
-      low_vectors_(a.context().allocate(b_.rows(), b_.cols(), low_precision_for(a), a.tile_size())),
+      low_factor_(low_triangle_for(uplo, a)),
+      low_vectors_(alike(low_factor_, b_.rows(), b_.cols())),
       a_(near_the_devices(uplo, a)),
       scaled_input_(vectors()),
       product_(vectors()),
@@ -66,20 +68,19 @@ bool ScaledSystem::factor() {
 
   const Block low = block_of(low_factor_);
   run_flow(a_, [&](Flow& flow) {
-    algorithms::add_scaled(flow, Part::Lower, scales, as_lower(uplo_, block_of(a_)), scales, 0,
-                           low);
+    algorithms::add_scaled(flow, part_of(uplo_), scales, block_of(a_), scales, 0, low);
   });
-  norm_ = tilesolve::norm(Norm::Infinity, Uplo::Lower, low_factor_);
+  norm_ = tilesolve::norm(Norm::Infinity, uplo_, low_factor_);
   const auto pivots = engine_of(a_).watch(Concern::None);
   run_flow(a_, [&](Flow& flow) {
-    algorithms::potrf(flow, low, *pivots);
+    algorithms::potrf(flow, as_lower(uplo_, low), *pivots);
     flow.allow_half_precision();
   });
   engine_of(a_).wait();
   return pivots->first_bad_row == Report::none;
 }
 
-Matrix ScaledSystem::vectors() const { return alike(b_, b_.rows(), b_.cols()); }
+Matrix ScaledSystem::vectors() const { return alike(a_, b_.rows(), b_.cols()); }
 
 void ScaledSystem::right_hand_sides(const Matrix& b) const {
   add_scaled(row_scales_, b_, holding(column_scales_, column_values_), 0, b);
@@ -98,7 +99,7 @@ void ScaledSystem::multiply(const Matrix& x, const Matrix& y) const {
 
 void ScaledSystem::precondition(const Matrix& r, const Matrix& z) const {
   convert(r, low_vectors_);
-  potrs(Uplo::Lower, low_factor_, low_vectors_);
+  potrs(uplo_, low_factor_, low_vectors_);
   convert(low_vectors_, z);
 }
 

@@ -9,14 +9,19 @@
 namespace tilesolve::detail {
 namespace {
 
-Layout triangle_like(Uplo uplo, const Matrix& a) {
+Layout layout_of_triangle(Uplo uplo, const Matrix& a) {
   Layout layout = storage_of(a);
-  layout.stored = part_of(uplo);
+  layout.stored = is_row_major(a) ? flipped(part_of(uplo)) : part_of(uplo);
   return layout;
 }
 
+Matrix seen_like(const Matrix& model, std::shared_ptr<Storage> storage) {
+  return Internals::make_matrix(Internals::state(model).engine, std::move(storage),
+                                is_row_major(model));
+}
+
 Matrix copied_into(std::shared_ptr<Storage> storage, Uplo uplo, const Matrix& a) {
-  Matrix copy = Internals::make_matrix(Internals::state(a).engine, std::move(storage));
+  Matrix copy = seen_like(a, std::move(storage));
   lacpy(uplo, a, copy);
   return copy;
 }
@@ -24,7 +29,13 @@ Matrix copied_into(std::shared_ptr<Storage> storage, Uplo uplo, const Matrix& a)
 }  // namespace
 
 Matrix alike(const Matrix& model, Index rows, Index cols) {
-  return model.context().allocate(rows, cols, model.precision(), model.tile_size());
+  if (!is_row_major(model))
+    return model.context().allocate(rows, cols, model.precision(), model.tile_size());
+  return transposed(model.context().allocate(cols, rows, model.precision(), model.tile_size()));
+}
+
+Matrix triangle_like(Uplo uplo, const Matrix& model) {
+  return seen_like(model, engine_of(model).placement().allocate(layout_of_triangle(uplo, model)));
 }
 
 Matrix reals_for(const Matrix& model, Index count) {
@@ -38,12 +49,13 @@ std::vector<double> values_of(const Matrix& reals) {
 }
 
 Matrix copy_on_host(Uplo uplo, const Matrix& a) {
-  return copied_into(engine_of(a).placement().allocate_on_host(triangle_like(uplo, a)), uplo, a);
+  return copied_into(engine_of(a).placement().allocate_on_host(layout_of_triangle(uplo, a)), uplo,
+                     a);
 }
 
 Matrix near_the_devices(Uplo uplo, const Matrix& a) {
   if (!storage_of(a).on_host()) return a;
-  auto storage = engine_of(a).placement().allocate_on_devices(triangle_like(uplo, a));
+  auto storage = engine_of(a).placement().allocate_on_devices(layout_of_triangle(uplo, a));
   return storage ? copied_into(std::move(storage), uplo, a) : a;
 }
 
@@ -53,7 +65,7 @@ void generate(const Pattern& pattern, Part part, const Matrix& a) {
 
 std::vector<double> reduced_rows(const RowFold& fold, Part part, const Matrix& a,
                                  const Block& seen) {
-  const Matrix results = reals_for(a, seen.transposed ? a.cols() : a.rows());
+  const Matrix results = reals_for(a, seen.rows());
   run_flow(a,
            [&](Flow& flow) { algorithms::reduce_rows(flow, fold, part, seen, block_of(results)); });
   return values_of(results);

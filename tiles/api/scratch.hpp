@@ -9,9 +9,10 @@
 
 namespace tilesolve::detail {
 
-/// A general matrix with the model's context, precision and tile size.
+/// With the model's context, precision, tile size and order.
 Matrix alike(const Matrix& model, Index rows, Index cols);
-/// A column of doubles, likewise.
+Matrix triangle_like(Uplo uplo, const Matrix& model);
+/// A column of doubles, with the model's context and tile size.
 Matrix reals_for(const Matrix& model, Index count);
 std::vector<double> values_of(const Matrix& reals);
 

@@ -21,6 +21,12 @@ struct Block {
 
   [[nodiscard]] Index tile_rows() const { return (transposed ? stored_cols : stored_rows).size(); }
   [[nodiscard]] Index tile_cols() const { return (transposed ? stored_rows : stored_cols).size(); }
+  [[nodiscard]] Index rows() const {
+    return transposed ? matrix->width(stored_cols) : matrix->height(stored_rows);
+  }
+  [[nodiscard]] Index cols() const {
+    return transposed ? matrix->height(stored_rows) : matrix->width(stored_cols);
+  }
   [[nodiscard]] bool empty() const { return tile_rows() == 0 || tile_cols() == 0; }
 
   /// Indices past an edge select nothing, so algorithms need no special first or last step.

@@ -118,6 +118,8 @@ struct Pattern {
   /// The formula's entry that lands in the corner of the target.
   Index first_row = 0;
   Index first_col = 0;
+  /// The target is stored as its transpose.
+  bool transposed = false;
   /// Of Kind::constant.
   Entry off_diagonal{};
   Entry diagonal{};
@@ -178,6 +180,9 @@ struct Operation {
   /// this order.
   Index reversed_order = 0;
 };
+
+/// Up to so many right-hand sides, a solve is bound by latency.
+inline constexpr Index few_vectors = 8;
 
 inline constexpr int max_operands = 4;
 /// Any others are vectors.

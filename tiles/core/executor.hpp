@@ -5,6 +5,7 @@
 #include <vector>
 
 #include "tiles/core/call.hpp"
+#include "tiles/core/interrupt.hpp"
 
 namespace tilesolve::detail {
 
@@ -77,6 +78,10 @@ class Executor {
   /// The calling thread has submitted the last job of a flow.
   virtual void end_flow() {}
   virtual void wait() = 0;
+
+  /// As the members of Context with these names say. submit() and wait() may throw Interrupted.
+  virtual void set_stream(void* /*cuda_stream*/) {}
+  virtual void set_interrupt(const Interrupt& /*interrupt*/) {}
 
   /// Of all the jobs that are known to have finished. Any thread may ask, at any time.
   [[nodiscard]] virtual double completed_flops() { return 0; }

@@ -62,6 +62,11 @@ Flow& Flow::urgent() {
   return *this;
 }
 
+Flow& Flow::in_steps() {
+  in_steps_ = true;
+  return *this;
+}
+
 void Flow::gemm(Scalar alpha, const Block& a, const Block& b, Scalar beta, const Block& c) {
   product({.kernel = Kernel::gemm, .alpha = alpha, .beta = beta}, a, b, c);
 }
@@ -108,12 +113,14 @@ void Flow::lauum(const Block& a) {
   unary({.kernel = Kernel::lauum, .part = Part::Lower}, Access::ReadWrite, a);
 }
 
-void Flow::generate(const Pattern& pattern, Part part, const Block& a, Scalar beta) {
+void Flow::generate(Pattern pattern, Part part, const Block& a, Scalar beta) {
+  pattern.transposed = a.transposed;
   unary({.kernel = Kernel::generate, .part = part, .beta = beta, .pattern = pattern},
         update_access(beta), a);
 }
 
 void Flow::geadd(Part part, const Block& a, Scalar beta, const Block& b) {
+  if (b.transposed) return geadd(flipped(part), transpose(a), beta, transpose(b));
   add({.kernel = Kernel::geadd, .part = part, .beta = beta},
       {{a, Access::Read, Axis::m, Axis::n, stored_part(part, a)},
        {b, update_access(beta), Axis::m, Axis::n, part}});
@@ -121,6 +128,7 @@ void Flow::geadd(Part part, const Block& a, Scalar beta, const Block& b) {
 
 void Flow::geadd(Part part, const Block& rows, const Block& a, const Block& cols, Scalar beta,
                  const Block& b) {
+  if (b.transposed) return geadd(flipped(part), cols, transpose(a), rows, beta, transpose(b));
   add({.kernel = Kernel::geadd, .part = part, .beta = beta},
       {{a, Access::Read, Axis::m, Axis::n, stored_part(part, a)},
        {rows, Access::Read, Axis::m, Axis::k},
@@ -166,6 +174,13 @@ void Flow::allow_half_precision() {
 }
 
 void Flow::product(Operation operation, Block a, Block b, Block c) {
+  // As in BLAS, these read neither factor. cuBLAS would leave a NaN in C.
+  if (operation.alpha == 0.0) {
+    a = a(all, before(0));
+    b = b(before(0), all);
+  }
+  if (a.tile_cols() == 0 && operation.beta == 0.0) return generate({}, operation.part, c);
+
   operation.part = stored_part(operation.part, c);
   if (restate(operation, {&a, &b}, c)) std::swap(a, b);
   add(operation, {{a, Access::Read, Axis::m, Axis::k},
@@ -191,7 +206,8 @@ void Flow::add(const Operation& operation, std::initializer_list<Operand> operan
             .urgency = std::exchange(urgency_, Urgency::None),
             .stage = stage_,
             .stage_number = stage_number_,
-            .step = step_};
+            .step = step_,
+            .steps_along_k = std::exchange(in_steps_, false)};
   std::ranges::copy(operands, task.slots.begin());
   // R A R times R B R is R (A B) R, so reversal changes only which triangle is meant.
   for (Operand& operand : task.operands()) operand.block.reversed = false;

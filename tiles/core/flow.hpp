@@ -25,6 +25,8 @@ class Flow {
   /// These set the Urgency of the next task.
   Flow& prompt();
   Flow& urgent();
+  /// The next task is the whole stage, and placement makes its steps as deep as it can.
+  Flow& in_steps();
 
   void gemm(Scalar alpha, const Block& a, const Block& b, Scalar beta, const Block& c);
   /// The lower triangle of C = alpha A A^H + beta C.
@@ -42,8 +44,8 @@ class Flow {
   void lauum(const Block& a);
 
   /// A = the pattern + beta A.
-  void generate(const Pattern& pattern, Part part, const Block& a, Scalar beta = 0);
-  /// B = A + beta B, or diag(rows) A diag(cols) + beta B. B is seen as it is stored.
+  void generate(Pattern pattern, Part part, const Block& a, Scalar beta = 0);
+  /// B = A + beta B, or diag(rows) A diag(cols) + beta B.
   void geadd(Part part, const Block& a, Scalar beta, const Block& b);
   void geadd(Part part, const Block& rows, const Block& a, const Block& cols, Scalar beta,
              const Block& b);
@@ -71,6 +73,7 @@ class Flow {
   int stage_number_ = 0;
   Index step_ = 0;
   Urgency urgency_ = Urgency::None;
+  bool in_steps_ = false;
 };
 
 }  // namespace tilesolve::detail

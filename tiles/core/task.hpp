@@ -44,6 +44,8 @@ struct Task {
   /// Numbers the stages of a flow, and the rounds of a stage's outer loop.
   int stage_number = 0;
   Index step = 0;
+  /// It is a whole stage, and each tile along k is a step.
+  bool steps_along_k = false;
 
   [[nodiscard]] std::span<const Operand> operands() const {
     return {slots.data(), static_cast<std::size_t>(operand_count)};

@@ -78,8 +78,10 @@ void Placement::run_with_replicas(const std::vector<Task>& tasks) {
   };
   const PanelWidths widths = [this](const TiledMatrix& matrix) { return panel_width_of(matrix); };
   for (const Task& task : tasks) {
-    split(task, widths, [&](const Task& piece) { batch.push_back(piece); });
-    if (batch.size() >= tasks_a_batch) run_batch();
+    split(task, widths, [&](const Task& piece) {
+      batch.push_back(piece);
+      if (batch.size() >= tasks_a_batch) run_batch();
+    });
   }
   run_batch();
 }
@@ -127,11 +129,8 @@ void Placement::add_mirrors(const std::vector<Task>& tasks) {
 }
 
 Index Placement::panel_width_of(const TiledMatrix& matrix) const {
-  if (!in_panels_) return 0;
-
   const auto mirror = mirrors_.find(&matrix);
-  if (mirror != mirrors_.end()) return mirror->second->panel_width;
-  return matrix.on_host() ? 0 : matrix.panel_width;
+  return mirror != mirrors_.end() ? mirror->second->panel_width : panel_width_at_home(matrix);
 }
 
 std::vector<Task> Placement::ordered(std::vector<Task> tasks) const {

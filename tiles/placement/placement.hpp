@@ -47,6 +47,10 @@ class Placement {
 
   [[nodiscard]] const PlacementOptions& options() const { return options_; }
   [[nodiscard]] std::size_t device_budget() const { return memory_.budget(0); }
+  /// How many tile columns one call can span where the matrix lies, or 0.
+  [[nodiscard]] Index panel_width_at_home(const TiledMatrix& matrix) const {
+    return in_panels_ && !matrix.on_host() ? matrix.panel_width : 0;
+  }
   [[nodiscard]] Statistics statistics() const;
   Submitter& submitter() { return submitter_; }
 

@@ -8,6 +8,8 @@ namespace {
 
 // cuBLAS's herk is slower than its gemm, and the more so the larger it is.
 constexpr Index widest_herk = 2048;
+// Deep enough for gemm's best speed, and its operands can still arrive step by step.
+constexpr Index deepest_step = 4096;
 
 // Where the run of `width` stored columns that holds the block's column `offset` ends.
 Index end_of_run(const Block& block, Index offset, Index width) {
@@ -41,6 +43,7 @@ class Splitter {
     for (Operand& operand : result.operands()) {
       operand.block = operand.block(along(operand.row_axis), along(operand.col_axis));
     }
+    if (task_.steps_along_k) result.step += k.begin;
     if (k.begin > 0) {
       result.operation.beta = 1;
       result.operands().back().access = Access::ReadWrite;
@@ -55,6 +58,8 @@ class Splitter {
       const Block& result = task_.last().block;
       edge = end_of_run(result, offset, ceil_div(widest_herk, result.matrix->tile_size));
     }
+    if (axis == Axis::k && task_.steps_along_k)
+      edge = offset + ceil_div(deepest_step, task_.last().block.matrix->tile_size);
     for (const auto& [block, access, row_axis, col_axis, part] : task_.operands()) {
       const Index width = width_of_(*block.matrix);
       if (width == 0) return offset + 1;

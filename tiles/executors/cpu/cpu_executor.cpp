@@ -13,25 +13,27 @@ namespace {
 
 constexpr std::size_t most_queued = 65536;
 
-void run(const Job& job, std::atomic<double>& completed_flops) {
+}  // namespace
+
+void CpuExecutor::run(const Job& job) {
+  if (omp_get_thread_num() == 0 && !stopping_ && interrupt_.is_requested()) stopping_ = true;
+  if (stopping_) return;
   const NvtxRange stage(job.stage);
   const NvtxRange task(label_of(job).c_str());
   const double start = job.timing != nullptr ? seconds_now() : 0;
   host::run(job.call);
-  completed_flops += flops_of(job.call);
+  completed_flops_ += flops_of(job.call);
   if (job.timing != nullptr) *job.timing = {start, seconds_now(), omp_get_thread_num()};
 }
 
-void spawn(const Job* job, std::atomic<double>* completed_flops) {
+void CpuExecutor::spawn(const Job* job) {
   // clang-format off
-#pragma omp task firstprivate(job, completed_flops) priority(lanes::is_urgent(job->lane) ? 1 : 0) \
+#pragma omp task firstprivate(job) priority(lanes::is_urgent(job->lane) ? 1 : 0) \
     depend(iterator(std::size_t i = 0 : job->reads.size()), in : *job->reads[i]) \
     depend(iterator(std::size_t i = 0 : job->writes.size()), inout : *job->writes[i])
   // clang-format on
-  run(*job, *completed_flops);
+  run(*job);
 }
-
-}  // namespace
 
 int CpuExecutor::thread_count() { return omp_get_max_threads(); }
 
@@ -55,8 +57,9 @@ void CpuExecutor::wait() {
 #pragma omp parallel if (queued_.size() > 1)
 #pragma omp single
 #pragma omp task  // libgomp can leak the dependency table of a thread's implicit task
-  for (const Job& job : queued_) spawn(&job, &completed_flops_);
+  for (const Job& job : queued_) spawn(&job);
   queued_.clear();
+  if (stopping_.exchange(false)) Interrupt::raise();
 }
 
 }  // namespace tilesolve::detail

@@ -25,13 +25,19 @@ class CpuExecutor : public Executor {
 
   void submit(const Job& job) override;
   void wait() override;
+  void set_interrupt(const Interrupt& interrupt) override { interrupt_ = interrupt; }
   [[nodiscard]] double completed_flops() override { return completed_flops_; }
 
  private:
+  void spawn(const Job* job);
+  void run(const Job& job);
+
   bool in_place_;
   // OpenMP tasks cannot outlive their parallel region, so jobs are gathered and run together.
   std::vector<Job> queued_;
   std::atomic<double> completed_flops_ = 0;
+  Interrupt interrupt_;
+  std::atomic<bool> stopping_ = false;
 };
 
 }  // namespace tilesolve::detail

@@ -4,12 +4,14 @@
 #include <optional>
 #include <string>
 #include <string_view>
+#include <thread>
 #include <utility>
 #include <vector>
 
 #include "kernels/cuda/dispatch.hpp"
 #include "kernels/cuda/launch.hpp"
 #include "kernels/cuda/status.hpp"
+#include "tiles/executors/cudastf/caller_stream.hpp"
 #include "tiles/executors/cudastf/default_streams.hpp"
 #include "tiles/executors/cudastf/gpu_memory.hpp"
 #include "tiles/executors/cudastf/module.hpp"
@@ -74,12 +76,14 @@ class CudaExecutor final : public Executor {
   }
 
   void submit(const Job& job) override {
+    if (interrupt_.is_armed()) hold_back();
     if (gpus_.size() > 1) default_streams_.mark_once(gpus_);
     const int gpu = gpus_[job.device];
     const CurrentGpu current(gpu);
     std::optional<Stream>& stream = streams_[job.device][job.lane];
     if (!stream) stream.emplace(gpu, lanes::is_urgent(job.lane), poison_workspaces_);
 
+    caller_stream_.fork(gpu, stream->get());
     if (gpus_.size() > 1 && job.call.operation.kernel == Kernel::lacpy) {
       default_streams_.order_before(stream->get());
     }
@@ -98,9 +102,11 @@ class CudaExecutor final : public Executor {
   void end_flow() override {
     stage_range_.reset();
     default_streams_ = {};
+    caller_stream_.join();
   }
 
   void wait() override {
+    caller_stream_.forget();
     end_flow();
     const CurrentGpu current(gpus_[0]);
     Stopwatch stopwatch = std::exchange(stopwatch_, {});
@@ -109,15 +115,28 @@ class CudaExecutor final : public Executor {
     stopwatch.read();
   }
 
+  void set_stream(void* stream) override { caller_stream_.set(static_cast<cudaStream_t>(stream)); }
+  void set_interrupt(const Interrupt& interrupt) override { interrupt_ = interrupt; }
   [[nodiscard]] double completed_flops() override { return odometer_.read(); }
 
  private:
+  // What a GPU has been given cannot be called back.
+  void hold_back() {
+    while (!interrupt_.is_requested()) {
+      if (!odometer_.has_backlog_over(0.5)) return;
+      std::this_thread::sleep_for(std::chrono::microseconds(200));
+    }
+    Interrupt::raise();
+  }
+
   std::vector<int> gpus_;
   bool poison_workspaces_;
   std::vector<std::array<std::optional<Stream>, lanes::count>> streams_;
   Scheduler scheduler_;
   Stopwatch stopwatch_;
   Odometer odometer_;
+  Interrupt interrupt_;
+  CallerStream caller_stream_;
   DefaultStreams default_streams_;
   std::string_view stage_;
   std::optional<NvtxRange> stage_range_;

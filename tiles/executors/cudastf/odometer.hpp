@@ -1,5 +1,6 @@
 #pragma once
 
+#include <chrono>
 #include <deque>
 #include <map>
 #include <mutex>
@@ -16,32 +17,52 @@ class Odometer {
   /// After the work has been put on the stream, whose GPU must be current.
   void add(cudaStream_t stream, double flops) {
     const std::scoped_lock lock(mutex_);
+    if (tracks_.empty()) burst_ = {Clock::now(), completed_};
     submitted_ += flops;
     Track& track = tracks_[stream];
     track.unmarked += flops;
     if (track.unmarked < flops_a_mark) return;
-    track.marks.push_back({record_event(stream), std::exchange(track.unmarked, 0)});
+    track.marks.push_back({record_event(stream), track.unmarked});
+    backlog_ += std::exchange(track.unmarked, 0);
   }
 
   /// When all streams are idle.
   void finish() {
     const std::scoped_lock lock(mutex_);
     completed_ = submitted_;
+    backlog_ = 0;
     tracks_.clear();
   }
 
   double read() {
     const std::scoped_lock lock(mutex_);
     for (auto& [stream, track] : tracks_) {
-      for (; !track.marks.empty() && cudaEventQuery(track.marks.front().event.get()) == cudaSuccess;
+      for (; !track.marks.empty() &&
+             cudaEventQuery(track.marks.front().event.get()) != cudaErrorNotReady;
            track.marks.pop_front()) {
         completed_ += track.marks.front().flops;
+        backlog_ -= track.marks.front().flops;
       }
     }
     return completed_;
   }
 
+  /// At the rate so far. Some work is allowed in any case, since at first there is no rate.
+  bool has_backlog_over(double seconds) {
+    const auto is_over = [&] {
+      const std::scoped_lock lock(mutex_);
+      const std::chrono::duration<double> elapsed = Clock::now() - burst_.start;
+      return backlog_ >
+             20 * flops_a_mark + seconds * (completed_ - burst_.completed_before) / elapsed.count();
+    };
+    if (!is_over()) return false;
+    read();
+    return is_over();
+  }
+
  private:
+  using Clock = std::chrono::steady_clock;
+
   static constexpr double flops_a_mark = 1e11;
 
   struct Mark {
@@ -57,6 +78,12 @@ class Odometer {
   std::map<cudaStream_t, Track> tracks_;
   double submitted_ = 0;
   double completed_ = 0;
+  double backlog_ = 0;  // of the marks
+  // The work since the streams were last idle.
+  struct {
+    Clock::time_point start;
+    double completed_before = 0;
+  } burst_;
 };
 
 }  // namespace tilesolve::detail::gpu

@@ -1,0 +1,80 @@
+#include "tiles/api/run_together.hpp"
+
+#include <algorithm>
+#include <vector>
+
+#include "tiles/algorithms/algorithms.hpp"
+#include "tiles/api/operands.hpp"
+#include "tiles/api/scratch.hpp"
+
+namespace tilesolve::detail {
+namespace {
+
+void copy_part_of(Part part, const Matrix& from, const Matrix& to) {
+  run_flow(to, [&](Flow& flow) { algorithms::lacpy(flow, part, block_of(from), block_of(to)); });
+}
+
+// The same memory, with squares of `span` x `span` tiles as its tiles.
+Matrix coarsened(const Matrix& matrix, Index span) {
+  const MatrixState& state = Internals::state(matrix);
+  const Storage& fine = *state.storage;
+  auto coarse = std::make_shared<Storage>();
+  static_cast<Layout&>(*coarse) = fine;
+  coarse->tile_size *= span;
+  coarse->panel_width = std::max<Index>(fine.panel_width / span, 1);
+  coarse->borrowed = fine.borrowed;
+  Block(*coarse).for_each_tile(Part::Full, [&](Index i, Index j) {
+    coarse->homes.push_back(fine.home(i * span, j * span));
+  });
+  return Internals::make_matrix(state.engine, coarse, state.row_major);
+}
+
+// On one GPU, a panel's tiles are one array. Tiles of two sizes on it cannot be ordered against
+// each other, so the work before is finished here, and the routine's own when these handles go.
+std::vector<Matrix> with_fewer_tiles(std::vector<Matrix> matrices) {
+  Engine& engine = engine_of(matrices.back());
+  Index span = storage_of(matrices.front()).tile_cols();
+  for (const Matrix& matrix : matrices) {
+    const Storage& storage = storage_of(matrix);
+    const Index width = engine.placement().panel_width_at_home(storage);
+    if (width < storage.tile_cols()) span = &matrix == matrices.data() ? width : 0;
+  }
+  if (span <= 1) return matrices;
+  engine.drain();
+  for (Matrix& matrix : matrices) matrix = coarsened(matrix, span);
+  return matrices;
+}
+
+}  // namespace
+
+void run_together(std::initializer_list<Argument> arguments, Needs needs,
+                  const std::function<void(Flow&, std::span<const Block>)>& emit) {
+  std::vector<Matrix> given;
+  for (const Argument& argument : arguments) given.push_back(argument.matrix);
+  given = conformed(given);
+
+  std::vector<Matrix> used = given;
+  const Matrix& largest =
+      *std::ranges::max_element(given, {}, [](const Matrix& m) { return m.rows() * m.cols(); });
+  for (std::size_t i = 0; i < given.size() && (needs.one_order || is_complex(largest.precision()));
+       ++i) {
+    if (is_row_major(given[i]) == is_row_major(largest)) continue;
+    used[i] = alike(largest, given[i].rows(), given[i].cols());
+    copy_part_of(std::data(arguments)[i].part, given[i], used[i]);
+  }
+  {
+    const std::vector<Matrix> seen = needs.few_tiles ? with_fewer_tiles(used) : used;
+    std::vector<Block> blocks(seen.size());
+    std::ranges::transform(seen, blocks.begin(), block_of);
+    run_flow(largest, [&](Flow& flow) { emit(flow, blocks); });
+  }
+  if (is_row_major(used.back()) != is_row_major(given.back())) {
+    copy_part_of(std::rbegin(arguments)->part, used.back(), given.back());
+  }
+}
+
+Needs needs_of_solve(Side side, const Matrix& b) {
+  return {.few_tiles = (side == Side::Left ? b.cols() : b.rows()) <= few_vectors};
+}
+
+}  // namespace tilesolve::detail
