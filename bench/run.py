@@ -4,6 +4,7 @@
 import argparse
 import csv
 import importlib.util
+import itertools
 import subprocess
 import sys
 from pathlib import Path
@@ -12,6 +13,8 @@ ROOT = Path(__file__).resolve().parent.parent
 
 # Groups for bench_measure: METHODS/SIZES[/PRECISIONS[/TILE SIZES]].
 SIZES = [256, 512, 1024, 2048, 4096, 8192, 16384, 32768]
+GEMM_VARIANTS = [f"gemm-{a}{b}" for a in "NT" for b in "NT"]
+TRSM_VARIANTS = ["trsm-" + "".join(flags) for flags in itertools.product("LR", "LU", "NT", "NU")]
 GPU_SUITES = {
     "speed": [
         "tilesolve,cusolver,cusolver-potrs/" + ",".join(map(str, SIZES)),
@@ -28,6 +31,16 @@ GPU_SUITES = {
         "tilesolve,tilesolve-triangle,tilesolve-host/32768",
         "tilesolve-triangle,tilesolve-8G/65536",
     ],
+    "toolkit": [
+        "tilesolve-solve,cusolver-solve/256,1024,4096,16384,32768",
+        "tilesolve-mixed,tilesolve-posv,cusolver-posv/8192,16384,32768,65536",
+        "tilesolve-inverse-factor/16384/s",
+    ],
+    "blas": [f"tilesolve-{name},cublas-{name}/16384" for name in GEMM_VARIANTS + TRSM_VARIANTS],
+}
+PYTORCH_SUITES = {
+    "speed": ["pytorch", *map(str, SIZES)],
+    "toolkit": ["pytorch-inverse-factor", "16384"],
 }
 CPU_SUITE = ["tilesolve-host,openblas/1024,2048,4096"]
 
@@ -52,9 +65,9 @@ def measure(programs: Path, suite: str) -> str:
             sys.exit(f"the {suite} benchmark needs a GPU")
         return output_of(program, CPU_SUITE)
     table = output_of(program, GPU_SUITES[suite])
-    if suite == "speed" and importlib.util.find_spec("torch"):
+    if suite in PYTORCH_SUITES and importlib.util.find_spec("torch"):
         peer = ROOT / "bench" / "pytorch_peer.py"
-        table += output_of(Path(sys.executable), [str(peer), *map(str, SIZES)])
+        table += output_of(Path(sys.executable), [str(peer), *PYTORCH_SUITES[suite]])
     return table
 
 
@@ -87,7 +100,7 @@ def main() -> None:
 
     options.output.mkdir(parents=True, exist_ok=True)
     (options.output / f"{options.suite}.csv").write_text(table)
-    if options.suite != "memory":
+    if options.suite in ("speed", "scaling"):
         draw(table, options.suite, options.output / f"{options.suite}.svg")
     print(f"results are in {options.output}", file=sys.stderr)
 
