@@ -203,8 +203,7 @@ TEST(Tilesolve, MatchesRightHandSidesToTheMatrixsNames) {
                  R"(row 1 is "bo", but the matrix's is "ann")");
   for (const char* rhs : {",height\nann,2\nbo,16\n", ",height\n0,2\n1,16\n"}) {
     EXPECT_EQ(solve(rhs).status, 0);
-    EXPECT_THAT(content_of(folder.path("x.csv")),
-                ::testing::ContainsRegex("height\"?\n\"?ann\"?,0.5\n\"?bo\"?,1\n"));
+    EXPECT_EQ(content_of(folder.path("x.csv")), "\"\",\"height\"\n\"ann\",0.5\n\"bo\",1.0\n");
   }
 }
 
