@@ -42,7 +42,7 @@ TEST_P(TileBlas, GemmMatchesBlas) {
     const auto op_a = static_cast<Op>(variant % 3);
     const auto op_b = static_cast<Op>(variant / 3);
     const Value alpha = c.scalar();
-    const Value beta = c.one_of<bool>(2) ? c.scalar() : 0;
+    const Value beta = c.one_of<bool>(2) ? c.scalar() : -0.0;
     const Dense start = c.general(c.side(), c.side());
     const Dense a = shaped_for(c, op_a, start.rows, c.n);
     const Dense b = shaped_for(c, op_b, c.n, start.cols);
@@ -60,7 +60,7 @@ TEST_P(TileBlas, HemmAndSymmMatchBlas) {
     const auto side = static_cast<Side>(variant % 2);
     const bool hermitian = variant < 2;
     const Value alpha = c.scalar();
-    const Value beta = c.one_of<bool>(2) ? c.scalar() : 0;
+    const Value beta = c.one_of<bool>(2) ? c.scalar() : -0.0;
     const Dense a = c.general(c.n, c.n);
     const Dense b = beside(c, side);
     Dense expected = c.general(b.rows, b.cols);
@@ -81,7 +81,7 @@ TEST_P(TileBlas, HerkAndSyrkMatchBlas) {
     const bool hermitian = variant < 2;
     const Op op = variant % 2 == 0 ? Op::NoTrans : hermitian ? Op::ConjTrans : Op::Trans;
     const Value alpha = c.scalar();
-    const Value beta = c.one_of<bool>(2) ? c.scalar() : 0;
+    const Value beta = c.one_of<bool>(2) ? c.scalar() : -0.0;
     const int depth = c.one_of<bool>(8) ? static_cast<int>(c.side()) : 0;
     const Dense a = shaped_for(c, op, c.n, depth);
     Dense expected = c.positive_definite();

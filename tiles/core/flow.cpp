@@ -174,13 +174,10 @@ void Flow::allow_half_precision() {
 }
 
 void Flow::product(Operation operation, Block a, Block b, Block c) {
-  // As in BLAS, these read neither factor. cuBLAS would leave a NaN in C.
-  if (operation.alpha == 0.0) {
+  if (operation.alpha == 0.0) {  // as in BLAS, neither factor is read
     a = a(all, before(0));
     b = b(before(0), all);
   }
-  if (a.tile_cols() == 0 && operation.beta == 0.0) return generate({}, operation.part, c);
-
   operation.part = stored_part(operation.part, c);
   if (restate(operation, {&a, &b}, c)) std::swap(a, b);
   add(operation, {{a, Access::Read, Axis::m, Axis::k},
@@ -208,6 +205,8 @@ void Flow::add(const Operation& operation, std::initializer_list<Operand> operan
             .stage_number = stage_number_,
             .step = step_,
             .steps_along_k = std::exchange(in_steps_, false)};
+  // With a minus sign in its zero, as conjugation leaves one, cuBLAS would read C.
+  if (operation.beta == 0.0) task.operation.beta = 0;
   std::ranges::copy(operands, task.slots.begin());
   // R A R times R B R is R (A B) R, so reversal changes only which triangle is meant.
   for (Operand& operand : task.operands()) operand.block.reversed = false;
