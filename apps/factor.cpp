@@ -28,6 +28,13 @@ double ratio_of_inverse_factor(Run& run) {
   return full_inverse_ratio(run.judged(), run.uplo, x);
 }
 
+// A matrix's rcond is its inverse's too. The estimate of |A| in it is traded for the exact norm.
+double rcond_from_inverse(const Run& run, const Cholesky& inverse) {
+  const double reciprocal_of_estimate = inverse.rcond(1);
+  if (run.a.rows() == 0 || reciprocal_of_estimate == 0) return inverse.rcond();
+  return inverse.rcond() / (reciprocal_of_estimate * run.norm_of_a());
+}
+
 }  // namespace
 
 void run_factor(Run& run) {
@@ -49,7 +56,7 @@ void run_factor(Run& run) {
   Outcome& outcome = run.outcome;
   if (of_inverse) {
     outcome.log_determinant = 0 - factor->log_determinant();
-    if (run.wants_condition()) outcome.rcond = factor->rcond();  // a matrix's is its inverse's too
+    if (run.wants_condition()) outcome.rcond = rcond_from_inverse(run, *factor);
     if (run.options.check_inverse) outcome.inverse_ratio = ratio_of_inverse_factor(run);
   } else {
     outcome.log_determinant = factor->log_determinant();

@@ -75,9 +75,10 @@ TEST_P(Subcommands, TheFactorOfTheInverseIsUpperWhicheverTriangleIsRead) {
   const double r = std::sqrt(21);
   const double s = std::sqrt(5);
   for (const char* options : {"", " --uplo lower --check full"}) {
-    const auto json = run_on_file(std::string("factor --of-inverse") + options,
+    const auto json = run_on_file(std::string("factor --of-inverse --rcond") + options,
                                   {r / 8, 0, 0, -1.25 / r, s / r, 0, 0.5 / r, -2 / (r * s), 1 / s});
     EXPECT_NEAR(json.at("logdet"), std::log(64), 1e-14);
+    EXPECT_NEAR(json.at("rcond"), 64 / (9.0 * 38), 1e-14);
     EXPECT_LT(json.at("potri_ratio"), 5);
   }
 }

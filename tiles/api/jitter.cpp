@@ -3,6 +3,7 @@
 #include <fmt/format.h>
 
 #include <cmath>
+#include <numeric>
 #include <optional>
 
 #include "tiles/algorithms/algorithms.hpp"
@@ -18,8 +19,9 @@ using namespace detail;
 // A smaller jitter might get through the factorization, but would leave few correct digits.
 // A matrix that needs a larger one is indefinite, and not by rounding.
 std::vector<double> automatic_amounts(Uplo uplo, const Matrix& a) {
-  double mean = 0;
-  for (const double entry : diagonal_of(uplo, a)) mean += entry / static_cast<double>(a.rows());
+  const std::vector<double> diagonal = diagonal_of(uplo, a);
+  const auto mean =
+      static_cast<double>(std::accumulate(diagonal.begin(), diagonal.end(), 0.0L) / a.rows());
   std::vector<double> amounts{0};
   if (!(mean > 0 && std::isfinite(mean))) return amounts;
   for (int exponent = is_single(a.precision()) ? -6 : -10; exponent <= -2; ++exponent) {
