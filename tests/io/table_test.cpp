@@ -154,6 +154,7 @@ TEST_F(Tables, BrokenOnesAreRefusedWithThePlace) {
   expect_refusal("a,4,1\nb,1,3\nTotal,5,4\n", "which begins with \"Total\"");
   expect_refusal("4,1\n1,3\nSource: ours\n", "line 3: cell 1 is \"Source: ours\"");
   expect_refusal("4,x,0\n1,3,2\n0,2,9\n", "line 1: cell 2 is \"x\"");
+  expect_refusal("4,\u22121\n-1,3\n", "characters beyond ASCII");
   expect_refusal("4,1\n(1),3\n", "line 2: cell 1 is \"(1)\"");
   expect_refusal("4,\"1\n1,3\n", "line 1: a quote is opened and not closed");
 }
@@ -165,6 +166,8 @@ TEST_F(Tables, ADamagedFirstCellDoesNotMakeAHeader) {
     if (*cell != '\0') expect_refusal(fmt::format("{},1,2\n1,3,2\n2,2,9\n", cell), "line 1: ");
   }
   expect_refusal("x,0.5,0.25\n0.5,3,2\n0.25,2,9\n", "whose first cell, \"x\", is not a number");
+  expect_refusal("1,8,0,2\n2,0,7,1\n3,2,1,6\n", "not square");
+  expect_refusal("a,b,c\n,1,2\n1,3,2\n2,2,9\n", "line 2: entry (1, 1) is empty");
   expect_refusal("0.5,3,2\n0.25,2,9\n", "not square");
   expect_refusal("0.5,0.25\n0.5,3,2\n0.25,2,9\n", "line 1: ");
 }
@@ -181,21 +184,29 @@ TEST_F(Tables, MarksBetweenThousandsAreNotTakenForDecimalOnes) {
 
 TEST_F(Tables, RightHandSides) {
   for (const char* text :
-       {"3\n5\n7.5\n", "3,5,7.5\n", "3,\n5,\n7.5,\n", "3\n3\n5\n7.5\n", "y\n3\n5\n7.5\n",
-        "0\n3\n5\n7.5\n", ",0\n0,3\n1,5\n2,7.5\n", "id,0\na,3\nb,5\nc,7.5\n", "a 3\nb 5\nc 7.5\n",
-        "\"\";\"x\"\n\"1\";3\n\"2\";5\n\"3\";7,5\n", "\"x\"\n\"1\" 3\n\"2\" 5\n\"3\" 7.5\n",
-        "x\n1\t3\n2\t5\n3\t7.5\n", "Yield, in 2024\n3\n5\n7.5\n"}) {
+       {"3\n5\n7.5\n", "3,5,7.5\n", "ID,y\n70,3\n4,5\n9,7.5\n", "\"x\"\n3\n5\n7,5\n",
+        "3,00\n5,00\n7,50\n", "id,0\n0,3\n1,5\n2,7.5\n", "3,\n5,\n7.5,\n", "3\n3\n5\n7.5\n",
+        "y\n3\n5\n7.5\n", "0\n3\n5\n7.5\n", ",0\n0,3\n1,5\n2,7.5\n", "id,0\na,3\nb,5\nc,7.5\n",
+        "a 3\nb 5\nc 7.5\n", "\"\";\"x\"\n\"1\";3\n\"2\";5\n\"3\";7,5\n",
+        "\"x\"\n\"1\" 3\n\"2\" 5\n\"3\" 7.5\n", "x\n1\t3\n2\t5\n3\t7.5\n",
+        "Yield, in 2024\n3\n5\n7.5\n"}) {
     EXPECT_NO_THROW(EXPECT_EQ(read_general(text, 3), (Values{3, 5, 7.5})) << text) << text;
   }
-  for (const char* text : {"1,4\n2,5\n3,6\n", "u,v\n1,4\n2,5\n3,6\n", "0,1\n1,4\n2,5\n3,6\n",
-                           "3\n1 4\n2 5\n3 6\n", ",v,u\nu,1,4\nv,2,5\nw,3,6\n"}) {
+  for (const char* text :
+       {"1, 4\n2, 5\n3, 6\n", "1,4.0\n2,5\n3,6\n", "u,v\n1,4\n2,5\n3,6\n", "0,1\n1,4\n2,5\n3,6\n",
+        "3\n1 4\n2 5\n3 6\n", ",v,u\nu,1,4\nv,2,5\nw,3,6\n"}) {
     EXPECT_NO_THROW(EXPECT_EQ(read_general(text, 3), (Values{1, 2, 3, 4, 5, 6})) << text) << text;
   }
   expect_rhs_refusal("0,3.5\n1,5\n2,7\n", "may be row names or values");
-  expect_rhs_refusal("\"x\"\n3,5\n3,5\n7,5\n", "may be row names or values");
+  expect_rhs_refusal("x\n7 3.5\n5 5\n60 7\n", "may be row names or values");
+  expect_rhs_refusal("1,4\n2,5\n3,6\n", "either two columns, or one with decimal commas");
+  expect_rhs_refusal("y\n1\n2,5\n3,6\n", "either two columns, or one with decimal commas");
+  expect_rhs_refusal("0\n1.5\n\"\"\n3\n", "is empty or NA");
   expect_rhs_refusal("u,v\n1,\n2,\n3,\n", "the header has 2 cells");
   expect_rhs_refusal("1,4\n2,\n3,6\n", "line 2: entry (2, 2) is missing");
   expect_rhs_refusal("1,4\n2,5\n3,nan\n", "entry (3, 2) is nan");
+  expect_rhs_refusal("y\nNA\n2\n3\n", "the first value, \"NA\", is not a number");
+  expect_rhs_refusal("1,050\n2,300\n7\n", "between thousands");
   expect_rhs_refusal("y\n1\nNA\n3\n", "line 3: entry (2, 1) is empty or NA");
 }
 

@@ -70,8 +70,11 @@ Value Body::parse(Index line, Index column, const Cell& cell) {
   const char mark = text.find(',') == std::string_view::npos ? '.' : ',';
   const auto value = parse_value(text, mark);
   if (!value) {
+    const bool is_ascii =
+        std::ranges::all_of(text, [](unsigned char letter) { return letter < 128; });
     refuse(path_, line,
-           fmt::format("cell {} is {}, which is not a plain number", column, excerpt(text)));
+           fmt::format("cell {} is {}, which is not a plain number{}", column, excerpt(text),
+                       is_ascii ? "" : ", since it has characters beyond ASCII"));
   }
   if (mark != scanned_mark_ && text.find(mark) != std::string_view::npos)
     note_mark(line, column, text, mark);

@@ -51,6 +51,11 @@ bool means_missing(std::string_view text) {
   return is_sheet_error || std::ranges::find(words, text) != words.end();
 }
 
+bool is_decimal_comma_number(std::string_view text) {
+  text = trimmed(text);
+  return !text.starts_with(',') && !text.ends_with(',') && parse_real(text, ',').has_value();
+}
+
 Cell::Kind Cell::kind() const {
   const std::string_view content = trimmed(text);
   if (means_missing(content)) return Kind::missing;

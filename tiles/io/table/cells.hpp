@@ -30,6 +30,8 @@ struct Cell {
 using Cells = std::vector<Cell>;
 
 bool means_missing(std::string_view text);
+/// Or a whole number.
+bool is_decimal_comma_number(std::string_view text);
 
 /// Walks along the cells of a line.
 class CellCursor {

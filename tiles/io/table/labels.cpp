@@ -43,6 +43,12 @@ bool is_a_count(const Texts& names) {
   return start == 0 || (start == 1 && names.size() >= 3);
 }
 
+bool is_index_name(const std::string& name) {
+  const std::string plain = lower_case(name);
+  return plain == "id" || plain == "iid" || plain.ends_with("_id") || plain == "index" ||
+         plain == "unnamed: 0";
+}
+
 class Labeller {
  public:
   Labeller(const std::filesystem::path& path, const Opening& opening, Body& body,
@@ -123,7 +129,8 @@ class Labeller {
 
   // For a row or a column that is one too many.
   [[nodiscard]] bool look_like_labels(const Texts& cells) const {
-    return is_a_count(cells) || (has_fractions_ && cells.size() >= 3 && are_identifiers(cells));
+    return count_start(cells) == 0 ||
+           (has_fractions_ && cells.size() >= 3 && are_identifiers(cells));
   }
 
   // pandas calls columns 0, 1, 2 and so on, which shows only as one row too many.
@@ -147,22 +154,34 @@ class Labeller {
     const bool lacks_corner = heading_width() == width_ - 1;
     if (numeric_ && opening_.kind_of(heading_->cells[0]) != Cell::Kind::number) return true;
     if (!expected_.square) return !promoted_ && first_column_is_index(lacks_corner);
-    if (width_ != height() + 1) return false;
+    if (width_ != height() + 1 || (height() == 1 && !lacks_corner)) return false;
     // Or else the last row of a larger matrix is missing.
     return lacks_corner || (texts_ > 0 && heading_width() != width_) ||
            look_like_labels(first_cells()) || (heading_ && names_the_rows(*heading_));
+  }
+
+  [[nodiscard]] bool may_be_decimal_commas() const {
+    return width_ == 2 && opening_.separator == ',' && !has_fractions_ &&
+           std::ranges::all_of(opening_.first_rows, is_decimal_comma_number, &Record::text);
   }
 
   // In a table of any shape, whose first column is mostly numbers.
   [[nodiscard]] bool first_column_is_index(bool lacks_corner) const {
     if (lacks_corner && (texts_ > 0 || numeric_)) return true;
     const Texts cells = first_cells();
-    if (heading_width() == width_) return heading_->cells[0].text == "Unnamed: 0";
-    if (lacks_corner && is_a_count(cells) && (width_ > 2 || opening_.separator != ',')) return true;
+    if (heading_width() == width_) {
+      return (is_index_name(heading_->cells[0].text) && are_identifiers(cells)) ||
+             (count_start(names_in(heading_->cells, 1)) == 0 && !heading_->cells[1].quoted);
+    }
+    if (may_be_decimal_commas()) {
+      refuse(
+          path_, rows_[0].line,
+          "this is either two columns, or one with decimal commas; give two columns a header, or "
+          "write the numbers with decimal points");
+    }
+    if (lacks_corner && is_a_count(cells)) return true;
     const bool is_doubtful =
-        lacks_corner ? are_identifiers(cells) || (width_ == 2 && opening_.separator == ',' &&
-                                                  Cell{cells[0]}.whole_number())
-                     : count_start(cells) == 0 && height() >= 3;
+        lacks_corner ? are_identifiers(cells) : count_start(cells) == 0 && height() >= 3;
     if (!is_doubtful) return false;
     refuse(path_, rows_[0].line,
            fmt::format("the first column, which begins with {}, may be row names or values; give "

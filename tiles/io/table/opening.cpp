@@ -62,8 +62,28 @@ struct Fit {
   }
 };
 
+// A single column has no semicolon to show what its commas are. But no whole number is written
+// as -0 or 05, and a name in quotes by itself is that of one column.
+bool is_column_with_decimal_commas(const std::vector<Record>& sample) {
+  const auto first = std::ranges::find_if(sample, is_decimal_comma_number, &Record::text);
+  const auto may_follow = [](std::string_view text) {
+    return has_comment_mark(text) || is_decimal_comma_number(text);
+  };
+  if (first == sample.end() || !std::ranges::all_of(first, sample.end(), may_follow, &Record::text))
+    return false;
+  const Cells above = first == sample.begin() ? Cells{} : cells_of(first[-1].text, ',');
+  return (above.size() == 1 && above[0].quoted) ||
+         std::any_of(first, sample.end(), [](const Record& record) {
+           const std::string_view text = trimmed(record.text);
+           const std::size_t zero = text.find(",0");
+           return !has_comment_mark(text) &&
+                  (text.starts_with("-0,") || (zero < text.size() && zero + 2 < text.size()));
+         });
+}
+
 // Of equals, the first: "1,5;2,5" has as many numbers between its commas.
 char best_separator(const std::vector<Record>& sample) {
+  if (is_column_with_decimal_commas(sample)) return '\t';
   char best = '\t';
   std::pair<Index, Index> best_rank;
   for (const char separator : {'\t', ';', ',', blanks}) {
@@ -155,6 +175,7 @@ class BodyFinder {
     const Shape& next = shapes_[row + 1];
     const Cells& cells = line.line->cells;
     const bool has_two_after = row + 2 < count();
+    if (row > 0 && next.first == Kind::number && is_full_header(row - 1, next.width)) return false;
     if (line.first == Kind::number) {  // with no corner, above a square or a triangle
       if (!has_two_after || line.width == 1) return false;
       if (growth_after(row + 1) == 0) return growth_after(row) == 1;
@@ -164,6 +185,12 @@ class BodyFinder {
     const auto is_next_name = [&](const Cell& cell) { return cell == next.line->cells[0]; };
     return cells[0].text.empty() || next.first == Kind::number ||
            std::any_of(cells.begin() + 1, cells.end(), is_next_name);
+  }
+
+  [[nodiscard]] bool is_full_header(Index row, Index width) const {
+    const Shape& line = shapes_[row];
+    return line.width == width && line.first == Kind::text && line.words == width - 1 &&
+           line.line->line + 1 == shapes_[row + 1].line->line;
   }
 
   // Whether the line above is the header already: it has this row's name, or an empty corner.
@@ -187,6 +214,7 @@ Kind Opening::kind_of(const Cell& cell) const {
 }
 
 bool Opening::is_skipped(std::string_view line) const {
+  if (line == "\"\"") return false;  // how pandas writes the gap in a single column
   if (!has_comment_mark(line)) {
     return std::ranges::all_of(line, [&](char letter) {
       return letter == separator || letter == '"' || is_blank(letter);
@@ -220,7 +248,7 @@ Opening read_opening(const std::filesystem::path& path, RecordReader& records) {
   if (start == nullptr) {
     const Record& shown = sample.back();
     refuse(path, shown.line,
-           fmt::format("no row of numbers has come by here, where the text is {}",
+           fmt::format("there is no row of numbers up to this line, which is {}",
                        excerpt(shown.text)));
   }
   const Index first_line = start->line + (is_header ? 1 : 0);

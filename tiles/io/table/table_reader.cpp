@@ -122,6 +122,12 @@ class Table final : public Reader {
     require_no_gaps();
     if (expected.square && header_.rows != header_.cols) refuse_shape();
 
+    if (header_.cols == 1 && skipped_ == 0 && !header_.names.cols.empty() &&
+        expected.rows == header_.rows + 1) {
+      refuse(path(), fmt::format("either the first value, {}, is not a number, or it is a header "
+                                 "and one of the {} values is missing",
+                                 excerpt(header_.names.cols[0]), header_.rows + 1));
+    }
     if (!expected.square && header_.rows == 1 && header_.cols == expected.rows &&
         header_.cols > 1) {
       std::swap(header_.rows, header_.cols);
