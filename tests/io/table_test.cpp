@@ -41,8 +41,7 @@ TEST_F(Tables, PlainOnesInEveryDialect) {
       "4, 1, -.5\n+1, 3., 2\n\n-5e-1, 2, 9\n",
       "4,1,-0.5,\n1,3,2,\n-0.5,2,9,\n,,,\n",
       "4\t1\t-0.5\t\n1\t3\t2\t\n-0.5\t2\t9\t\n",
-      "   4.0e+00   1.0e+00  -5.0e-01\n   1.0D+00 \t 3.0e+00   2.0e+00\n  -5.0e-01   2.0e+00   "
-      "9.0e+00\n",
+      "  4.0e+00  1e+00 -5.0e-01\n  1.0D+00 \t 3e+00  2.0e+00\n -5.0e-01  2e+00  9.0e+00\n",
       "4;1;-0,5\n1;3;2\n-0,5;2;9,0\n",
       "4;1;-0.5\n1;3;2\n-0.5;2;9\n",
       "4,0 1,0 -0,5\n1,0 3,0 2,0\n-0,5 2,0 9,0\n",
@@ -128,7 +127,7 @@ TEST_F(Tables, ComplexOnes) {
 }
 
 TEST_F(Tables, RowsMustBeInTheOrderOfTheColumns) {
-  expect_refusal(",a,b\nb,4,1\na,1,3\n", "line 2: row 1 is named \"b\", but column 1 is \"a\"");
+  expect_refusal(",a,b\nb,4,1\na,1,3\n", R"(line 2: row 1 is named "b", but column 1 is "a")");
   expect_refusal("id,1,2\n2,4,1\n1,1,3\n", "row 1 is named \"2\"");
   expect_refusal("\"X1\" \"X2\"\n\"2\" 4 1\n\"1\" 1 3\n", "row 1 is named \"2\"");
   expect_refusal("#id,A,B\nB,4,1\nA,1,3\n", "row 1 is named \"B\"");
@@ -208,6 +207,20 @@ TEST_F(Tables, RightHandSides) {
   expect_rhs_refusal("y\nNA\n2\n3\n", "the first value, \"NA\", is not a number");
   expect_rhs_refusal("1,050\n2,300\n7\n", "between thousands");
   expect_rhs_refusal("y\n1\nNA\n3\n", "line 3: entry (2, 1) is empty or NA");
+}
+
+TEST_F(Tables, ThePublicOneMatchesItsReference) {
+  const std::vector<PublicMatrix> matrices = public_matrices();
+  if (matrices.empty()) GTEST_SKIP() << "the public matrices are not there";
+  const auto table = std::ranges::find_if(
+      matrices, [](const PublicMatrix& matrix) { return matrix.path.extension() == ".csv"; });
+  ASSERT_NE(table, matrices.end());
+  const MatrixFile file(table->path);
+  const Matrix a = context_.allocate_triangle(file.size(), file.precision());
+  file.load(Uplo::Lower, a);
+  const auto inversion = invert(a, Uplo::Lower);
+  EXPECT_NEAR(inversion.log_determinant / table->log_determinant, 1, 1e-7);
+  EXPECT_NEAR(inversion.trace_of_inverse / table->trace_of_inverse, 1, 1e-7);
 }
 
 // The fast way of reading a number must round as the C library does.

@@ -27,7 +27,7 @@ std::string unescaped(std::string_view text) {
   std::string result;
   for (std::size_t at = 0; at < text.size(); ++at) {
     const std::string_view rest = text.substr(at);
-    if (rest.starts_with("\"\"") || (rest.starts_with("\\\"") && !rest.starts_with("\\\"\""))) ++at;
+    if (rest.starts_with("\"\"") || (rest.starts_with("\\\"") && !rest.starts_with(R"(\"")"))) ++at;
     result += text[at];
   }
   return result;
