@@ -132,6 +132,19 @@ TEST_P(LargeFiles, AFaultFarFromTheDiagonalIsNamed) {
   }
 }
 
+TEST_P(LargeFiles, LongLinesGoInPieces) {
+  constexpr Index side = 1150;
+  std::vector<std::int32_t> entries(side * side);
+  for (Index at = 0; at < side * side; ++at) entries[at] = (at % side + 1) * (at / side + 1);
+  const MatrixFile file(folder_.write("a.npy", npy("<i4", "False", "(1150, 1150)", entries)));
+  const Matrix a = context().allocate_triangle(side, Precision::Double);
+  file.load(Uplo::Lower, a);
+  std::vector<double> found(entries.begin(), entries.end());
+  for (Index j = 0; j < side; ++j) std::fill_n(&found[j + j * side], side - j, 0);
+  a.read(0, 0, side, side, found.data(), side);
+  EXPECT_TRUE(std::equal(entries.begin(), entries.end(), found.begin()));
+}
+
 TEST_P(LargeFiles, AreSavedInEveryForm) {
   const auto saved = [&](const std::string& path) {
     const Matrix back = context().allocate(n, n, Precision::ComplexDouble, 100);

@@ -39,8 +39,9 @@ class HermitianPass {
     const bool reads_lower = compares_ || source_ == Uplo::Lower;
     const bool reads_upper = compares_ || source_ == Uplo::Upper;
     // The CPU gains from pieces that stay in its cache, and a GPU from few waits.
-    const Index piece = a.context().backend() == Backend::Cpu ? 256 : n_;
-    for_each_piece({0, n_}, lines_at_once(n_), [&](Span lines) {
+    const bool on_cpu = a.context().backend() == Backend::Cpu;
+    const Index piece = on_cpu ? 1024 : n_;
+    for_each_piece({0, n_}, lines_at_once(n_) / (on_cpu ? 4 : 1), [&](Span lines) {
       const Patch<T> slab =
           lines_.patch({reads_upper ? 0 : lines.begin, reads_lower ? n_ : lines.end}, lines);
       read(slab);
