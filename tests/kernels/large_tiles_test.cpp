@@ -55,6 +55,19 @@ TEST_P(LargeTiles, TrsmMatchesBlasInEveryVariant) {
   });
 }
 
+TEST_P(LargeTiles, ASolveJoinsSmallTilesForFewVectorsOrMany) {
+  GuardedContext machine = make_context({.backend = GetParam(), .like_a_gpu = true});
+  Random random(5);
+  for (const auto residence : {Residence::Owned, Residence::DeviceArray}) {
+    for (const Uplo uplo : both_triangles) {
+      for (const Index breadth : {3, 4100}) {
+        const Case c{random, machine, Precision::Double, uplo, residence, 10, 235};
+        expect_trsm_to_match_blas(c, c.one_of<Side>(2), c.one_of<Op>(3), breadth);
+      }
+    }
+  }
+}
+
 TEST_P(LargeTiles, GemmMatchesBlasWithOddSides) {
   for_each_precision_and_triangle(513, 600, [](Case c) {
     c.residence = c.uplo == Uplo::Lower ? Residence::Owned : Residence::DeviceArray;

@@ -6,6 +6,7 @@
 #include "tiles/algorithms/algorithms.hpp"
 #include "tiles/api/operands.hpp"
 #include "tiles/api/scratch.hpp"
+#include "tiles/placement/split.hpp"
 
 namespace tilesolve::detail {
 namespace {
@@ -21,7 +22,7 @@ Matrix coarsened(const Matrix& matrix, Index span) {
   auto coarse = std::make_shared<Storage>();
   static_cast<Layout&>(*coarse) = fine;
   coarse->tile_size *= span;
-  coarse->panel_width = std::max<Index>(fine.panel_width / span, 1);
+  coarse->panel_width = ceil_div(fine.panel_width, span);
   coarse->borrowed = fine.borrowed;
   Block(*coarse).for_each_tile(Part::Full, [&](Index i, Index j) {
     coarse->homes.push_back(fine.home(i * span, j * span));
@@ -31,14 +32,15 @@ Matrix coarsened(const Matrix& matrix, Index span) {
 
 // On one GPU, a panel's tiles are one array. Tiles of two sizes on it cannot be ordered against
 // each other, so the work before is finished here, and the routine's own when these handles go.
-std::vector<Matrix> with_fewer_tiles(std::vector<Matrix> matrices) {
+std::vector<Matrix> with_larger_tiles(std::vector<Matrix> matrices, Index largest) {
   Engine& engine = engine_of(matrices.back());
-  Index span = storage_of(matrices.front()).tile_cols();
-  for (const Matrix& matrix : matrices) {
-    const Storage& storage = storage_of(matrix);
-    const Index width = engine.placement().panel_width_at_home(storage);
-    if (width < storage.tile_cols()) span = &matrix == matrices.data() ? width : 0;
-  }
+  Index span =
+      std::min(largest / matrices.front().tile_size(), storage_of(matrices.front()).tile_cols());
+  const auto straddles_panels = [&](const Matrix& matrix) {
+    const Index width = engine.placement().panel_width_at_home(storage_of(matrix));
+    return width == 0 || (width < storage_of(matrix).tile_cols() && width % span != 0);
+  };
+  while (span > 1 && std::ranges::any_of(matrices, straddles_panels)) --span;
   if (span <= 1) return matrices;
   engine.drain();
   for (Matrix& matrix : matrices) matrix = coarsened(matrix, span);
@@ -63,7 +65,7 @@ void run_together(std::initializer_list<Argument> arguments, Needs needs,
     copy_part_of(std::data(arguments)[i].part, given[i], used[i]);
   }
   {
-    const std::vector<Matrix> seen = needs.few_tiles ? with_fewer_tiles(used) : used;
+    const std::vector<Matrix> seen = with_larger_tiles(used, needs.tile_size);
     std::vector<Block> blocks(seen.size());
     std::ranges::transform(seen, blocks.begin(), block_of);
     run_flow(largest, [&](Flow& flow) { emit(flow, blocks); });
@@ -73,8 +75,12 @@ void run_together(std::initializer_list<Argument> arguments, Needs needs,
   }
 }
 
+// With few vectors it is bound by latency. With many, each step fills the GPU, and gains from
+// depth.
 Needs needs_of_solve(Side side, const Matrix& b) {
-  return {.few_tiles = (side == Side::Left ? b.cols() : b.rows()) <= few_vectors};
+  const Index vectors = side == Side::Left ? b.cols() : b.rows();
+  if (vectors <= few_vectors) return {.tile_size = all.end};
+  return {.tile_size = vectors >= deepest_step ? deepest_step : 0};
 }
 
 }  // namespace tilesolve::detail

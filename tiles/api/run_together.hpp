@@ -19,8 +19,8 @@ struct Argument {
 struct Needs {
   /// Real data too must be all row-major or all column-major, as complex data always must.
   bool one_order = false;
-  /// It is bound by latency, so the fewer tiles the better.
-  bool few_tiles = false;
+  /// It gains from tiles of up to this size, where they can be had without a copy.
+  Index tile_size = 0;
 };
 
 /// Runs the tasks that `emit` makes of several matrices, of which the last is the result. Where

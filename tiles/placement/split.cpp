@@ -8,8 +8,6 @@ namespace {
 
 // cuBLAS's herk is slower than its gemm, and the more so the larger it is.
 constexpr Index widest_herk = 2048;
-// Deep enough for gemm's best speed, and its operands can still arrive step by step.
-constexpr Index deepest_step = 4096;
 
 // Where the run of `width` stored columns that holds the block's column `offset` ends.
 Index end_of_run(const Block& block, Index offset, Index width) {
