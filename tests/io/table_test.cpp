@@ -206,6 +206,7 @@ TEST_F(Tables, RightHandSides) {
   expect_rhs_refusal("1,4\n2,5\n3,nan\n", "entry (3, 2) is nan");
   expect_rhs_refusal("y\nNA\n2\n3\n", "the first value, \"NA\", is not a number");
   expect_rhs_refusal("1,050\n2,300\n7\n", "between thousands");
+  expect_rhs_refusal("0 1 2\n3 3\n3 0.2\n5 2\n", "line 2: entry (2, 3) is missing");
   expect_rhs_refusal("y\n1\nNA\n3\n", "line 3: entry (2, 1) is empty or NA");
 }
 

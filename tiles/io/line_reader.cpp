@@ -25,7 +25,8 @@ bool LineReader::refill() {
     refuse_length();
   }
   std::memmove(buffer_.data(), &buffer_[next_], kept);
-  buffer_.resize(std::max({buffer_.size(), 2 * kept, std::size_t{1} << 17}));
+  const std::size_t usual = std::clamp<std::size_t>(2 * buffer_.size(), 64, std::size_t{1} << 17);
+  buffer_.resize(std::max({buffer_.size(), 2 * kept, usual}));
   const int count =
       gzread(file_.get(), &buffer_[kept], static_cast<unsigned>(buffer_.size() - kept));
   int status = Z_OK;

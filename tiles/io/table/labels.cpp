@@ -138,6 +138,8 @@ class Labeller {
     const Index corner = rows_[0].first_kind == Cell::Kind::text ? 1 : 0;
     const auto wanted = expected_.square ? width_ - corner : expected_.rows;
     if (wanted != height() - 1 || height() < 2) return;
+    if (std::ranges::find(rows_.begin() + 1, rows_.end(), width_, &Row::width) == rows_.end())
+      return;
     const auto record = std::ranges::find(opening_.first_rows, rows_[0].line, &Record::line);
     if (record == opening_.first_rows.end()) return;
     const Cells cells = cells_of(record->text, opening_.separator);
