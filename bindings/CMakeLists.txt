@@ -1,3 +1,5 @@
+add_subdirectory(c)
+add_subdirectory(lapack ${TILESOLVE_ON_DEMAND})
 if(TILESOLVE_PYTHON)
   add_subdirectory(python)
 endif()

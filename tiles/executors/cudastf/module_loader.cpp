@@ -8,14 +8,25 @@
 namespace tilesolve::detail {
 namespace {
 
-// Beside the shared library, or in ../lib for a program that has the library linked in.
-std::filesystem::path module_path() {
+std::filesystem::path find_library() {
   Dl_info self{};
   dladdr(reinterpret_cast<void*>(&load_cuda_module), &self);
   std::error_code ignored;
-  const auto library = std::filesystem::path(self.dli_fname).parent_path();
+  return std::filesystem::absolute(self.dli_fname, ignored);
+}
+
+// Taken at load, since the loader's path may be relative and the program may change directory.
+// Never destroyed, so that a context can also be made at exit.
+const auto* const library_file = new std::filesystem::path(find_library());
+
+// Beside the shared library or the file that it links to, or in ../lib for a program that has the
+// library linked in.
+std::filesystem::path module_path() {
+  std::error_code ignored;
+  const auto library = library_file != nullptr ? *library_file : find_library();
+  const auto target = std::filesystem::weakly_canonical(library, ignored);
   const auto program = std::filesystem::read_symlink("/proc/self/exe", ignored).parent_path();
-  for (const auto& folder : {library, program / "../lib"}) {
+  for (const auto& folder : {library.parent_path(), target.parent_path(), program / "../lib"}) {
     auto path = folder / "libtilesolve_cuda.so";
     if (std::filesystem::exists(path, ignored)) return path;
   }

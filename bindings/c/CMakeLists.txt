@@ -1,0 +1,3 @@
+add_library(tilesolve_c OBJECT c_api.cpp)
+target_link_libraries(tilesolve_c PRIVATE fmt::fmt)
+target_link_libraries(tilesolve PRIVATE tilesolve_c)

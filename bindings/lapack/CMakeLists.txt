@@ -1,0 +1,14 @@
+add_library(tilesolve_lapack_worker MODULE worker.cpp)
+target_link_libraries(tilesolve_lapack_worker PRIVATE tilesolve)
+
+add_library(tilesolve_lapack SHARED linkage.cpp routines.cpp settings.cpp)
+add_library(tilesolve::lapack ALIAS tilesolve_lapack)
+target_link_libraries(tilesolve_lapack PRIVATE ${CMAKE_DL_LIBS})
+target_compile_definitions(tilesolve_lapack PRIVATE
+  TILESOLVE_WORKER_FILE="$<TARGET_FILE_NAME:tilesolve_lapack_worker>")
+add_dependencies(tilesolve_lapack tilesolve_lapack_worker)
+
+if(TILESOLVE_BENCHMARKS)
+  add_executable(bench_lapack crossover.cpp)
+  target_link_libraries(bench_lapack PRIVATE tilesolve_lapack ${CMAKE_DL_LIBS})
+endif()

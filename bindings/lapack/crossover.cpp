@@ -1,0 +1,130 @@
+// Times the LAPACK layer against the system's LAPACK, on ordinary host arrays.
+// Usage: TILESOLVE_MIN_N=0 bench_lapack s|d|c|z N...
+
+#include <dlfcn.h>
+
+#include <algorithm>
+#include <chrono>
+#include <complex>
+#include <cstdio>
+#include <stdexcept>
+#include <string>
+#include <thread>
+#include <vector>
+
+extern "C" void dpotrf_();  // only to find the layer by
+
+namespace {
+
+template <class T>
+class Timer {
+ public:
+  Timer(void* library, char letter, int n) : library_(library), letter_(letter), n_(n) {}
+
+  double on_triangle(const std::string& name) {
+    return best_of(0, [&] { call(name, "L", &n_, a_.data(), &n_, &info_, flag_length); });
+  }
+  double trtri() {
+    return best_of(
+        0, [&] { call("trtri", "L", "N", &n_, a_.data(), &n_, &info_, flag_length, flag_length); });
+  }
+  double solver(const std::string& name, int nrhs) {
+    return best_of(nrhs, [&] {
+      call(name, "L", &n_, &nrhs, a_.data(), &n_, b_.data(), &n_, &info_, flag_length);
+    });
+  }
+
+ private:
+  static constexpr std::size_t flag_length = 1;
+
+  template <class... Arguments>
+  void call(const std::string& name, Arguments... arguments) {
+    void* routine = dlsym(library_, (letter_ + name + "_").c_str());
+    reinterpret_cast<void (*)(Arguments...)>(routine)(arguments...);
+    if (info_ != 0) throw std::runtime_error(name + " gave info " + std::to_string(info_));
+  }
+
+  // In milliseconds. The matrix serves both as positive definite and as a factor.
+  template <class Call>
+  double best_of(int nrhs, Call call) {
+    const auto n = static_cast<std::size_t>(n_);
+    double best = 1e300;
+    for (int run = 0; run < (n <= 2048 ? 4 : 2); ++run) {
+      a_.assign(n * n, T(0.5F / static_cast<float>(n)));
+      for (std::size_t i = 0; i < n; ++i) a_[i * (n + 1)] = 1;
+      b_.assign(n * nrhs, 1);
+      const auto start = std::chrono::steady_clock::now();
+      call();
+      const std::chrono::duration<double, std::milli> time =
+          std::chrono::steady_clock::now() - start;
+      best = std::min(best, time.count());
+    }
+    return best;
+  }
+
+  void* library_;
+  char letter_;
+  int n_;
+  int info_ = 0;
+  std::vector<T> a_, b_;
+};
+
+struct Row {
+  std::string routine;
+  int nrhs;
+  double milliseconds;
+};
+
+template <class T>
+std::vector<Row> time_all(void* library, char letter, int n) {
+  // The other library's idle threads spin for a while, and would slow this one's.
+  std::this_thread::sleep_for(std::chrono::milliseconds(300));
+  Timer<T> timer(library, letter, n);
+  std::vector<Row> rows;
+  for (const char* name : {"potrf", "potri", "lauum"}) {
+    rows.push_back({name, 0, timer.on_triangle(name)});
+  }
+  rows.push_back({"trtri", 0, timer.trtri()});
+  rows.push_back({"posv", 1, timer.solver("posv", 1)});
+  for (const int nrhs : {1, 1024}) rows.push_back({"potrs", nrhs, timer.solver("potrs", nrhs)});
+  return rows;
+}
+
+template <class T>
+void compare(void* ours, void* system, char letter, int n) {
+  const std::vector<Row> theirs = time_all<T>(system, letter, n);
+  const std::vector<Row> mine = time_all<T>(ours, letter, n);
+  for (std::size_t i = 0; i < mine.size(); ++i) {
+    std::printf("%c%s,%d,%d,%.3f,%.3f,%.2f\n", letter, mine[i].routine.c_str(), n, mine[i].nrhs,
+                theirs[i].milliseconds, mine[i].milliseconds,
+                theirs[i].milliseconds / mine[i].milliseconds);
+  }
+}
+
+}  // namespace
+
+int main(int argc, char** argv) try {
+  if (argc < 3 || std::string(argv[1]).find_first_of("sdcz") != 0) {
+    throw std::runtime_error("usage: TILESOLVE_MIN_N=0 bench_lapack s|d|c|z N...");
+  }
+  Dl_info layer{};
+  dladdr(reinterpret_cast<void*>(&dpotrf_), &layer);
+  void* ours = dlopen(layer.dli_fname, RTLD_NOW);
+  // Bound to itself, or its potri would call our trtri.
+  void* system = dlopen("liblapack.so.3", RTLD_NOW | RTLD_DEEPBIND);
+  if (system == nullptr) throw std::runtime_error("there is no liblapack.so.3");
+
+  std::puts("routine,n,nrhs,system_ms,tilesolve_ms,ratio");
+  const char letter = argv[1][0];
+  for (int i = 2; i < argc; ++i) {
+    const int n = std::stoi(argv[i]);
+    if (letter == 's') compare<float>(ours, system, letter, n);
+    if (letter == 'd') compare<double>(ours, system, letter, n);
+    if (letter == 'c') compare<std::complex<float>>(ours, system, letter, n);
+    if (letter == 'z') compare<std::complex<double>>(ours, system, letter, n);
+    std::fflush(stdout);
+  }
+} catch (const std::exception& error) {
+  std::fprintf(stderr, "bench_lapack: %s\n", error.what());
+  return 1;
+}

@@ -1,0 +1,268 @@
+#include <cblas.h>
+#include <gmock/gmock.h>
+#include <gtest/gtest.h>
+#include <unistd.h>
+
+#include <cstdlib>
+#include <string_view>
+#include <thread>
+
+#include "tests/bindings/failing_new.hpp"
+#include "tests/bindings/known_problem.hpp"
+#include "tilesolve/tilesolve.h"
+
+#ifdef TILESOLVE_HAVE_CUDA
+#include <cuda_runtime_api.h>
+#endif
+
+namespace tilesolve::testing {
+namespace {
+
+using ::testing::HasSubstr;
+
+constexpr int by_columns = TILESOLVE_COLUMN_MAJOR;
+constexpr int lower = TILESOLVE_LOWER;
+
+int backend_under_test() {
+  const char* name = std::getenv("TILESOLVE_BACKEND");  // NOLINT(concurrency-mt-unsafe)
+  return name != nullptr && std::string_view(name) == "cuda" ? TILESOLVE_CUDA : TILESOLVE_CPU;
+}
+
+class CApi : public ::testing::Test {
+ protected:
+  static constexpr int n = 150;
+
+  void SetUp() override {
+    ASSERT_EQ(tilesolve_create(&context, backend_under_test(), nullptr, 0, 0), 0)
+        << tilesolve_last_error();
+  }
+  void TearDown() override { tilesolve_destroy(context); }
+
+  int invert(Padded<double>& a) const {
+    return tilesolve_invert(context, TILESOLVE_DOUBLE, by_columns, lower, a.rows, a.data(), a.ld,
+                            nullptr);
+  }
+  static bool is_inverse(const Padded<double>& a) {
+    return a.holds([&](int i, int j) { return Known<double>{a.rows}.inverse(i, j); });
+  }
+
+  tilesolve_context* context = nullptr;
+};
+
+template <class T>
+class CApiRoutines : public CApi {};
+TYPED_TEST_SUITE(CApiRoutines, ElementTypes);
+
+TYPED_TEST(CApiRoutines, AreRightInEachLayoutAndTriangle) {
+  using T = TypeParam;
+  constexpr int precision = std::is_same_v<T, float>     ? TILESOLVE_SINGLE
+                            : std::is_same_v<T, double>  ? TILESOLVE_DOUBLE
+                            : std::is_same_v<T, Complex> ? TILESOLVE_COMPLEX_DOUBLE
+                                                         : TILESOLVE_COMPLEX_SINGLE;
+  const int n = this->n;
+  const Known<T> known{n};
+  const auto inverse = [&](int i, int j) { return known.inverse(i, j); };
+  for (const int layout : {TILESOLVE_COLUMN_MAJOR, TILESOLVE_ROW_MAJOR}) {
+    for (const int uplo : {TILESOLVE_LOWER, TILESOLVE_UPPER}) {
+      SCOPED_TRACE(::testing::Message() << "layout " << layout << ", uplo " << uplo);
+      const Padded<T> matrix(n, n, uplo == lower ? 'L' : 'U', known.matrix, layout != by_columns);
+      const Padded<T> rhs(n, 3, 'A', known.rhs, layout != by_columns);
+      Padded<T> a = matrix;
+      Padded<T> b = rhs;
+      double log_determinant = 0;
+      const auto call = [&](auto routine, auto... arguments) {
+        EXPECT_EQ(routine(this->context, precision, layout, uplo, n, arguments...), 0)
+            << tilesolve_last_error();
+      };
+      const auto expect_determinant = [&] {
+        EXPECT_NEAR(std::exchange(log_determinant, 0), known.log_determinant(), 1e-4);
+      };
+
+      double rcond = 0;
+      call(tilesolve_potrf, a.data(), a.ld, &log_determinant, &rcond);
+      expect_determinant();
+      EXPECT_NEAR(rcond, 1.0 / 9, 0.02);  // both norms are 3
+      call(tilesolve_potrs, 3, a.data(), a.ld, b.data(), b.ld);
+      EXPECT_TRUE(a.holds(known.factor));
+      EXPECT_TRUE(b.holds(known.solution));
+      call(tilesolve_potri, a.data(), a.ld);
+      EXPECT_TRUE(a.holds(inverse));
+
+      call(tilesolve_factor_of_inverse, a.data(), a.ld, &log_determinant);
+      EXPECT_TRUE(a.holds(known.factor));
+      log_determinant = -log_determinant;
+      expect_determinant();
+
+      a = matrix;
+      b = rhs;
+      int fell_back = -1;
+      call(tilesolve_posv_mixed, 3, a.data(), a.ld, b.data(), b.ld, &fell_back);
+      EXPECT_TRUE(fell_back == 1 ? a.holds(known.factor) : a.holds(known.matrix));
+      EXPECT_THAT(fell_back, ::testing::AnyOf(0, 1));
+      EXPECT_TRUE(b.holds(known.solution));
+
+      a = matrix;
+      b = rhs;
+      call(tilesolve_posv, 3, a.data(), a.ld, b.data(), b.ld);
+      EXPECT_TRUE(a.holds(known.factor));
+      EXPECT_TRUE(b.holds(known.solution));
+
+      a = matrix;
+      call(tilesolve_invert, a.data(), a.ld, &log_determinant);
+      EXPECT_TRUE(a.holds(inverse));
+      expect_determinant();
+    }
+  }
+}
+
+TEST_F(CApi, NamesABadArgumentAndChangesNothing) {
+  Padded<double> a(n, n, 'L', Known<double>::matrix);
+  const Padded<double> before = a;
+  const auto expect = [](int status, const char* cause) {
+    EXPECT_EQ(status, TILESOLVE_INVALID_ARGUMENT) << cause;
+    EXPECT_THAT(tilesolve_last_error(), HasSubstr(cause));
+  };
+  const int d = TILESOLVE_DOUBLE;
+  double* const data = a.data();
+  expect(tilesolve_potri(nullptr, d, by_columns, lower, n, data, a.ld), "context is null");
+  expect(tilesolve_potri(context, 'd', by_columns, lower, n, data, a.ld), "precision is 100");
+  expect(tilesolve_potri(context, d, 0, lower, n, data, a.ld), "layout is 0");
+  expect(tilesolve_potri(context, d, lower, by_columns, n, data, a.ld), "uplo is 102");
+  expect(tilesolve_potri(context, d, by_columns, lower, -1, data, a.ld), "-1 x -1");
+  expect(tilesolve_potri(context, d, by_columns, lower, n, nullptr, a.ld), "A: the array is null");
+  expect(tilesolve_potri(context, d, by_columns, lower, n, data, n - 1), "A: the leading dim");
+  expect(tilesolve_potri(context, d, by_columns, lower, 2, data, (1LL << 32) + 2), "4294967298");
+  expect(tilesolve_posv(context, d, by_columns, lower, n, 1, data, a.ld, data, 1), "B: the lead");
+  expect(tilesolve_posv(context, d, by_columns, lower, n, 1, data, a.ld, data, n), "an input");
+  expect(tilesolve_set_stream(nullptr, nullptr), "context is null");
+  expect(tilesolve_get_backend(context, nullptr), "backend is null");
+  EXPECT_TRUE(a.is_identical_to(before));
+
+  tilesolve_context* other = context;
+  const int device = 0;
+  expect(tilesolve_create(nullptr, TILESOLVE_CPU, nullptr, 0, 0), "context is null");
+  expect(tilesolve_create(&other, 0, nullptr, 0, 0), "backend is 0");
+  EXPECT_EQ(other, nullptr);
+  expect(tilesolve_create(&other, TILESOLVE_AUTO, nullptr, 1, 0), "devices is null");
+  expect(tilesolve_create(&other, TILESOLVE_AUTO, &device, -1, 0), "device_count is -1");
+  expect(tilesolve_create(&other, TILESOLVE_CPU, &device, 1, 0), "device ids name GPUs");
+  expect(tilesolve_create(&other, TILESOLVE_CPU, nullptr, 0, -5), "device_memory cannot be -5");
+
+  EXPECT_EQ(tilesolve_potri(context, d, by_columns, lower, 0, nullptr, 0), TILESOLVE_SUCCESS);
+  EXPECT_STREQ(tilesolve_last_error(), "");
+}
+
+TEST_F(CApi, ReportsTheRowThatFailedToItsOwnThread) {
+  Padded<double> a(n, n, 'L', Known<double>::matrix);
+  a.at(76, 76) = 0;
+  Padded<double> factor = a;
+  EXPECT_EQ(invert(a), TILESOLVE_NOT_POSITIVE_DEFINITE);
+  std::jthread([&] {
+    EXPECT_EQ(tilesolve_last_info(), 0);
+    factor.at(9, 9) = 0;
+    EXPECT_EQ(tilesolve_potri(context, TILESOLVE_DOUBLE, by_columns, lower, n, factor.data(), a.ld),
+              TILESOLVE_SINGULAR);
+    EXPECT_EQ(tilesolve_last_info(), 10);
+  }).join();
+  EXPECT_EQ(tilesolve_last_info(), 77);
+  EXPECT_THAT(tilesolve_last_error(), HasSubstr("row 77"));
+
+  a = Padded<double>(n, n, 'L', Known<double>::matrix);
+  EXPECT_EQ(invert(a), TILESOLVE_SUCCESS);
+  EXPECT_EQ(tilesolve_last_info(), 0);
+}
+
+TEST_F(CApi, KeepsToItsBackendAndBudget) {
+  int backend = 0;
+  EXPECT_EQ(tilesolve_get_backend(context, &backend), 0);
+  EXPECT_EQ(backend, backend_under_test());
+
+  tilesolve_destroy(context);
+  ASSERT_EQ(tilesolve_create(&context, backend, nullptr, 0, 1000), 0);
+  Padded<double> a(n, n, 'L', Known<double>::matrix);
+  EXPECT_EQ(invert(a), TILESOLVE_OUT_OF_MEMORY);
+  EXPECT_TRUE(a.holds(Known<double>::matrix));
+}
+
+TEST_F(CApi, LeavesTheBlasThreadCountAsFound) {
+  const int usual = openblas_get_num_threads();
+  for (const double first_entry : {1, -1}) {
+    openblas_set_num_threads(3);
+    Padded<double> a(n, n, 'L', Known<double>::matrix);
+    a.at(0, 0) = first_entry;
+    EXPECT_EQ(invert(a) == TILESOLVE_SUCCESS, first_entry > 0);
+    EXPECT_EQ(openblas_get_num_threads(), 3);
+  }
+  openblas_set_num_threads(usual);
+}
+
+TEST_F(CApi, SurvivesTheFailureOfAnyAllocation) {
+  if (backend_under_test() == TILESOLVE_CUDA)
+    GTEST_SKIP() << "this would fail inside NVIDIA's code";
+  const Padded<double> matrix(n, n, 'L', Known<double>::matrix);
+  int refusals = 0;
+  for (bool was_enough = false; !was_enough; ++refusals) {
+    Padded<double> a = matrix;
+    int status = 0;
+    {
+      const FailingNew failing(refusals);
+      status = tilesolve_potrf(context, TILESOLVE_DOUBLE, by_columns, lower, n, a.data(), a.ld,
+                               nullptr, nullptr);
+      was_enough = !FailingNew::has_failed();
+    }
+    ASSERT_TRUE(status == TILESOLVE_SUCCESS ? a.holds(Known<double>::factor)
+                                            : status == TILESOLVE_OUT_OF_MEMORY)
+        << "allocation " << refusals << ": " << tilesolve_last_error();
+    ASSERT_TRUE(status == TILESOLVE_SUCCESS || !was_enough);
+  }
+  EXPECT_GT(refusals, 10);
+}
+
+TEST(CApiProcess, SaysThatThereIsNoGpu) {
+  GTEST_FLAG_SET(death_test_style, "threadsafe");
+  const auto create = [] {
+    setenv("CUDA_VISIBLE_DEVICES", "", 1);  // NOLINT(concurrency-mt-unsafe)
+    tilesolve_context* context = nullptr;
+    const int status = tilesolve_create(&context, TILESOLVE_CUDA, nullptr, 0, 0);
+    std::fputs(tilesolve_last_error(), stderr);
+    _exit(status);
+  };
+  EXPECT_EXIT(create(), ::testing::ExitedWithCode(TILESOLVE_DEVICE_ERROR), "cannot use a GPU");
+}
+
+#ifdef TILESOLVE_HAVE_CUDA
+TEST_F(CApi, WorksOnAGpuArrayAfterTheCallersStream) {
+  if (backend_under_test() != TILESOLVE_CUDA) GTEST_SKIP() << "this needs a GPU";
+  Padded<double> a(n, n, 'L', Known<double>::matrix, true);
+  const std::size_t bytes = a.values.size() * sizeof(double);
+  void* source = nullptr;
+  void* array = nullptr;
+  cudaStream_t stream = nullptr;
+  ASSERT_EQ(cudaMalloc(&source, bytes), cudaSuccess);
+  ASSERT_EQ(cudaMalloc(&array, bytes), cudaSuccess);
+  ASSERT_EQ(cudaStreamCreateWithFlags(&stream, cudaStreamNonBlocking), cudaSuccess);
+  cudaMemcpy(source, a.data(), bytes, cudaMemcpyHostToDevice);
+  EXPECT_EQ(tilesolve_set_stream(context, stream), 0);
+
+  // Twice, since a first call's loading of kernels would wait for the stream by itself.
+  for (int round = 0; round < 2; ++round) {
+    cudaMemset(array, 0, bytes);
+    cudaDeviceSynchronize();
+    cudaLaunchHostFunc(
+        stream, [](void* /*data*/) { usleep(200'000); }, nullptr);
+    cudaMemcpyAsync(array, source, bytes, cudaMemcpyDeviceToDevice, stream);
+    EXPECT_EQ(tilesolve_invert(context, TILESOLVE_DOUBLE, TILESOLVE_ROW_MAJOR, lower, n, array,
+                               a.ld, nullptr),
+              0);
+    cudaMemcpy(a.data(), array, bytes, cudaMemcpyDeviceToHost);
+    EXPECT_TRUE(is_inverse(a));
+  }
+  tilesolve_set_stream(context, nullptr);
+  cudaStreamDestroy(stream);
+  cudaFree(array);
+  cudaFree(source);
+}
+#endif
+
+}  // namespace
+}  // namespace tilesolve::testing
