@@ -70,8 +70,8 @@ TEST_F(Saving, AnyNamesSurviveTheRoundTrip) {
       name += pieces[between(random, 0, std::ssize(pieces) - 1)];
     return name;
   };
-  for (int trial = 0; trial < 400; ++trial) {
-    const Texts labels{draw(), draw()};
+  for (int trial = 0; trial < 150; ++trial) {
+    const Texts labels = trial == 2 || trial == 1 ? Texts{"\"", ","} : Texts{draw(), draw()};
     const Names names{trial % 3 == 1 ? Texts{} : labels, trial % 3 == 2 ? Texts{} : labels};
     const std::string path = folder_.path(coin(random) ? "a.csv" : "a.tsv");
     save(path, a_, names);

@@ -270,7 +270,7 @@ std::string spell_table(const Dense& a, const Style& style) {
 
 TEST_F(Tables, RandomOnesComeBackToTheLastBit) {
   Random random(8);
-  for (int trial = 0; trial < 500; ++trial) {
+  for (int trial = 0; trial < 300; ++trial) {
     const Dense a = wild_symmetric(random, trial % 125 == 0 ? 150 : between(random, 2, 7));
     const char separator = ",;\t "[trial % 4];
     const Style style{

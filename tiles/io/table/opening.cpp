@@ -216,9 +216,10 @@ Kind Opening::kind_of(const Cell& cell) const {
 bool Opening::is_skipped(std::string_view line) const {
   if (line == "\"\"") return false;  // how pandas writes the gap in a single column
   if (!has_comment_mark(line)) {
-    return std::ranges::all_of(line, [&](char letter) {
+    const auto is_filler = [&](char letter) {
       return letter == separator || letter == '"' || is_blank(letter);
-    });
+    };
+    return std::ranges::all_of(line, is_filler) && cells_of(line, separator).empty();
   }
   const std::string first = CellCursor(line, separator).take().text;
   return !means_missing(first) && !marked_names.contains(first);
