@@ -1,1 +1,37 @@
-# The Python module.
+# The Python package: laid out in python/ of the build folder for the tests, and installed by pip.
+
+find_package(Python 3.10 REQUIRED COMPONENTS Interpreter Development.Module)
+execute_process(COMMAND ${Python_EXECUTABLE} -m nanobind --cmake_dir
+  OUTPUT_VARIABLE nanobind_folder OUTPUT_STRIP_TRAILING_WHITESPACE)
+find_package(nanobind CONFIG REQUIRED HINTS ${nanobind_folder})
+
+set(package ${PROJECT_BINARY_DIR}/python/tilesolve)
+
+nanobind_add_module(tilesolve_python NB_SUPPRESS_WARNINGS matrix_view.cpp module.cpp session.cpp)
+target_link_libraries(tilesolve_python PRIVATE tilesolve ${CMAKE_DL_LIBS})
+set_target_properties(tilesolve_python PROPERTIES
+  OUTPUT_NAME _native LIBRARY_OUTPUT_DIRECTORY ${package} INSTALL_RPATH "$ORIGIN/lib")
+if(TARGET nanobind-static)  # not ours to lint
+  set_target_properties(nanobind-static PROPERTIES EXPORT_COMPILE_COMMANDS OFF)
+endif()
+
+file(GLOB sources CONFIGURE_DEPENDS tilesolve/*.py tilesolve/*.pyi tilesolve/py.typed)
+file(MAKE_DIRECTORY ${package})
+foreach(source IN LISTS sources)
+  cmake_path(GET source FILENAME name)
+  file(CREATE_LINK ${source} ${package}/${name} SYMBOLIC)
+endforeach()
+
+if(SKBUILD)
+  install(TARGETS tilesolve_python DESTINATION tilesolve COMPONENT python)
+  install(TARGETS tilesolve LIBRARY DESTINATION tilesolve/lib COMPONENT python NAMELINK_SKIP)
+  install(TARGETS potri tilesolve_command DESTINATION tilesolve/bin COMPONENT python)
+  if(TILESOLVE_HAVE_CUDA)
+    install(TARGETS tilesolve_cuda DESTINATION tilesolve/lib COMPONENT python)
+  endif()
+endif()
+
+if(TILESOLVE_TESTS)  # deferred until the top folder has enabled testing
+  cmake_language(DEFER DIRECTORY ${PROJECT_SOURCE_DIR} CALL include tests/python/tests.cmake)
+  set(tilesolve_python_executable ${Python_EXECUTABLE} CACHE INTERNAL "")
+endif()

@@ -1,0 +1,31 @@
+"""Factors, solves and inverts positive definite matrices, on NVIDIA GPUs or the CPU.
+
+Every function takes a NumPy, PyTorch, CuPy or JAX array of shape (..., n, n), and returns the same
+kind of array on the same device. They share these keywords:
+
+lower          True or False reads only the lower or only the upper triangle. By default `a` is
+               checked to be finite and Hermitian, and the upper triangle is used.
+overwrite_a    Work in the memory of `a`, if it can be written and its layout allows.
+jitter         An amount to add to the diagonal, or "auto" for the least that is needed.
+devices        "cpu", or GPU ids. By default a GPU array's own, and for a host array all, if any.
+device_memory  The most bytes to use on each device, beside the arrays themselves.
+"""
+
+from . import _native
+from ._cholesky import Cholesky, cholesky, factor_of_inverse
+from ._contexts import clear_cache
+from ._errors import NotPositiveDefinite
+from ._linalg import Report, inv, solve
+
+__version__: str = _native.version()
+
+__all__ = [
+    "Cholesky",
+    "NotPositiveDefinite",
+    "Report",
+    "cholesky",
+    "clear_cache",
+    "factor_of_inverse",
+    "inv",
+    "solve",
+]

@@ -1,0 +1,108 @@
+"""The library's contexts, which are slow to start and so are kept."""
+
+import atexit
+import functools
+import math
+import numbers
+import os
+import threading
+import weakref
+from collections.abc import Iterable
+
+from . import _native
+from ._types import Devices
+
+
+class Context:
+    """Serves one thread at a time: `with context as session`."""
+
+    def __init__(self, session: _native.Session) -> None:
+        self.session = session
+        self.lock = threading.RLock()
+
+    def __enter__(self) -> _native.Session:
+        self.lock.acquire()
+        return self.session
+
+    def __exit__(self, *exception: object) -> None:
+        self.lock.release()
+
+
+class _Process:
+    """Keeps a fork or the interpreter's exit from cutting into another thread's call."""
+
+    def __init__(self) -> None:
+        self.starting = threading.RLock()
+        self.contexts: weakref.WeakSet[Context] = weakref.WeakSet()
+        self.paused: list[Context] = []
+        self.started_cuda = False
+        self.lost_cuda = False
+
+    def pause(self) -> None:
+        self.starting.acquire()
+        for context in list(self.contexts):
+            context.lock.acquire()
+            self.paused.append(context)
+        if self.paused:
+            _native.stop_workers()
+
+    def resume(self) -> None:
+        while self.paused:
+            self.paused.pop().lock.release()
+        self.starting.release()
+
+    def resume_in_child(self) -> None:
+        self.lost_cuda = self.started_cuda
+        self.resume()
+
+
+_process = _Process()
+os.register_at_fork(
+    before=_process.pause, after_in_parent=_process.resume, after_in_child=_process.resume_in_child
+)
+atexit.register(_process.pause)
+
+
+@functools.lru_cache(maxsize=8)
+def _start(cpu: bool, gpus: tuple[int, ...], device_memory: int | None) -> Context:
+    with _process.starting:
+        context = Context(_native.Session(cpu, gpus, device_memory))
+        _process.contexts.add(context)
+        _process.started_cuda |= context.session.on_gpu
+        return context
+
+
+def _gpu_ids(devices: object) -> tuple[int, ...]:
+    given = list(devices) if isinstance(devices, Iterable) else [devices]
+    ids = [int(i) for i in given if isinstance(i, numbers.Integral) and not isinstance(i, bool)]
+    if not ids or len(ids) < len(given) or not all(0 <= i < 2**31 for i in ids):
+        raise ValueError(f"devices must be 'cpu', a GPU id or a list of ids, not {devices!r}")
+    return tuple(ids)
+
+
+def _byte_count(device_memory: object) -> int:
+    if not (isinstance(device_memory, numbers.Real) and 1 <= float(device_memory) < 2**63):
+        raise ValueError(f"device_memory must be a number of bytes, not {device_memory!r}")
+    return math.floor(device_memory)
+
+
+def context_for(gpu: int | None, devices: Devices, device_memory: float | None) -> Context:
+    """The context for an array on that GPU, or on the host."""
+    budget = None if device_memory is None else _byte_count(device_memory)
+    if devices is None and gpu is None:
+        return _start(_process.lost_cuda, (), budget)
+    if isinstance(devices, str) and devices == "cpu":
+        if gpu is not None:
+            raise ValueError(f"the array is on GPU {gpu}; for devices='cpu', move it to the host")
+        return _start(True, (), budget)
+    gpus = _gpu_ids(gpu if devices is None else devices)
+    if gpu is not None and gpu not in gpus:
+        raise ValueError(f"the array is on GPU {gpu}, which devices={devices!r} leaves out")
+    if _process.lost_cuda:
+        raise RuntimeError("CUDA does not survive a fork; start the process with the 'spawn' method")
+    return _start(False, gpus, budget)
+
+
+def clear_cache() -> None:
+    """Frees the streams and memory kept for later calls, but for what a Cholesky still uses."""
+    _start.cache_clear()

@@ -1,0 +1,36 @@
+"""The exceptions."""
+
+from collections.abc import Iterator
+from contextlib import contextmanager
+
+from numpy.linalg import LinAlgError
+
+from ._types import Index
+
+
+class NotPositiveDefinite(LinAlgError):
+    """The pivot at `a[*batch_index, index, index]` is not positive and finite."""
+
+    __module__ = "tilesolve"
+
+    def __init__(self, message: str, index: int, batch_index: Index = ()) -> None:
+        super().__init__(message, index, batch_index)
+        self.index = index
+        self.batch_index = batch_index
+
+    def __str__(self) -> str:
+        pivot = [*self.batch_index, self.index, self.index]
+        return f"{self.args[0]} (the pivot is a{pivot})"
+
+
+@contextmanager
+def naming_matrix(batch_index: Index) -> Iterator[None]:
+    """Makes a numerical failure say which matrix of the batch it is about."""
+    try:
+        yield
+    except NotPositiveDefinite as error:
+        raise NotPositiveDefinite(error.args[0], error.index, batch_index) from None
+    except LinAlgError as error:
+        if batch_index:
+            error.args = (f"{error} (the matrix is a{list(batch_index)})",)
+        raise

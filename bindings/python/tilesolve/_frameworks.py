@@ -1,0 +1,247 @@
+"""What differs between NumPy, PyTorch, CuPy and JAX. None but NumPy is ever imported here."""
+
+import sys
+from collections.abc import Iterator
+from contextlib import ExitStack, contextmanager
+from typing import Any
+
+import numpy as np
+from numpy.typing import NDArray
+
+from ._types import DType
+
+# The library leaves 1 GiB of what is free alone, and its handles and workspaces take about as much.
+_WORKSPACE_BYTES = 2 << 30
+
+_CUDA_DEVICE = 2  # in DLPack
+_HOST_DEVICES = (1, 3)
+
+
+class Place:
+    """A framework and one of its devices. This one is NumPy's, and the others say how they differ."""
+
+    name = "NumPy"
+    gpu: int | None = None
+    xp: Any = np
+
+    def accept(self, a: Any) -> Any:
+        """Returns `a` as a plain array, or says why it cannot be used."""
+        if isinstance(a, np.ndarray):
+            if np.ma.is_masked(a):
+                raise TypeError("the array has masked entries; fill them first")
+        elif hasattr(a, "__dlpack_device__"):
+            if a.__dlpack_device__()[0] not in _HOST_DEVICES:
+                raise TypeError(f"a {type(a).__name__} on a GPU must be made a PyTorch, CuPy or JAX array")
+            if not hasattr(a, "__array__"):
+                return np.from_dlpack(a)
+        return np.asarray(a)
+
+    @contextmanager
+    def scope(self) -> Iterator[None]:
+        """Within it, the framework's operations run on this device, quietly, in full precision."""
+        with np.errstate(all="ignore"):
+            yield
+
+    def type_name(self, a: Any) -> str:
+        return str(a.dtype.name)
+
+    def working_dtype(self, a: Any) -> DType:
+        name = self.type_name(a)
+        if name in ("float32", "float64", "complex64", "complex128"):
+            return np.dtype(name)
+        if name in ("float16", "bfloat16", "complex32"):
+            return np.dtype(np.complex64 if name == "complex32" else np.float32)
+        if name.startswith(("int", "uint", "bool")):
+            return self.dtype_for_integers()
+        raise TypeError(f"tilesolve takes dense numbers of at most double precision, not {name}")
+
+    def dtype_for_integers(self) -> DType:
+        return np.dtype(np.float64)
+
+    def copy(self, a: Any, dtype: DType) -> Any:
+        """A new array in C order."""
+        return self.xp.array(a, dtype=dtype, order="C", copy=True)
+
+    def from_host(self, values: NDArray[Any]) -> Any:
+        return self.xp.asarray(values)
+
+    def capsule(self, a: Any) -> object | None:
+        """For DLPack; None if the memory does not hold the values as they are."""
+        if not (a.flags.aligned and a.dtype.isnative) or any(s % a.itemsize for s in a.strides):
+            return None
+        try:
+            return a.__dlpack__(max_version=(1, 0))  # type: ignore[no-any-return]
+        except TypeError:  # before NumPy 2.1, which cannot mark a capsule as read-only
+            return a.__dlpack__() if a.flags.writeable else None
+
+    def is_writable(self, a: Any) -> bool:
+        return bool(a.flags.writeable)
+
+    def note_write(self, a: Any) -> None:
+        """Tells the framework that the user's array is about to change."""
+
+    def stream(self) -> int:
+        """The current cudaStream_t."""
+        return 0
+
+    def make_room(self, size: int) -> None:
+        """Has the framework return the memory that it holds unused, if `size` bytes are lacking."""
+
+
+class _PyTorch(Place):
+    name = "PyTorch"
+
+    def __init__(self, torch: Any, a: Any) -> None:
+        if a.device.type != "cpu" and not (a.is_cuda and torch.version.hip is None):
+            raise TypeError(f"the tensor is on '{a.device}', which is not the CPU or an NVIDIA GPU")
+        self.xp = torch
+        self.device = a.device
+        self.gpu = a.device.index if a.is_cuda else None
+
+    def accept(self, a: Any) -> Any:
+        if a.requires_grad or self.xp.autograd.forward_ad.unpack_dual(a).tangent is not None:
+            raise ValueError(
+                "the tensor requires gradients, which tilesolve does not compute; "
+                "pass tensor.detach() to do without them"
+            )
+        if a.layout != self.xp.strided or a.is_nested:
+            raise TypeError("the tensor is sparse or nested, and tilesolve takes dense ones")
+        return a
+
+    @contextmanager
+    def scope(self) -> Iterator[None]:
+        with ExitStack() as stack:
+            stack.enter_context(self.xp.autocast(self.device.type, enabled=False))
+            if self.gpu is not None:
+                stack.enter_context(self.xp.cuda.device(self.gpu))
+                _refuse_capture(self.xp.cuda.is_current_stream_capturing())
+            yield
+
+    def type_name(self, a: Any) -> str:
+        return str(a.dtype).removeprefix("torch.")
+
+    def copy(self, a: Any, dtype: DType) -> Any:
+        torch = self.xp
+        return torch.empty(a.shape, dtype=getattr(torch, dtype.name), device=self.device).copy_(a)
+
+    def from_host(self, values: NDArray[Any]) -> Any:
+        return self.xp.as_tensor(values, device=self.device)
+
+    def capsule(self, a: Any) -> object | None:
+        if a.is_conj() or a.is_neg() or a.data_ptr() % a.element_size():
+            return None
+        return self.xp.to_dlpack(a)  # type: ignore[no-any-return]
+
+    def is_writable(self, a: Any) -> bool:
+        return True
+
+    def note_write(self, a: Any) -> None:
+        if not a.is_inference():  # so that a backward pass that saved it fails, and is not wrong
+            self.xp.autograd.graph.increment_version(a)
+
+    def stream(self) -> int:
+        return 0 if self.gpu is None else int(self.xp.cuda.current_stream(self.gpu).cuda_stream)
+
+    def make_room(self, size: int) -> None:
+        if self.gpu is not None and self.xp.cuda.mem_get_info()[0] < size + _WORKSPACE_BYTES:
+            self.xp.cuda.empty_cache()
+
+
+class _CuPy(Place):
+    name = "CuPy"
+
+    def __init__(self, cupy: Any, a: Any) -> None:
+        self.xp = cupy
+        self.gpu = a.device.id
+
+    def accept(self, a: Any) -> Any:
+        if a.__dlpack_device__()[0] != _CUDA_DEVICE:
+            raise TypeError("the array is in managed memory, or not on an NVIDIA GPU")
+        return a
+
+    @contextmanager
+    def scope(self) -> Iterator[None]:
+        with self.xp.cuda.Device(self.gpu):
+            _refuse_capture(self.xp.cuda.get_current_stream().is_capturing())
+            yield
+
+    def capsule(self, a: Any) -> object | None:
+        if any(s < 0 or s % a.itemsize for s in (a.data.ptr, *a.strides)):
+            return None
+        return a.__dlpack__(stream=-1)  # type: ignore[no-any-return]
+
+    def is_writable(self, a: Any) -> bool:
+        return True
+
+    def stream(self) -> int:
+        return int(self.xp.cuda.get_current_stream().ptr)
+
+    def make_room(self, size: int) -> None:
+        if self.xp.cuda.runtime.memGetInfo()[0] < size + _WORKSPACE_BYTES:
+            self.xp.get_default_memory_pool().free_all_blocks()
+
+
+class _Jax(Place):
+    """Its arrays cannot change, so a result is written into a new one that nothing else has seen."""
+
+    name = "JAX"
+
+    def __init__(self, jax: Any, a: Any) -> None:
+        if isinstance(a, jax.core.Tracer):
+            raise TypeError(
+                "a traced JAX value is not an array: call tilesolve outside jit, grad and vmap"
+            )
+        if len(a.devices()) != 1:
+            raise ValueError("the array is spread over several devices; put it on one")
+        kind, number = a.__dlpack_device__()
+        if kind != _CUDA_DEVICE and kind not in _HOST_DEVICES:
+            raise TypeError(f"the array is on {a.device}, which is not the CPU or an NVIDIA GPU")
+        self.jax = jax
+        self.xp = jax.numpy
+        (self.device,) = a.devices()
+        self.gpu = number if kind == _CUDA_DEVICE else None
+
+    def accept(self, a: Any) -> Any:
+        if self.jax.dtypes.canonicalize_dtype(a.dtype) != a.dtype:
+            raise TypeError(f"the array is {a.dtype}, but jax_enable_x64 is off")
+        return a
+
+    @contextmanager
+    def scope(self) -> Iterator[None]:
+        with (
+            self.jax.ensure_compile_time_eval(),
+            self.jax.default_device(self.device),
+            self.jax.default_matmul_precision("highest"),
+            self.jax.numpy_rank_promotion("allow"),
+            self.jax.numpy_dtype_promotion("standard"),
+        ):
+            yield
+
+    def dtype_for_integers(self) -> DType:
+        return np.dtype(self.jax.dtypes.canonicalize_dtype(np.float64))
+
+    def copy(self, a: Any, dtype: DType) -> Any:
+        return self.xp.array(a, dtype=dtype, copy=True)
+
+    def capsule(self, a: Any) -> object | None:
+        return a.block_until_ready().__dlpack__()  # type: ignore[no-any-return]
+
+    def is_writable(self, a: Any) -> bool:
+        return False
+
+
+def _refuse_capture(capturing: bool) -> None:
+    if capturing:
+        raise RuntimeError("tilesolve waits for its results, so a CUDA graph cannot capture it")
+
+
+def place_of(a: Any) -> Place:
+    for module, array_class, place in (
+        ("torch", "Tensor", _PyTorch),
+        ("cupy", "ndarray", _CuPy),
+        ("jax", "Array", _Jax),
+    ):
+        framework = sys.modules.get(module)
+        if isinstance(a, getattr(framework, array_class, ())):
+            return place(framework, a)
+    return Place()

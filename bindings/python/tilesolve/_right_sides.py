@@ -1,0 +1,70 @@
+"""The `b` of a solve, arranged as one matrix of columns for each matrix of `a`."""
+
+import math
+from typing import Any
+
+import numpy as np
+
+from ._frameworks import Place, place_of
+from ._stack import Stack
+from ._types import DType
+
+
+def accept_beside(place: Place, b: Any) -> Any:
+    """Nothing moves between frameworks or devices unasked."""
+    other = place_of(b)
+    if other.name != place.name:
+        raise TypeError(f"a is a {place.name} array, so b must be one, not a {type(b).__name__}")
+    if other.gpu != place.gpu:
+        a_is, b_is = ("the host" if p.gpu is None else f"GPU {p.gpu}" for p in (place, other))
+        raise ValueError(f"a is on {a_is}, but b is on {b_is}")
+    return other.accept(b)
+
+
+class RightSides:
+    """Where `a` is broadcast, the batch of `b` becomes more columns, so one call solves them all."""
+
+    def __init__(self, place: Place, a: Stack, b: Any, dtype: DType, overwrite: bool) -> None:
+        self._xp = place.xp
+        self._b = b
+        columns = b[:, None] if b.ndim == 1 else b
+        n = a.shape[-1]
+        try:
+            if b.ndim == 0 or columns.shape[-2] != n:
+                raise ValueError
+            batch = np.broadcast_shapes(a.batch, tuple(columns.shape[:-2]))
+        except ValueError:
+            raise ValueError(
+                f"for a of shape {a.shape}, b must be ({n},) or (..., {n}, k) with a batch that "
+                f"broadcasts, not {tuple(b.shape)}"
+            ) from None
+
+        padded = (1,) * (len(batch) - len(a.batch)) + a.batch
+        self._shared = tuple(axis for axis, size in enumerate(batch) if size != padded[axis])
+        self._after_rows = tuple(range(-1 - len(self._shared), -1))
+        self._shape = (*batch, *columns.shape[-2:])
+        if tuple(columns.shape) != self._shape:
+            columns = self._xp.broadcast_to(columns, self._shape)
+            overwrite = False
+        if self._shared:
+            columns = self._xp.moveaxis(columns, self._shared, self._after_rows)
+            overwrite = False
+        self._moved_shape = tuple(columns.shape)
+        count = math.prod(self._moved_shape[-1 - len(self._shared) :])
+        if self._moved_shape != (*a.batch, n, count):
+            columns = columns.reshape((*a.batch, n, count))
+
+        self.stack = Stack(place, columns, dtype)
+        self._in_place = overwrite and self.stack.is_writable and not self.stack.may_overlap(a)
+        if self._in_place:
+            place.note_write(b)
+        else:
+            self.stack = self.stack.copy(place, dtype)
+
+    def solution(self) -> Any:
+        if self._in_place:
+            return self._b
+        x = self.stack.array.reshape(self._moved_shape)
+        if self._shared:
+            x = self._xp.moveaxis(x, self._after_rows, self._shared)
+        return x[..., 0] if self._b.ndim == 1 else x

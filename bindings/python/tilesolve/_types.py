@@ -1,0 +1,38 @@
+"""Names for the annotations."""
+
+from collections.abc import Sequence
+from typing import TYPE_CHECKING, Any, Literal, Protocol, TypeAlias, TypedDict, TypeVar
+
+import numpy as np
+from numpy.typing import NDArray
+
+Index: TypeAlias = tuple[int, ...]
+DType: TypeAlias = np.dtype[Any]
+Jitter: TypeAlias = float | Literal["auto"]
+Devices: TypeAlias = Literal["cpu"] | int | Sequence[int] | None
+
+
+class SupportsDLPack(Protocol):
+    def __dlpack_device__(self) -> Any: ...
+
+
+if TYPE_CHECKING:
+    import typing_extensions
+
+    # The default is for nested lists, which give NumPy arrays.
+    Array = typing_extensions.TypeVar("Array", bound=SupportsDLPack, default=NDArray[Any])
+else:
+    Array = TypeVar("Array")
+
+
+class Keywords(TypedDict, total=False):
+    lower: bool | None
+    overwrite_a: bool
+    jitter: Jitter
+    devices: Devices
+    device_memory: float | None
+
+
+class SolveKeywords(Keywords, total=False):
+    overwrite_b: bool
+    mixed_precision: bool

@@ -1,0 +1,6 @@
+set(pytest ${CMAKE_COMMAND} -E env PYTHONPATH=${PROJECT_BINARY_DIR}/python
+  ${tilesolve_python_executable} -m pytest -q -p no:cacheprovider)
+add_test(NAME python.package WORKING_DIRECTORY ${PROJECT_SOURCE_DIR}
+  COMMAND ${pytest} --ignore tests/python/test_install.py)
+add_test(NAME python.install WORKING_DIRECTORY ${PROJECT_SOURCE_DIR}
+  COMMAND ${pytest} tests/python/test_install.py)
