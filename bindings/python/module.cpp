@@ -70,11 +70,12 @@ double invert_view(Session& session, Stream stream, const MatrixView& a, bool lo
 std::unique_ptr<Factor> factor_view(const std::shared_ptr<Session>& session, Stream stream,
                                     const MatrixView& a, bool lower, JitterRequest jitter,
                                     bool of_inverse) {
-  return std::make_unique<Factor>(session, result_of(*session, stream, [&](Context& context) {
-    const RequestedJitter requested(jitter);
-    return of_inverse ? factor_of_inverse(a.whole(context), triangle(lower), requested.get())
-                      : cholesky(a.whole(context), triangle(lower), requested.get());
-  }));
+  return std::make_unique<Factor>(
+      session, result_of(*session, stream, [&](Context& context) {
+        const RequestedJitter requested(jitter);
+        return of_inverse ? factor_of_inverse(a.whole(context), triangle(lower), requested.get())
+                          : cholesky(a.whole(context), triangle(lower), requested.get());
+      }));
 }
 
 std::tuple<double, Index, bool> solve_views_mixed(Session& session, Stream stream,

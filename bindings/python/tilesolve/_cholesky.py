@@ -82,7 +82,10 @@ class Cholesky(Generic[Array]):
         with self._in_use() as a:
             self._place.make_room(a.matrix_bytes)
             diagonals = for_each(
-                self._place, self._context, a, lambda _, on, i: self._factors[i].inverse_diagonal(on)
+                self._place,
+                self._context,
+                a,
+                lambda _, on, i: self._factors[i].inverse_diagonal(on),
             )
             return self._reals(diagonals, a.shape[-1:])
 
@@ -98,7 +101,9 @@ class Cholesky(Generic[Array]):
 
     def __repr__(self) -> str:
         a = self._stack
-        return f"<Cholesky of a {self._place.name} array {a.shape} of {a.dtype}, lower={self.lower}>"
+        return (
+            f"<Cholesky of a {self._place.name} array {a.shape} of {a.dtype}, lower={self.lower}>"
+        )
 
     def __reduce__(self) -> NoReturn:
         raise TypeError("a Cholesky is tied to its devices; pickle or copy its .factor instead")

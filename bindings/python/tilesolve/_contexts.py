@@ -99,7 +99,9 @@ def context_for(gpu: int | None, devices: Devices, device_memory: float | None) 
     if gpu is not None and gpu not in gpus:
         raise ValueError(f"the array is on GPU {gpu}, which devices={devices!r} leaves out")
     if _process.lost_cuda:
-        raise RuntimeError("CUDA does not survive a fork; start the process with the 'spawn' method")
+        raise RuntimeError(
+            "CUDA does not survive a fork; start the process with the 'spawn' method"
+        )
     return _start(False, gpus, budget)
 
 

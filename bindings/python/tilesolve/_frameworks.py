@@ -31,7 +31,9 @@ class Place:
                 raise TypeError("the array has masked entries; fill them first")
         elif hasattr(a, "__dlpack_device__"):
             if a.__dlpack_device__()[0] not in _HOST_DEVICES:
-                raise TypeError(f"a {type(a).__name__} on a GPU must be made a PyTorch, CuPy or JAX array")
+                raise TypeError(
+                    f"a {type(a).__name__} on a GPU must be made a PyTorch, CuPy or JAX array"
+                )
             if not hasattr(a, "__array__"):
                 return np.from_dlpack(a)
         return np.asarray(a)

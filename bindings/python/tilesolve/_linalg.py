@@ -39,7 +39,9 @@ def _finish(
     if full_output:
         return x, report
     if problem.is_jitter_automatic and report.jitter.any():
-        message = f"a is not positive definite, so {report.jitter.max():.3g} was added to a diagonal"
+        message = (
+            f"a is not positive definite, so {report.jitter.max():.3g} was added to a diagonal"
+        )
         warnings.warn(message, RuntimeWarning, stacklevel=3)
     if report.fell_back.any():
         message = "mixed precision did not converge, so a was factored in its own precision"

@@ -98,7 +98,9 @@ class Problem:
     def jitter(self, index: Index) -> float | _native.Matrix:
         return self._jitter[index] if isinstance(self._jitter, Stack) else self._jitter
 
-    def for_each(self, work: Callable[[_native.Session, int, Index], Result]) -> dict[Index, Result]:
+    def for_each(
+        self, work: Callable[[_native.Session, int, Index], Result]
+    ) -> dict[Index, Result]:
         return for_each(self.place, self.context, self.stack, work)
 
     def factor(self, of_inverse: bool = False) -> dict[Index, _native.Factor]:

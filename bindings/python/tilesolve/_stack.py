@@ -34,7 +34,9 @@ class Stack:
     def copy(self, place: Place, dtype: DType) -> Stack:
         if self._layout is not None and not self._layout[1] and min(self.shape[-2:]) > 1:
             # It stays column-major, since a copy that transposes is slower.
-            return Stack(place, place.copy(self.array.swapaxes(-1, -2), dtype).swapaxes(-1, -2), dtype)
+            return Stack(
+                place, place.copy(self.array.swapaxes(-1, -2), dtype).swapaxes(-1, -2), dtype
+            )
         return Stack(place, place.copy(self.array, dtype), dtype)
 
     def __getitem__(self, index: Index) -> _native.Matrix:

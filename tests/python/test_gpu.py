@@ -1,0 +1,90 @@
+"""Streams and memory on a GPU."""
+
+import json
+
+import numpy as np
+import pytest
+from support import only, positive_definite
+
+import tilesolve
+
+
+@only("torch-cuda", "cupy-cuda")
+@pytest.mark.parametrize("overwrite", [False, True])
+def test_work_follows_the_current_stream(kind, overwrite):
+    torch = pytest.importorskip("torch")
+    values = positive_definite(500)
+    source, a = kind.make(values), kind.make(np.full_like(values, np.nan))
+    tilesolve.inv(source)  # the first call loads code, which would wait for every stream
+    torch.cuda.synchronize()
+    stream = torch.cuda.Stream()  # one that the default stream does not wait for
+    current = stream if kind.module is torch else kind.module.cuda.Stream.from_external(stream)
+    with current:
+        for _ in range(2):
+            with torch.cuda.stream(stream):
+                torch.cuda._sleep(300_000_000)
+            a[...] = source
+            # With a triangle named, nothing but the library waits for the stream.
+            result = +tilesolve.inv(a, lower=True, overwrite_a=overwrite)
+            stream.synchronize()
+            kind.check(result, a, np.linalg.inv(values))
+
+
+@only("torch-cuda", "cupy-cuda", "jax-cuda")
+def test_no_matrix_visits_the_host(kind, tmp_path):
+    torch = pytest.importorskip("torch")
+    n = 2000
+    a = kind.make(positive_definite(n))
+    nearly = kind.make(np.ones((n, n)))
+
+    def bytes_with_the_host(work):
+        work()
+        with torch.profiler.profile(activities=[torch.profiler.ProfilerActivity.CUDA]) as profile:
+            work()
+        profile.export_chrome_trace(str(tmp_path / "trace.json"))
+        events = json.loads((tmp_path / "trace.json").read_text())["traceEvents"]
+        copies = [e for e in events if e.get("cat") == "gpu_memcpy" and "DtoD" not in e["name"]]
+        return sum(copy["args"]["bytes"] for copy in copies)
+
+    def everything():
+        tilesolve.inv(a)
+        tilesolve.solve(a, a[:, :200], mixed_precision=True)
+        assert tilesolve.cholesky(nearly + 0, jitter="auto", overwrite_a=True).jitter > 0
+        factor = tilesolve.factor_of_inverse(a)
+        factor.solve(a), factor.inverse(), factor.inverse_diagonal(), factor.rcond()
+
+    assert bytes_with_the_host(everything) < 100 * n * 8
+    assert bytes_with_the_host(lambda: tilesolve.inv(np.eye(n))) > n * n * 8 / 2
+
+
+@only("torch-cuda")
+def test_overwriting_takes_no_second_matrix(kind):
+    cuda, a = kind.module.cuda, kind.make(positive_definite(2000))
+    tilesolve.inv(a, overwrite_a=True)
+    cuda.reset_peak_memory_stats()
+    before = cuda.memory_allocated()
+    assert tilesolve.inv(a, overwrite_a=True) is a
+    assert cuda.max_memory_allocated() - before < a.nbytes / 50
+
+
+@only("torch-cuda", "cupy-cuda")
+def test_a_framework_that_holds_all_free_memory_gives_it_back(kind):
+    cuda = pytest.importorskip("torch").cuda
+    values = positive_definite(1000)
+    a = kind.make(values)
+    tilesolve.inv(a)
+    tilesolve.clear_cache()
+    hoard = {"device": "cuda"} if kind.framework == "torch" else {}
+    spare = kind.make(values)  # so that the copy finds a block of its own size
+    kind.module.empty(cuda.mem_get_info()[0] - (64 << 20), dtype=kind.module.uint8, **hoard)
+    del spare
+    assert cuda.mem_get_info()[0] < 128 << 20
+    kind.check(tilesolve.cholesky(a).inverse_diagonal(), a, np.linalg.inv(values).diagonal())
+
+
+@only("torch-cuda")
+@pytest.mark.filterwarnings("ignore:The CUDA Graph is empty")
+def test_graph_capture_is_refused(kind):
+    cuda, a = kind.module.cuda, kind.make(np.eye(2))
+    with cuda.graph(cuda.CUDAGraph()), pytest.raises(RuntimeError, match="cannot capture"):
+        tilesolve.inv(a)
