@@ -11,6 +11,10 @@ devices        "cpu", or GPU ids. By default a GPU array's own, and for a host a
 device_memory  The most bytes to use on each device, beside the arrays themselves.
 """
 
+# First, so that an environment with a C++ runtime of its own, as conda's has, loads that one. The
+# system's, which our module would bring in, may be too old for what the user imports next.
+import numpy as _numpy  # noqa: F401
+
 from . import _native
 from ._cholesky import Cholesky, cholesky, factor_of_inverse
 from ._contexts import clear_cache

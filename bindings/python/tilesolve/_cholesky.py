@@ -90,7 +90,7 @@ class Cholesky(Generic[Array]):
             return self._reals(diagonals, a.shape[-1:])
 
     def rcond(self) -> Array:
-        """Estimates the reciprocal of the condition number in the 1-norm, as LAPACK's pocon does."""
+        """Estimates 1 over the condition number in the 1-norm, as LAPACK's pocon does."""
 
         def estimate(_: object, stream: int, index: Index) -> float:
             factor, norm = self._factors[index], self._norms.get(index)

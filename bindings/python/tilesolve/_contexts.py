@@ -2,7 +2,6 @@
 
 import atexit
 import functools
-import math
 import numbers
 import os
 import threading
@@ -83,7 +82,7 @@ def _gpu_ids(devices: object) -> tuple[int, ...]:
 def _byte_count(device_memory: object) -> int:
     if not (isinstance(device_memory, numbers.Real) and 1 <= float(device_memory) < 2**63):
         raise ValueError(f"device_memory must be a number of bytes, not {device_memory!r}")
-    return math.floor(device_memory)
+    return int(float(device_memory))
 
 
 def context_for(gpu: int | None, devices: Devices, device_memory: float | None) -> Context:

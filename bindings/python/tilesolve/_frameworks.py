@@ -18,7 +18,7 @@ _HOST_DEVICES = (1, 3)
 
 
 class Place:
-    """A framework and one of its devices. This one is NumPy's, and the others say how they differ."""
+    """A framework and one of its devices. This is NumPy's; the others say how they differ."""
 
     name = "NumPy"
     gpu: int | None = None
@@ -184,7 +184,7 @@ class _CuPy(Place):
 
 
 class _Jax(Place):
-    """Its arrays cannot change, so a result is written into a new one that nothing else has seen."""
+    """Its arrays cannot change, so a result goes into a new one that nothing else has seen."""
 
     name = "JAX"
 
@@ -220,7 +220,7 @@ class _Jax(Place):
             yield
 
     def dtype_for_integers(self) -> DType:
-        return np.dtype(self.jax.dtypes.canonicalize_dtype(np.float64))
+        return np.dtype(np.float64 if self.jax.config.jax_enable_x64 else np.float32)
 
     def copy(self, a: Any, dtype: DType) -> Any:
         return self.xp.array(a, dtype=dtype, copy=True)

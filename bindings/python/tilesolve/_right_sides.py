@@ -22,7 +22,7 @@ def accept_beside(place: Place, b: Any) -> Any:
 
 
 class RightSides:
-    """Where `a` is broadcast, the batch of `b` becomes more columns, so one call solves them all."""
+    """Where `a` is broadcast, the batch of `b` becomes more columns, for one call to solve."""
 
     def __init__(self, place: Place, a: Stack, b: Any, dtype: DType, overwrite: bool) -> None:
         self._xp = place.xp
