@@ -87,7 +87,7 @@ def run_python(code, **options):
         timeout=300,
         **options,
     )
-    assert done.returncode == 0, done.stderr
+    assert done.returncode == 0, f"status {done.returncode}: {done.stderr}"
     assert "Traceback" not in done.stderr
     return done.stdout
 

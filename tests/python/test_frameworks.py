@@ -125,8 +125,9 @@ def test_no_framework_is_imported():
 
 
 @pytest.mark.parametrize("first", ["tilesolve", "torch"])
-def test_each_library_keeps_its_own_blas_in_either_order(first):
+def test_pytorchs_libraries_and_ours_load_in_either_order(first, monkeypatch):
     pytest.importorskip("torch")
+    monkeypatch.setenv("OMP_NUM_THREADS", "2")  # the first to load brings the OpenMP runtime
     output = run_python(f"""
         import {first}
         import numpy as np, tilesolve

@@ -13,18 +13,11 @@ from ._types import Devices
 
 
 class Context:
-    """Serves one thread at a time: `with context as session`."""
+    """A session, and the lock that keeps it to one thread at a time."""
 
     def __init__(self, session: _native.Session) -> None:
         self.session = session
         self.lock = threading.RLock()
-
-    def __enter__(self) -> _native.Session:
-        self.lock.acquire()
-        return self.session
-
-    def __exit__(self, *exception: object) -> None:
-        self.lock.release()
 
 
 class _Process:

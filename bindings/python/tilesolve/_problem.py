@@ -35,8 +35,8 @@ def for_each(
     if not stack.is_empty:
         stream = place.stream()
         for index in np.ndindex(stack.batch):
-            with naming_matrix(index), context as session:
-                results[index] = work(session, stream, index)
+            with naming_matrix(index), context.lock:
+                results[index] = work(context.session, stream, index)
     return results
 
 
