@@ -110,7 +110,7 @@ void bind_arrays(nb::module_& module) {
   struct Imported {
     Buffer buffer;
   };
-  nb::class_<MatrixView>(module, "Matrix");
+  nb::class_<MatrixView>(module, "Matrix");  // NOLINT(bugprone-unused-raii): it registers
   nb::class_<Imported>(module, "Buffer")
       .def(nb::init<Buffer>())
       .def_prop_ro(

@@ -12,7 +12,7 @@ from ._frameworks import place_of
 from ._problem import Problem, for_each, gathered, mirror, nearest, square_stack
 from ._right_sides import RightSides, accept_beside
 from ._stack import Stack
-from ._types import Array, Devices, Index, Jitter
+from ._types import Array, Devices, Index, Jitter, Sides
 
 
 class Cholesky(Generic[Array]):
@@ -51,7 +51,7 @@ class Cholesky(Generic[Array]):
         amounts = {index: factor.jitter for index, factor in self._factors.items()}
         return gathered(amounts, self._stack.batch, float)[()]
 
-    def solve(self, b: Array | Sequence[Any], *, overwrite_b: bool = False) -> Array:
+    def solve(self, b: Sides | Sequence[Any], *, overwrite_b: bool = False) -> Sides:
         """The x for which a @ x = b, where `b` is (n,) or (..., n, k)."""
         place, lower = self._place, self._lower
         with self._in_use() as a:
@@ -60,7 +60,7 @@ class Cholesky(Generic[Array]):
             sides = RightSides(place, a, b, dtype, overwrite_b)
             factor, x = a if dtype == a.dtype else a.copy(place, dtype), sides.stack
             for_each(place, self._context, x, lambda s, on, i: s.potrs(on, factor[i], lower, x[i]))
-            return cast("Array", sides.solution())
+            return cast("Sides", sides.solution())
 
     def logdet(self) -> Array:
         """The natural logarithm of the determinant, in the batch's shape."""

@@ -12,7 +12,7 @@ import numpy as np
 from ._frameworks import place_of
 from ._problem import Problem, for_each, gathered, mirror, square_stack
 from ._right_sides import RightSides, accept_beside
-from ._types import Array, Devices, Index, Jitter, Keywords, SolveKeywords
+from ._types import Array, Devices, Index, Jitter, Keywords, SolveKeywords, SupportsDLPack
 
 if TYPE_CHECKING:
     from typing_extensions import Unpack
@@ -86,7 +86,7 @@ def inv(
 
 @overload
 def solve(
-    a: Array | Sequence[Any],
+    a: SupportsDLPack | Sequence[Any],
     b: Array | Sequence[Any],
     *,
     full_output: Literal[False] = ...,
@@ -94,7 +94,7 @@ def solve(
 ) -> Array: ...
 @overload
 def solve(
-    a: Array | Sequence[Any],
+    a: SupportsDLPack | Sequence[Any],
     b: Array | Sequence[Any],
     *,
     full_output: Literal[True],

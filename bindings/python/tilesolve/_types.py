@@ -21,8 +21,10 @@ if TYPE_CHECKING:
 
     # The default is for nested lists, which give NumPy arrays.
     Array = typing_extensions.TypeVar("Array", bound=SupportsDLPack, default=NDArray[Any])
+    Sides = typing_extensions.TypeVar("Sides", bound=SupportsDLPack, default=NDArray[Any])
 else:
     Array = TypeVar("Array")
+    Sides = TypeVar("Sides")
 
 
 class Keywords(TypedDict, total=False):
