@@ -1,7 +1,9 @@
 #pragma once
 
 #include <array>
+#include <bit>
 #include <cstdint>
+#include <cstring>
 #include <optional>
 #include <string>
 #include <string_view>
@@ -28,6 +30,22 @@ inline const char* scan_digits(const char* at, const char* end, std::uint64_t& n
   return at;
 }
 
+/// The same, for where there are usually many. It takes eight at a time, as the bytes of a word.
+inline const char* scan_many_digits(const char* at, const char* end, std::uint64_t& number) {
+  constexpr std::uint64_t each_byte = 0x0101'0101'0101'0101;
+  for (; std::endian::native == std::endian::little && end - at >= 8; at += 8) {
+    std::uint64_t word = 0;
+    std::memcpy(&word, at, sizeof(word));
+    word ^= each_byte * '0';
+    const std::uint64_t beyond_nine = (word | (word + each_byte * 6)) & (each_byte * 0xf0);
+    if (beyond_nine != 0) break;
+    const std::uint64_t pairs = (word * 10 + (word >> 8U)) & 0x00ff'00ff'00ff'00ff;
+    const std::uint64_t fours = (pairs * 100 + (pairs >> 16U)) & 0x0000'ffff'0000'ffff;
+    number = number * 100'000'000 + (fours & 0xffff) * 10'000 + (fours >> 32U);
+  }
+  return scan_digits(at, end, number);
+}
+
 /// Reads the decimal number that begins at `begin`, and returns its end, or null if there is none.
 /// It is for the inner loops: with few digits, one exact product rounds correctly, and takes a
 /// fraction of the library's time.
@@ -44,7 +62,7 @@ inline const char* scan_real(const char* begin, const char* end, char mark, doub
   Index exponent = 0;
   if (at != end && *at == mark) {
     const char* fraction = at + 1;
-    at = scan_digits(fraction, end, digits);
+    at = scan_many_digits(fraction, end, digits);
     exponent = fraction - at;
     digit_count -= exponent;
   }
