@@ -8,6 +8,13 @@ target_compile_definitions(tilesolve_lapack PRIVATE
   TILESOLVE_WORKER_FILE="$<TARGET_FILE_NAME:tilesolve_lapack_worker>")
 add_dependencies(tilesolve_lapack tilesolve_lapack_worker)
 
+# Preloaded, it would put the system's C++ runtime ahead of a newer one that the program brings.
+include(CheckLinkerFlag)
+check_linker_flag(CXX -static-libstdc++ TILESOLVE_HAVE_STATIC_RUNTIME)
+if(TILESOLVE_HAVE_STATIC_RUNTIME AND NOT TILESOLVE_SANITIZE)
+  target_link_options(tilesolve_lapack PRIVATE -static-libstdc++)
+endif()
+
 if(TILESOLVE_BENCHMARKS)
   add_executable(bench_lapack crossover.cpp)
   target_link_libraries(bench_lapack PRIVATE tilesolve_lapack ${CMAKE_DL_LIBS})

@@ -9,7 +9,6 @@
 #include <cstdio>
 #include <stdexcept>
 #include <string>
-#include <thread>
 #include <vector>
 
 extern "C" void dpotrf_();  // only to find the layer by
@@ -69,35 +68,23 @@ class Timer {
   std::vector<T> a_, b_;
 };
 
-struct Row {
-  std::string routine;
-  int nrhs;
-  double milliseconds;
-};
-
-template <class T>
-std::vector<Row> time_all(void* library, char letter, int n) {
-  // The other library's idle threads spin for a while, and would slow this one's.
-  std::this_thread::sleep_for(std::chrono::milliseconds(300));
-  Timer<T> timer(library, letter, n);
-  std::vector<Row> rows;
-  for (const char* name : {"potrf", "potri", "lauum"}) {
-    rows.push_back({name, 0, timer.on_triangle(name)});
-  }
-  rows.push_back({"trtri", 0, timer.trtri()});
-  rows.push_back({"posv", 1, timer.solver("posv", 1)});
-  for (const int nrhs : {1, 1024}) rows.push_back({"potrs", nrhs, timer.solver("potrs", nrhs)});
-  return rows;
-}
-
 template <class T>
 void compare(void* ours, void* system, char letter, int n) {
-  const std::vector<Row> theirs = time_all<T>(system, letter, n);
-  const std::vector<Row> mine = time_all<T>(ours, letter, n);
-  for (std::size_t i = 0; i < mine.size(); ++i) {
-    std::printf("%c%s,%d,%d,%.3f,%.3f,%.2f\n", letter, mine[i].routine.c_str(), n, mine[i].nrhs,
-                theirs[i].milliseconds, mine[i].milliseconds,
-                theirs[i].milliseconds / mine[i].milliseconds);
+  Timer<T> our_timer(ours, letter, n);
+  Timer<T> system_timer(system, letter, n);
+  const auto row = [&](const std::string& name, int nrhs, auto time) {
+    const double theirs = time(system_timer);
+    const double mine = time(our_timer);
+    std::printf("%c%s,%d,%d,%.3f,%.3f,%.2f\n", letter, name.c_str(), n, nrhs, theirs, mine,
+                theirs / mine);
+  };
+  for (const char* name : {"potrf", "potri", "lauum"}) {
+    row(name, 0, [&](Timer<T>& timer) { return timer.on_triangle(name); });
+  }
+  row("trtri", 0, [](Timer<T>& timer) { return timer.trtri(); });
+  row("posv", 1, [](Timer<T>& timer) { return timer.solver("posv", 1); });
+  for (const int nrhs : {1, 16, 128, 1024}) {
+    row("potrs", nrhs, [&](Timer<T>& timer) { return timer.solver("potrs", nrhs); });
   }
 }
 

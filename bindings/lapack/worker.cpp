@@ -73,7 +73,7 @@ class Call {
   }
 
   template <class Start>
-  std::optional<int> factor(const Context& context, Start start) const {
+  [[nodiscard]] std::optional<int> factor(const Context& context, Start start) const {
     for (Index i = 0; i < request_.n; ++i) {
       if (std::real(at(i, i)) == std::numeric_limits<double>::infinity()) return std::nullopt;
     }
@@ -87,7 +87,7 @@ class Call {
   }
 
   template <class Start>
-  std::optional<int> invert(const Context& context, Start start) const {
+  [[nodiscard]] std::optional<int> invert(const Context& context, Start start) const {
     if (diag() == Diag::NonUnit) {
       for (int i = 0; i < request_.n; ++i) {
         if (at(i, i) == T(0)) return i + 1;

@@ -80,7 +80,7 @@ struct Padded {
   /// Whether the part holds `entry`, and the rest is untouched. Rows from `checked_rows` on may
   /// hold anything.
   template <class Entry>
-  ::testing::AssertionResult holds(Entry entry, int checked_rows = 1 << 30) const {
+  [[nodiscard]] ::testing::AssertionResult holds(Entry entry, int checked_rows = 1 << 30) const {
     const double tolerance = 100 * std::numeric_limits<decltype(std::abs(T{}))>::epsilon();
     Padded found = *this;
     Padded expected(rows, cols, part, entry, row_major);
