@@ -1,3 +1,4 @@
+#include <cmath>
 #include <optional>
 
 #include "apps/commands.hpp"
@@ -28,11 +29,12 @@ double ratio_of_inverse_factor(Run& run) {
   return full_inverse_ratio(run.judged(), run.uplo, x);
 }
 
-// A matrix's rcond is its inverse's too. The estimate of |A| in it is traded for the exact norm.
+// A matrix's rcond is its inverse's too. That of the inverse rests on an estimate of |A|, which is
+// traded here for the exact norm, so that all the commands agree.
 double rcond_from_inverse(const Run& run, const Cholesky& inverse) {
-  const double reciprocal_of_estimate = inverse.rcond(1);
-  if (run.a.rows() == 0 || reciprocal_of_estimate == 0) return inverse.rcond();
-  return inverse.rcond() / (reciprocal_of_estimate * run.norm_of_a());
+  if (run.a.rows() == 0) return 1;
+  const double estimated_norm = 1 / inverse.rcond(1);
+  return std::isfinite(estimated_norm) ? inverse.rcond() * (estimated_norm / run.norm_of_a()) : 0;
 }
 
 }  // namespace
@@ -56,7 +58,8 @@ void run_factor(Run& run) {
   Outcome& outcome = run.outcome;
   if (of_inverse) {
     outcome.log_determinant = 0 - factor->log_determinant();
-    if (run.wants_condition()) outcome.rcond = rcond_from_inverse(run, *factor);
+    if (run.options.rcond) outcome.rcond = rcond_from_inverse(run, *factor);
+    if (run.checks()) outcome.scaled_rcond = factor->scaled_rcond();
     if (run.options.check_inverse) outcome.inverse_ratio = ratio_of_inverse_factor(run);
   } else {
     outcome.log_determinant = factor->log_determinant();

@@ -49,7 +49,7 @@ double diagonal_ratio(const Run& run, const std::vector<double>& diagonal,
     if (difference > ratio || std::isnan(difference)) ratio = difference;
   }
   const double size = std::max<double>(run.a.rows(), 1);
-  return ratio * std::sqrt(run.outcome.rcond.value_or(1) / size) /
+  return ratio * std::sqrt(run.outcome.scaled_rcond.value_or(1) / size) /
          detail::unit_roundoff(run.a.precision());
 }
 
@@ -69,12 +69,10 @@ void save_diagonal(Run& run, const std::vector<double>& diagonal) {
 // The timed flow overwrites its factor without a pause, so what needs one gets it here.
 std::vector<Probe> examine_factor(Run& run) {
   const Options& options = run.options;
-  const bool probes = options.diagonal && options.check_inverse;
-  if (!options.check_solve && !options.rcond && !probes) return {};
+  if (!run.checks() && !options.rcond) return {};
   const Cholesky factor = run.factor_apart();
-  run.record_condition(factor);
   if (options.check_solve) run.outcome.solve_ratio = solve_ratio(run.judged(), run.uplo, run.a);
-  if (!probes) return {};
+  if (!options.diagonal || !options.check_inverse) return {};
   return solved_diagonal(run, factor,
                          options.full_check ? run.a.rows() : std::min<Index>(run.a.rows(), 64));
 }
@@ -117,8 +115,6 @@ void invert_whole(Run& run) {
     const ProgressBar bar = run.progress("Checking", 2);
     run.outcome.inverse_ratio = (run.options.full_check ? full_inverse_ratio : inverse_ratio)(
         run.judged(), run.uplo, run.a);
-    if (!run.outcome.rcond)
-      run.outcome.rcond = 1 / (run.norm_of_a() * norm(Norm::One, run.uplo, run.a));
   }
   if (run.should_save()) save_hermitian(*run.options.output, run.uplo, run.a, run.problem.names);
 }

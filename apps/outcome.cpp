@@ -42,18 +42,20 @@ std::optional<std::string> Outcome::failed_check() const {
 
 std::vector<std::string> Outcome::warnings() const {
   std::vector<std::string> found;
+  const bool single = detail::is_single(precision);
   if (mixed && mixed->fell_back) {
-    found.push_back(fmt::format(
-        "the mixed solve did not converge, and fell back to a factorization in {} precision",
-        detail::is_single(precision) ? "single" : "double"));
+    found.push_back(
+        fmt::format("low precision was not enough for this matrix, so the solve fell back to a "
+                    "factorization in {} precision",
+                    single ? "single" : "double"));
   }
   // The relative error can be eps / rcond.
-  if ((solve_ratio || inverse_ratio) && rcond && *rcond < 10 * detail::unit_roundoff(precision)) {
+  if (scaled_rcond && *scaled_rcond < 10 * detail::unit_roundoff(precision)) {
     found.push_back(
-        fmt::format("the matrix is so ill-conditioned (rcond = {:.2g}) that the result may have no "
-                    "correct digit, "
-                    "whatever the checks say; {}a larger --jitter would help",
-                    *rcond, detail::is_single(precision) ? "double precision or " : ""));
+        fmt::format("the matrix is so ill-conditioned (rcond = {:.2g}, after scaling) that the "
+                    "result may have no correct digit, "
+                    "whatever the checks say; {}adding to the diagonal with --jitter X would help",
+                    *scaled_rcond, single ? "double precision or " : ""));
   }
   return found;
 }
@@ -75,7 +77,7 @@ void print_text(const Outcome& outcome) {
   }
   if (outcome.jitter.value_or(0) != 0) fmt::print("jitter: {}\n", *outcome.jitter);
   if (outcome.mixed) fmt::print("iterations: {}\n", outcome.mixed->iterations);
-  if (outcome.reports_rcond && outcome.rcond) fmt::print("rcond: {:.3g}\n", *outcome.rcond);
+  if (outcome.rcond) fmt::print("rcond: {:.3g}\n", *outcome.rcond);
   print_check("potrs_ratio", outcome.solve_ratio);
   print_check("potri_ratio", outcome.inverse_ratio);
 }
@@ -99,7 +101,7 @@ void print_json(const Outcome& outcome) {
       {"peak_device_bytes", outcome.peak_device_bytes},
       {"tasks", or_null(outcome.tasks)},
       {"jitter", or_null(outcome.jitter)},
-      {"rcond", outcome.reports_rcond ? or_null(outcome.rcond) : Json()},
+      {"rcond", or_null(outcome.rcond)},
       {"nrhs", or_null(outcome.right_hand_sides)},
       {"iterations", mixed ? Json(mixed->iterations) : Json()},
       {"fell_back", mixed ? Json(mixed->fell_back) : Json()},

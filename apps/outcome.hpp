@@ -26,9 +26,9 @@ struct Outcome {
   std::optional<double> log_determinant;
   std::optional<double> trace_of_inverse;
   std::optional<MixedSolution> mixed;
-  /// The checks find this too, to warn by it.
   std::optional<double> rcond;
-  bool reports_rcond = false;
+  /// The checks find this, to warn by it.
+  std::optional<double> scaled_rcond;
   std::optional<double> solve_ratio;
   std::optional<double> inverse_ratio;
   /// Of one timed run.

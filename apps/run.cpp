@@ -37,13 +37,12 @@ Run::Run(const Options& its_options)
   outcome.precision = problem.precision;
   outcome.backend = context.backend();
   outcome.grid = context.grid();
-  outcome.reports_rcond = options.rcond;
   if (!options.automatic_jitter) outcome.jitter = options.jitter;
 }
 
 void Run::load() {
   problem.source->load(uplo, a);
-  if (!loaded_norm_ && wants_condition()) loaded_norm_ = norm(Norm::One, uplo, a);
+  if (!loaded_norm_ && options.rcond) loaded_norm_ = norm(Norm::One, uplo, a);
   context.wait();
 }
 
@@ -64,11 +63,13 @@ Cholesky Run::factor_apart() {
       progress(options.rcond ? "Factoring for rcond" : "Factoring for the checks", 1.0 / 3);
   Cholesky factor = cholesky(a, uplo, jitter());
   record_jitter(factor.jitter());
+  record_condition(factor);
   return factor;
 }
 
 void Run::record_condition(const Cholesky& factor) {
-  if (wants_condition()) outcome.rcond = factor.rcond(norm_of_a());
+  if (options.rcond) outcome.rcond = factor.rcond(norm_of_a());
+  if (checks()) outcome.scaled_rcond = factor.scaled_rcond();
 }
 
 void Run::warm_up(const Work& work) {

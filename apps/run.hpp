@@ -23,16 +23,15 @@ class Run {
   /// The matrix that the result belongs to, for the checks.
   [[nodiscard]] const Source& judged() const { return jittered_ ? *jittered_ : *problem.source; }
 
-  /// Loads and factors `a`, outside the clock.
+  /// Loads and factors `a` outside the clock, and records its condition.
   Cholesky factor_apart();
 
-  /// Of the result: for --rcond, or for the warning that goes with the checks.
-  [[nodiscard]] bool wants_condition() const {
-    return options.rcond || options.check_inverse || options.check_solve;
-  }
+  [[nodiscard]] bool checks() const { return options.check_inverse || options.check_solve; }
+  /// Known under --rcond.
   [[nodiscard]] double norm_of_a() const {
     return loaded_norm_.value_or(0) + added_jitter_.value_or(0);
   }
+  /// For --rcond, and for the warning that goes with the checks.
   void record_condition(const Cholesky& factor);
 
   struct Work {

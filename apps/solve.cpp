@@ -37,16 +37,14 @@ void solve_directly(Run& run, const Matrix& b, const Matrix& x) {
 }
 
 void solve_with_refinement(Run& run, const Matrix& b, const Matrix& x) {
+  // A low-precision factor cannot tell a singular matrix from its neighbours.
+  if (run.checks() || run.options.rcond) run.factor_apart();
   MixedSolution solution;
   run.time(solving(run, b, x, [&] {
     solution = solve_mixed(run.a, x, run.uplo, run.jitter());
     run.record_jitter(solution.jitter);
   }));
   run.outcome.mixed = solution;
-  // If the low precision was enough for a factor, a higher one has digits to spare.
-  const bool is_refined = !solution.fell_back && !detail::is_single(x.precision());
-  if (run.options.rcond || (run.wants_condition() && !is_refined))
-    run.record_condition(run.factor_apart());
 }
 
 // Solves pass an overflow on, and the checks may be off.

@@ -28,7 +28,7 @@ install(FILES README.md TYPE DOC)
 # Every dependency is private, so the exported targets are the whole package.
 install(EXPORT tilesolve NAMESPACE tilesolve:: FILE tilesolveConfig.cmake
   DESTINATION ${package_folder})
-write_basic_package_version_file(tilesolveConfigVersion.cmake COMPATIBILITY SameMinorVersion)
+write_basic_package_version_file(tilesolveConfigVersion.cmake COMPATIBILITY AnyNewerVersion)
 install(FILES ${PROJECT_BINARY_DIR}/tilesolveConfigVersion.cmake DESTINATION ${package_folder})
 
 if(PROJECT_IS_TOP_LEVEL)

@@ -44,6 +44,9 @@ class TILESOLVE_API Cholesky {
   [[nodiscard]] double rcond(double norm_of_a) const;
   /// The same, with |A| estimated from the factor too.
   [[nodiscard]] double rcond() const;
+  /// The same for A scaled to a unit diagonal. Units do not change it, and the relative error of a
+  /// result is up to about eps over it.
+  [[nodiscard]] double scaled_rcond() const;
 
   /// Replaces the factor by the same triangle of the inverse, and returns that matrix.
   Matrix inverse() &&;

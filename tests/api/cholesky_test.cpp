@@ -153,6 +153,16 @@ TEST_P(CholeskyFamily, RcondMatchesLapack) {
                    a.ld(), norm_of_a, &expected);
     EXPECT_NEAR(factor.rcond(norm_of_a) / expected, 1, 1e-4);
     EXPECT_NEAR(factor.rcond() / expected, 1.25, 0.2501);
+
+    Dense scaled = a;
+    for_each_index(c.n, c.n, Part::Full,
+                   [&](Index i, Index j) { scaled(i, j) /= std::sqrt(a(i, i) * a(j, j)); });
+    const auto one_norm = [](const Dense& m) {
+      return LAPACKE_zlanhe(LAPACK_COL_MAJOR, '1', 'L', m.n(), m.values.data(), m.ld());
+    };
+    const double exact =
+        c.n == 0 ? 1 : 1 / (one_norm(scaled) * one_norm(lapack_inverse(Uplo::Lower, scaled)));
+    EXPECT_NEAR(factor.scaled_rcond() / exact, 2, 1.0001);  // both its norms are lower bounds
   });
 }
 

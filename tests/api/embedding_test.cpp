@@ -68,6 +68,18 @@ TEST_P(Embedding, AnInterruptStopsACallAndTheContextLivesOn) {
   EXPECT_GT(polls, 0);
 }
 
+TEST(CpuInterrupt, OfUnawaitedWorkIsThrownBeforeAnyMoreIsDone) {
+  Context context({Backend::Cpu});
+  const Matrix a = context.allocate_triangle(20, Precision::Double, Uplo::Lower, 4);
+  laset(Uplo::Lower, 0, 1, a);
+  bool pressed = true;
+  context.set_interrupt([&] { return std::exchange(pressed, false); });
+  static_cast<void>(context.allocate(1, 1, Precision::Double));  // its end waits, and cannot throw
+  EXPECT_THROW(invert(a), Interrupted);
+  EXPECT_EQ(context.completed_flops(), 0);
+  EXPECT_NO_THROW(context.wait());
+}
+
 #ifdef TILESOLVE_HAVE_CUDA
 TEST(GpuInterrupt, StopsWorkThatWouldAllHaveBeenQueued) {
   if (const auto reason = missing_gpus()) GTEST_SKIP() << *reason;

@@ -68,6 +68,20 @@ TEST_P(MixedSolve, ReachesADoublePrecisionBackwardErrorOrFallsBack) {
   }
 }
 
+TEST_P(MixedSolve, DoesNotTakeAHugeSolutionOfASingularSystem) {
+  Random random(4);
+  const Case c{random, guarded(), Precision::Double, Uplo::Lower, Residence::HostArray, 8, 5};
+  for (int draw = 0; draw < 30; ++draw) {
+    const Dense root = c.general(5, 4);
+    const Placed a(c, blas_product(Op::NoTrans, root, Op::Trans, root, 1, 0, Dense(5, 5)));
+    try {
+      EXPECT_TRUE(solve_mixed(a.matrix(), Placed(c, c.general(5, 1)).matrix()).fell_back);
+    } catch (const NotPositiveDefinite& error) {
+      EXPECT_EQ(error.info(), 5);
+    }
+  }
+}
+
 TEST_P(MixedSolve, PassesANanOnByFallingBack) {
   std::array a{4.0, 2.0, 2.0, 2.0};
   std::array b{std::nan(""), 1.0, 6.0, 4.0};

@@ -143,6 +143,23 @@ TEST_P(Subcommands, AnAnswerWithNoCorrectDigitIsWarnedOfWhenChecked) {
   EXPECT_THAT(run("invert --input " + nearly, "CHECK_RESULT=0").err, Not(HasSubstr("warning")));
 }
 
+TEST_P(Subcommands, MixedUnitsAreNoCauseForAWarning) {
+  input =
+      folder.write("u.mtx", "%%MatrixMarket matrix array real symmetric\n2 2\n1e-20\n0\n1e20\n");
+  const Finished finished = run("invert --diagonal --rcond --json --input " + input);
+  EXPECT_THAT(finished.err, Not(HasSubstr("warning")));
+  EXPECT_NEAR(finished.json().at("rcond"), 1e-40, 1e-54);
+}
+
+TEST_P(Subcommands, AMixedSolveRefusesWhatOnlyRoundingMakesDefinite) {
+  // In single precision the last entry rounds up, and the one before it down.
+  input = folder.write(
+      "s.mtx", "%%MatrixMarket matrix array real symmetric\n2 2\n1\n1.00000005\n1.00000009\n");
+  const std::string in_range =
+      folder.write("b.mtx", "%%MatrixMarket matrix array real general\n2 1\n1\n1.00000005\n");
+  EXPECT_EQ(run(fmt::format("solve --mixed --input {} --rhs {}", input, in_range)).status, 3);
+}
+
 TEST_P(Subcommands, ASolutionThatOverflowsIsNotSaved) {
   const std::string tiny =
       folder.write("t.mtx", "%%MatrixMarket matrix array real symmetric\n1 1\n1e-200\n");

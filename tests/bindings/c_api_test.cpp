@@ -1,9 +1,11 @@
 #include <cblas.h>
 #include <gmock/gmock.h>
 #include <gtest/gtest.h>
+#include <sys/resource.h>
 #include <unistd.h>
 
 #include <cstdlib>
+#include <fstream>
 #include <string_view>
 #include <thread>
 
@@ -206,17 +208,34 @@ TEST_F(CApi, SurvivesTheFailureOfAnyAllocation) {
     int status = 0;
     {
       const FailingNew failing(refusals);
-      status = tilesolve_potrf(context, TILESOLVE_DOUBLE, by_columns, lower, n, a.data(), a.ld,
-                               nullptr, nullptr);
-      was_enough = !FailingNew::has_failed();
+      status = invert(a);
+ was_enough = !FailingNew::has_failed();
     }
-    ASSERT_TRUE(status == TILESOLVE_SUCCESS ? a.holds(Known<double>::factor)
-                                            : status == TILESOLVE_OUT_OF_MEMORY)
+    ASSERT_TRUE(status == TILESOLVE_SUCCESS ? is_inverse(a) : status == TILESOLVE_OUT_OF_MEMORY)
         << "allocation " << refusals << ": " << tilesolve_last_error();
     ASSERT_TRUE(status == TILESOLVE_SUCCESS || !was_enough);
   }
   EXPECT_GT(refusals, 10);
 }
+
+#ifndef __SANITIZE_ADDRESS__  // which reserves terabytes
+TEST(CApiProcess, SaysThatTheAddressSpaceIsTooSmall) {
+  GTEST_FLAG_SET(death_test_style, "threadsafe");
+  const auto invert_when_cramped = [] {
+    tilesolve_context* context = nullptr;
+    tilesolve_create(&context, TILESOLVE_CPU, nullptr, 0, 0);
+    rlim_t pages = 0;
+    std::ifstream("/proc/self/statm") >> pages;
+    const rlimit limit{pages * getpagesize() + (20 << 20), RLIM_INFINITY};
+    setrlimit(RLIMIT_AS, &limit);
+    double a = 4;
+    const int status = tilesolve_invert(context, TILESOLVE_DOUBLE, TILESOLVE_COLUMN_MAJOR, TILESOLVE_LOWER, 1, &a, 1, nullptr);
+    std::fputs(tilesolve_last_error(), stderr);
+    _exit(a == 4 ? status : 99);
+  };
+  EXPECT_EXIT(invert_when_cramped(), ::testing::ExitedWithCode(TILESOLVE_OUT_OF_MEMORY), "ulimit -v");
+}
+#endif
 
 TEST(CApiProcess, SaysThatThereIsNoGpu) {
   GTEST_FLAG_SET(death_test_style, "threadsafe");

@@ -36,6 +36,9 @@ std::vector<double> inverse_diagonal_in_place(Uplo uplo, const Matrix& factor) {
   return diagonal_of_square(Part::Upper, factor, adjoint(l));
 }
 
+// An estimate that has overflowed means singular.
+double reciprocal_of(double condition) { return condition > 0 ? 1 / condition : 0; }
+
 // Returns the trace.
 double inverse_in_place(Uplo uplo, const Matrix& factor) {
   const auto diagonal = engine_of(factor).watch(Concern::InverseDiagonal);
@@ -108,14 +111,17 @@ double Cholesky::rcond(double norm_of_a) const {
   if (!(norm_of_a >= 0))
     throw InvalidArgument(fmt::format("the norm of A cannot be {}", norm_of_a));
   if (factor_.rows() == 0) return 1;
-  const double condition = estimate_condition(uplo_, factor_, norm_of_a);
-  return condition > 0 ? 1 / condition : 0;
+  return reciprocal_of(estimate_condition(uplo_, factor_, norm_of_a));
 }
 
 double Cholesky::rcond() const {
   if (factor_.rows() == 0) return 1;
   const double norm_of_a = estimate_factored_norm(uplo_, factor_);
   return std::isfinite(norm_of_a) ? rcond(norm_of_a) : 0;
+}
+
+double Cholesky::scaled_rcond() const {
+  return factor_.rows() == 0 ? 1 : reciprocal_of(estimate_scaled_condition(uplo_, factor_));
 }
 
 Matrix Cholesky::inverse() && {

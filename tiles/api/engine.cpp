@@ -45,6 +45,7 @@ std::shared_ptr<Report> Engine::watch(Concern concern) {
 }
 
 void Engine::run(const Flow& flow) {
+  if (failure_) wait();  // more work would build on what has failed
   try {
     placement_.run(flow);
   } catch (const Interrupted&) {

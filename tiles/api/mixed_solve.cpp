@@ -56,11 +56,19 @@ class ConjugateGradients {
       system_.add(quotients(1, slopes, curvatures), p_, x_);
       system_.add(quotients(-1, slopes, curvatures), q_, r_);
     }
+    if (seems_singular()) return false;
     system_.set_solution(x_);
     return true;
   }
 
  private:
+  // Rounding can let a singular matrix be factored. X then grows until any residual passes. B is
+  // near 1, so this is a lower bound on the condition number.
+  [[nodiscard]] bool seems_singular() const {
+    return system_.norm() * largest_of(system_.maxima(x_)) >
+           (is_single(x_.precision()) ? 1e6 : 1e10);
+  }
+
   // Those whose backward error is over so many unit roundoffs. Returns whether there are any.
   bool mark_unfinished(double roundoffs) {
     const double tolerance = roundoffs * unit_roundoff(x_.precision()) * system_.norm();

@@ -54,22 +54,22 @@ double estimate_norm(Index n, const Product& times) {
   return largest_of(std::array{estimate, one_norm(times(alternating)) / one_norm(alternating)});
 }
 
-// Of `scale` times the matrix that `apply` multiplies a vector by.
-double estimate_norm_of(void (*apply)(Uplo, const Matrix&, const Matrix&), double scale, Uplo uplo,
-                        const Matrix& factor) {
+// Of W M W, where `apply` multiplies a vector by M, and W has the weights on its diagonal.
+double estimate_norm_of(void (*apply)(Uplo, const Matrix&, const Matrix&),
+                        const std::vector<double>& weights, Uplo uplo, const Matrix& factor) {
   const Index n = factor.rows();
   const Matrix column = alike(factor, n, 1);
   const Matrix triangle = near_the_devices(uplo, factor);
-  return estimate_norm(n, [&](const Vector& x) {
-    return with_element_type(factor.precision(), [&]<class T>() {
+  return estimate_norm(n, [&](Vector x) {
+    with_element_type(factor.precision(), [&]<class T>() {
       std::vector<T> values(n);
-      std::ranges::transform(x, values.begin(),
-                             [&](Scalar entry) { return narrow<T>(scale * entry); });
+      for (Index i = 0; i < n; ++i) values[i] = narrow<T>(weights[i] * x[i]);
       column.write(0, 0, n, 1, values.data(), n);
       apply(uplo, triangle, column);
       column.read(0, 0, n, 1, values.data(), n);
-      return Vector(values.begin(), values.end());
+      for (Index i = 0; i < n; ++i) x[i] = weights[i] * Scalar(values[i]);
     });
+    return x;
   });
 }
 
@@ -82,13 +82,23 @@ void multiply_by_factored(Uplo uplo, const Matrix& factor, const Matrix& x) {
 }
 
 double estimate_factored_norm(Uplo uplo, const Matrix& factor) {
-  return estimate_norm_of(multiply_by_factored, 1, uplo, factor);
+  return estimate_norm_of(multiply_by_factored, std::vector<double>(factor.rows(), 1), uplo,
+                          factor);
 }
 
 // With right-hand sides of the factor's size, no vector is far out of scale however A is scaled.
 double estimate_condition(Uplo uplo, const Matrix& factor, double norm_of_a) {
-  const double root = std::sqrt(norm_of_a);
-  return root * estimate_norm_of(potrs, root, uplo, factor);
+  return estimate_norm_of(potrs, std::vector(factor.rows(), std::sqrt(norm_of_a)), uplo, factor);
+}
+
+double estimate_scaled_condition(Uplo uplo, const Matrix& factor) {
+  // A's diagonal holds the squared lengths of L's rows.
+  std::vector<double> weights = reduced_rows({Reduction::squares, Symmetry::Triangular},
+                                             Part::Lower, factor, as_lower(uplo, block_of(factor)));
+  for (double& weight : weights) weight = std::sqrt(weight);
+  const double norm_of_inverse = estimate_norm_of(potrs, weights, uplo, factor);
+  for (double& weight : weights) weight = 1 / weight;
+  return norm_of_inverse * estimate_norm_of(multiply_by_factored, weights, uplo, factor);
 }
 
 }  // namespace tilesolve::detail

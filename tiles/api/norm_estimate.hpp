@@ -15,5 +15,7 @@ double estimate_factored_norm(Uplo uplo, const Matrix& factor);
 
 /// |A| |inv(A)|, which is infinite or NaN if a solve overflows.
 double estimate_condition(Uplo uplo, const Matrix& factor, double norm_of_a);
+/// The same for A scaled to a unit diagonal.
+double estimate_scaled_condition(Uplo uplo, const Matrix& factor);
 
 }  // namespace tilesolve::detail

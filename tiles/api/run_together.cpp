@@ -58,9 +58,9 @@ void run_together(std::initializer_list<Argument> arguments, Needs needs,
   std::vector<Matrix> used = given;
   const Matrix& largest =
       *std::ranges::max_element(given, {}, [](const Matrix& m) { return m.rows() * m.cols(); });
-  for (std::size_t i = 0; i < given.size() && (needs.one_order || is_complex(largest.precision()));
-       ++i) {
-    if (is_row_major(given[i]) == is_row_major(largest)) continue;
+  const bool any_order_will_do = !needs.one_order && !is_complex(largest.precision());
+  for (std::size_t i = 0; i < given.size(); ++i) {
+    if (any_order_will_do || is_row_major(given[i]) == is_row_major(largest)) continue;
     used[i] = alike(largest, given[i].rows(), given[i].cols());
     copy_part_of(std::data(arguments)[i].part, given[i], used[i]);
   }

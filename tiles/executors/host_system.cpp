@@ -45,9 +45,10 @@ std::size_t control_group_room() {
   }
 }
 
-// What `ulimit -v` leaves. OpenBLAS spins for ever if a thread cannot have its buffer.
+constexpr std::size_t bytes_a_thread = std::size_t{208} << 20;
+
+// What `ulimit -v` leaves, beyond what the threads need.
 std::size_t address_space_room() {
-  constexpr std::size_t bytes_a_thread = std::size_t{208} << 20;
   rlimit limit{RLIM_INFINITY, RLIM_INFINITY};
   getrlimit(RLIMIT_AS, &limit);
   if (limit.rlim_cur == RLIM_INFINITY) return std::numeric_limits<std::size_t>::max();
@@ -64,6 +65,11 @@ std::size_t free_host_bytes() {
     room = std::min(room, *kibibytes * 1024);
   }
   return room - room / 32;
+}
+
+void require_room_for_threads() {
+  if (address_space_room() > 0) return;
+  throw OutOfMemory("the limit on address space (ulimit -v) is too low: each of the " + std::to_string(omp_get_max_threads()) + " threads needs " + describe_bytes(bytes_a_thread));
 }
 
 std::byte* allocate_host(std::size_t bytes) {

@@ -15,24 +15,32 @@ constexpr std::size_t most_queued = 65536;
 
 }  // namespace
 
-void CpuExecutor::run(const Job& job) {
+// Thread 0 is the caller's.
+bool CpuExecutor::should_stop() {
   if (omp_get_thread_num() == 0 && !stopping_ && interrupt_.is_requested()) stopping_ = true;
-  if (stopping_) return;
+  return stopping_;
+}
+
+void CpuExecutor::run(const Queued& queued) {
+  if (should_stop()) return;
+  const auto& [job, label] = queued;
   const NvtxRange stage(job.stage);
-  const NvtxRange task(label_of(job).c_str());
+  const NvtxRange task(label.c_str());
   const double start = job.timing != nullptr ? seconds_now() : 0;
   host::run(job.call);
   completed_flops_ += flops_of(job.call);
   if (job.timing != nullptr) *job.timing = {start, seconds_now(), omp_get_thread_num()};
 }
 
-void CpuExecutor::spawn(const Job* job) {
-  // clang-format off
-#pragma omp task firstprivate(job) priority(lanes::is_urgent(job->lane) ? 1 : 0) \
+void CpuExecutor::spawn(const Queued* queued) {
+  if (should_stop()) return;
+  const Job* job = &queued->job;
+    // clang-format off
+#pragma omp task firstprivate(queued) priority(lanes::is_urgent(job->lane) ? 1 : 0) \
     depend(iterator(std::size_t i = 0 : job->reads.size()), in : *job->reads[i]) \
     depend(iterator(std::size_t i = 0 : job->writes.size()), inout : *job->writes[i])
   // clang-format on
-  run(*job);
+  run(*queued);
 }
 
 int CpuExecutor::thread_count() { return omp_get_max_threads(); }
@@ -48,7 +56,9 @@ std::byte* CpuExecutor::allocate(Space /*space*/, std::size_t bytes) {
 void CpuExecutor::release(Space /*space*/, std::byte* memory) noexcept { std::free(memory); }
 
 void CpuExecutor::submit(const Job& job) {
-  queued_.push_back(job);
+  if (!has_started_) require_room_for_threads();
+  has_started_ = true;
+  queued_.push_back({job, label_of(job)});
   if (queued_.size() >= most_queued) CpuExecutor::wait();
 }
 
@@ -57,7 +67,11 @@ void CpuExecutor::wait() {
 #pragma omp parallel if (queued_.size() > 1)
 #pragma omp single
 #pragma omp task  // libgomp can leak the dependency table of a thread's implicit task
-  for (const Job& job : queued_) spawn(&job);
+  {
+    for (const Queued& queued : queued_) spawn(&queued);
+    // Older libgomps, such as PyTorch's, crash if a task gets ready after its parent has ended.
+#pragma omp taskwait
+  }
   queued_.clear();
   if (stopping_.exchange(false)) Interrupt::raise();
 }

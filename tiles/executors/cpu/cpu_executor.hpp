@@ -1,6 +1,7 @@
 #pragma once
 
 #include <atomic>
+#include <string>
 #include <vector>
 
 #include "tiles/core/executor.hpp"
@@ -29,12 +30,20 @@ class CpuExecutor : public Executor {
   [[nodiscard]] double completed_flops() override { return completed_flops_; }
 
  private:
-  void spawn(const Job* job);
-  void run(const Job& job);
+  // The label is made beforehand, since a task has no way to report that memory ran out.
+  struct Queued {
+    Job job;
+    std::string label;
+  };
+
+  bool should_stop();
+  void spawn(const Queued* queued);
+  void run(const Queued& queued);
 
   bool in_place_;
+  bool has_started_ = false;
   // OpenMP tasks cannot outlive their parallel region, so jobs are gathered and run together.
-  std::vector<Job> queued_;
+  std::vector<Queued> queued_;
   std::atomic<double> completed_flops_ = 0;
   Interrupt interrupt_;
   std::atomic<bool> stopping_ = false;

@@ -2,6 +2,7 @@
 #include <array>
 #include <memory>
 #include <optional>
+#include <set>
 #include <string>
 #include <string_view>
 #include <thread>
@@ -11,11 +12,10 @@
 #include "kernels/cuda/dispatch.hpp"
 #include "kernels/cuda/launch.hpp"
 #include "kernels/cuda/status.hpp"
-#include "tiles/executors/cudastf/caller_stream.hpp"
-#include "tiles/executors/cudastf/default_streams.hpp"
 #include "tiles/executors/cudastf/gpu_memory.hpp"
 #include "tiles/executors/cudastf/module.hpp"
 #include "tiles/executors/cudastf/odometer.hpp"
+#include "tiles/executors/cudastf/outside_stream.hpp"
 #include "tiles/executors/cudastf/scheduler.hpp"
 #include "tiles/executors/cudastf/stopwatch.hpp"
 #include "tiles/executors/nvtx_range.hpp"
@@ -56,7 +56,9 @@ void require_usable(int gpu, bool runs_kernels) {
 class CudaExecutor final : public Executor {
  public:
   CudaExecutor(std::vector<int> gpus, bool poison_workspaces)
-      : gpus_(std::move(gpus)), poison_workspaces_(poison_workspaces), streams_(gpus_.size()) {}
+      : gpus_(std::move(gpus)), poison_workspaces_(poison_workspaces), streams_(gpus_.size()) {
+    CudaExecutor::set_stream(nullptr);
+  }
 
   [[nodiscard]] bool prefers_large_calls() const override { return true; }
   [[nodiscard]] int bank_of(Space space) const override {
@@ -77,16 +79,13 @@ class CudaExecutor final : public Executor {
 
   void submit(const Job& job) override {
     if (interrupt_.is_armed()) hold_back();
-    if (gpus_.size() > 1) default_streams_.mark_once(gpus_);
+    for (OutsideStream& outside : outside_) outside.mark_once();
     const int gpu = gpus_[job.device];
     const CurrentGpu current(gpu);
     std::optional<Stream>& stream = streams_[job.device][job.lane];
     if (!stream) stream.emplace(gpu, lanes::is_urgent(job.lane), poison_workspaces_);
 
-    caller_stream_.fork(gpu, stream->get());
-    if (gpus_.size() > 1 && job.call.operation.kernel == Kernel::lacpy) {
-      default_streams_.order_before(stream->get());
-    }
+    for (OutsideStream& outside : outside_) outside.fork(gpu, stream->get());
 
     if (!stage_range_ || stage_ != job.stage) stage_range_.emplace(job.stage);
     stage_ = job.stage;
@@ -101,12 +100,11 @@ class CudaExecutor final : public Executor {
 
   void end_flow() override {
     stage_range_.reset();
-    default_streams_ = {};
-    caller_stream_.join();
+    for (OutsideStream& outside : outside_) outside.join();
   }
 
   void wait() override {
-    caller_stream_.forget();
+    for (OutsideStream& outside : outside_) outside.forget();
     end_flow();
     const CurrentGpu current(gpus_[0]);
     Stopwatch stopwatch = std::exchange(stopwatch_, {});
@@ -115,7 +113,21 @@ class CudaExecutor final : public Executor {
     stopwatch.read();
   }
 
-  void set_stream(void* stream) override { caller_stream_.set(static_cast<cudaStream_t>(stream)); }
+  // CUDA itself orders our streams with the legacy default stream, but only with their own GPU's.
+  void set_stream(void* cuda_stream) override {
+    std::vector<OutsideStream> outside;
+    if (auto* stream = static_cast<cudaStream_t>(cuda_stream);
+        stream != nullptr && stream != cudaStreamLegacy) {
+      int gpu = 0;
+      check(cudaStreamGetDevice(stream, &gpu), "locating the stream");
+      outside.emplace_back(gpu, stream);
+    }
+    if (gpus_.size() > 1) {
+      for (const int gpu : std::set(gpus_.begin(), gpus_.end()))
+        outside.emplace_back(gpu, cudaStreamLegacy);
+    }
+    outside_ = std::move(outside);
+  }
   void set_interrupt(const Interrupt& interrupt) override { interrupt_ = interrupt; }
   [[nodiscard]] double completed_flops() override { return odometer_.read(); }
 
@@ -136,8 +148,7 @@ class CudaExecutor final : public Executor {
   Stopwatch stopwatch_;
   Odometer odometer_;
   Interrupt interrupt_;
-  CallerStream caller_stream_;
-  DefaultStreams default_streams_;
+  std::vector<OutsideStream> outside_;
   std::string_view stage_;
   std::optional<NvtxRange> stage_range_;
 };

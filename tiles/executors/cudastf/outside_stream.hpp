@@ -8,25 +8,22 @@
 
 namespace tilesolve::detail::gpu {
 
-/// Makes each flow behave as if it ran on a stream of the user's.
-class CallerStream {
+/// A stream of the user's. It makes a flow behave as if it ran there.
+class OutsideStream {
  public:
-  /// The legacy default stream needs nothing from here, since our streams are blocking ones.
-  void set(cudaStream_t stream) {
-    if (stream == cudaStreamLegacy) stream = nullptr;
-    if (stream != nullptr) check(cudaStreamGetDevice(stream, &gpu_), "locating the stream");
-    stream_ = stream;
+  OutsideStream(int gpu, cudaStream_t stream) : gpu_(gpu), stream_(stream) {}
+
+  /// Before a flow's first job, since a default stream would also wait for that job.
+  void mark_once() {
+    if (start_) return;
+    const CurrentGpu current(gpu_);
+    start_ = record_event(stream_);
   }
 
-  /// Before each job on a stream of ours.
+  /// Before a job on a stream of ours.
   void fork(int gpu, cudaStream_t ours) {
-    if (stream_ == nullptr || forked_.contains(ours)) return;
-    if (!start_) {
-      const CurrentGpu current(gpu_);
-      start_ = record_event(stream_);
-    }
+    if (!forked_.emplace(ours, gpu).second) return;
     check(cudaStreamWaitEvent(ours, start_->get()), "waiting for the caller's stream");
-    forked_[ours] = gpu;
   }
 
   /// After the flow's last job.
@@ -41,11 +38,14 @@ class CallerStream {
   }
 
   /// In place of join(), when the host is about to wait for the jobs.
-  void forget() { forked_.clear(); }
+  void forget() {
+    start_.reset();
+    forked_.clear();
+  }
 
  private:
-  cudaStream_t stream_ = nullptr;
-  int gpu_ = 0;
+  int gpu_;
+  cudaStream_t stream_;
   std::optional<Event> start_;
   std::map<cudaStream_t, int> forked_;
 };
