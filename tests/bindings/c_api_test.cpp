@@ -209,7 +209,7 @@ TEST_F(CApi, SurvivesTheFailureOfAnyAllocation) {
     {
       const FailingNew failing(refusals);
       status = invert(a);
- was_enough = !FailingNew::has_failed();
+      was_enough = !FailingNew::has_failed();
     }
     ASSERT_TRUE(status == TILESOLVE_SUCCESS ? is_inverse(a) : status == TILESOLVE_OUT_OF_MEMORY)
         << "allocation " << refusals << ": " << tilesolve_last_error();
@@ -229,11 +229,13 @@ TEST(CApiProcess, SaysThatTheAddressSpaceIsTooSmall) {
     const rlimit limit{pages * getpagesize() + (20 << 20), RLIM_INFINITY};
     setrlimit(RLIMIT_AS, &limit);
     double a = 4;
-    const int status = tilesolve_invert(context, TILESOLVE_DOUBLE, TILESOLVE_COLUMN_MAJOR, TILESOLVE_LOWER, 1, &a, 1, nullptr);
+    const int status = tilesolve_invert(context, TILESOLVE_DOUBLE, TILESOLVE_COLUMN_MAJOR,
+                                        TILESOLVE_LOWER, 1, &a, 1, nullptr);
     std::fputs(tilesolve_last_error(), stderr);
     _exit(a == 4 ? status : 99);
   };
-  EXPECT_EXIT(invert_when_cramped(), ::testing::ExitedWithCode(TILESOLVE_OUT_OF_MEMORY), "ulimit -v");
+  EXPECT_EXIT(invert_when_cramped(), ::testing::ExitedWithCode(TILESOLVE_OUT_OF_MEMORY),
+              "ulimit -v");
 }
 #endif
 

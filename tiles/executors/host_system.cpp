@@ -69,7 +69,9 @@ std::size_t free_host_bytes() {
 
 void require_room_for_threads() {
   if (address_space_room() > 0) return;
-  throw OutOfMemory("the limit on address space (ulimit -v) is too low: each of the " + std::to_string(omp_get_max_threads()) + " threads needs " + describe_bytes(bytes_a_thread));
+  throw OutOfMemory("the limit on address space (ulimit -v) is too low: each of the " +
+                    std::to_string(omp_get_max_threads()) + " threads needs " +
+                    describe_bytes(bytes_a_thread));
 }
 
 std::byte* allocate_host(std::size_t bytes) {

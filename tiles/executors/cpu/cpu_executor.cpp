@@ -35,7 +35,7 @@ void CpuExecutor::run(const Queued& queued) {
 void CpuExecutor::spawn(const Queued* queued) {
   if (should_stop()) return;
   const Job* job = &queued->job;
-    // clang-format off
+  // clang-format off
 #pragma omp task firstprivate(queued) priority(lanes::is_urgent(job->lane) ? 1 : 0) \
     depend(iterator(std::size_t i = 0 : job->reads.size()), in : *job->reads[i]) \
     depend(iterator(std::size_t i = 0 : job->writes.size()), inout : *job->writes[i])
@@ -69,7 +69,7 @@ void CpuExecutor::wait() {
 #pragma omp task  // libgomp can leak the dependency table of a thread's implicit task
   {
     for (const Queued& queued : queued_) spawn(&queued);
-    // Older libgomps, such as PyTorch's, crash if a task gets ready after its parent has ended.
+      // Older libgomps, such as PyTorch's, crash if a task gets ready after its parent has ended.
 #pragma omp taskwait
   }
   queued_.clear();
