@@ -8,6 +8,11 @@ target_compile_definitions(tilesolve_lapack PRIVATE
   TILESOLVE_WORKER_FILE="$<TARGET_FILE_NAME:tilesolve_lapack_worker>")
 add_dependencies(tilesolve_lapack tilesolve_lapack_worker)
 
+# Under --as-needed, a program that reaches LAPACK only through another library would drop the layer.
+set(layer_file "$<TARGET_LINKER_FILE:$<TARGET_NAME:tilesolve_lapack>>")
+target_link_options(tilesolve_lapack INTERFACE
+  "LINKER:--push-state,--no-as-needed,${layer_file},--pop-state")
+
 # Preloaded, it would put the system's C++ runtime ahead of a newer one that the program brings.
 include(CheckLinkerFlag)
 check_linker_flag(CXX -static-libstdc++ TILESOLVE_HAVE_STATIC_RUNTIME)

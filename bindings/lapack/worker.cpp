@@ -155,7 +155,7 @@ class Worker {
       if (info && settings.verbose) log(request, *info, std::chrono::steady_clock::now() - began);
       return info;
     } catch (const std::exception& error) {
-      retired = dynamic_cast<const DeviceError*>(&error) != nullptr;
+      if (dynamic_cast<const DeviceError*>(&error) != nullptr) retired = true;
       forget_errors();
       if (context_->statistics().tasks > tasks_before) return give_up(request, error);
       if (!std::exchange(has_warned_, true) || retired || settings.verbose) {

@@ -16,6 +16,11 @@ target_link_libraries(lapack_tests PRIVATE tilesolve::lapack GTest::gtest_main $
 target_compile_options(lapack_tests PRIVATE -O0)
 add_dependencies(lapack_tests spy_lapack potri)
 
+add_executable(lapack_indirect_client lapack_indirect_client.cpp)
+target_link_options(lapack_indirect_client PRIVATE LINKER:--as-needed)
+target_link_libraries(lapack_indirect_client PRIVATE tilesolve::lapack ${CMAKE_DL_LIBS})
+add_test(NAME lapack.stays_linked COMMAND lapack_indirect_client)
+
 set(here ${CMAKE_CURRENT_SOURCE_DIR})
 set(lib ${CMAKE_LIBRARY_OUTPUT_DIRECTORY})
 

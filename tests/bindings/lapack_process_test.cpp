@@ -12,7 +12,6 @@
 #include "tests/bindings/failing_new.hpp"
 #include "tests/bindings/lapack.hpp"
 
-// Keeps the layer linked, although the tests find its routines by name.
 extern "C" void dpotrf_(const char* uplo, const int* n, double* a, const int* lda, int* info);
 
 namespace tilesolve::testing {
