@@ -62,12 +62,15 @@ void set_if_wanted(T* result, T value) {
   if (result != nullptr) *result = value;
 }
 
-// The constant's place among those of its kind.
-int place_of(int constant, int first, int last, const char* kind) {
+void require_in_enum(int constant, int first, int last, const char* kind) {
   if (constant < first || constant > last) {
     throw InvalidArgument(fmt::format("{0} is {1}, and must be of enum tilesolve_{0}: {2} to {3}",
                                       kind, constant, first, last));
   }
+}
+
+int position_in_enum(int constant, int first, int last, const char* kind) {
+  require_in_enum(constant, first, last, kind);
   return constant - first;
 }
 
@@ -81,8 +84,9 @@ struct Shape {
 
   // The caller's array of n rows.
   [[nodiscard]] Matrix wrap(const char* name, const void* data, Index cols, Index ld) const {
-    const int type = place_of(precision, TILESOLVE_SINGLE, TILESOLVE_COMPLEX_DOUBLE, "precision");
-    place_of(layout, TILESOLVE_ROW_MAJOR, TILESOLVE_COLUMN_MAJOR, "layout");
+    const int type =
+        position_in_enum(precision, TILESOLVE_SINGLE, TILESOLVE_COMPLEX_DOUBLE, "precision");
+    require_in_enum(layout, TILESOLVE_ROW_MAJOR, TILESOLVE_COLUMN_MAJOR, "layout");
     constexpr std::array wrappers{&Shape::wrap_as<float>, &Shape::wrap_as<double>,
                                   &Shape::wrap_as<std::complex<float>>,
                                   &Shape::wrap_as<std::complex<double>>};
@@ -106,7 +110,7 @@ template <class Routine>
 int on_triangle(const Shape& shape, const void* a, Index lda, Routine routine) noexcept {
   const int status = status_of([&] {
     const Context& context = required(shape.context, "context").context;
-    place_of(shape.uplo, TILESOLVE_UPPER, TILESOLVE_LOWER, "uplo");
+    require_in_enum(shape.uplo, TILESOLVE_UPPER, TILESOLVE_LOWER, "uplo");
     const Matrix matrix = shape.wrap("A", a, shape.n, lda);
     routine(shape.uplo == TILESOLVE_LOWER ? Uplo::Lower : Uplo::Upper, matrix);
     context.wait();
@@ -143,7 +147,8 @@ int tilesolve_create(tilesolve_context** context, int backend, const int* device
   return status_of([&] {
     required(context, "context") = nullptr;
     constexpr std::array backends{Backend::Auto, Backend::Cuda, Backend::Cpu};
-    ContextOptions options{backends[place_of(backend, TILESOLVE_AUTO, TILESOLVE_CPU, "backend")]};
+    ContextOptions options{
+        backends[position_in_enum(backend, TILESOLVE_AUTO, TILESOLVE_CPU, "backend")]};
     if (device_count < 0 || device_count > 64) {
       throw InvalidArgument(fmt::format("device_count is {}, and must be 0 to 64", device_count));
     }

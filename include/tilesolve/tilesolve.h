@@ -70,7 +70,9 @@ int tilesolve_set_stream(tilesolve_context* context, void* stream);
 int tilesolve_potrf(tilesolve_context* context, int precision, int layout, int uplo, int64_t n,
                     void* a, int64_t lda, double* log_determinant, double* rcond);
 
-/** Replaces the n x nrhs matrix B by the solution of A X = B, given potrf's factor. */
+/** Replaces the n x nrhs matrix B by the solution of A X = B, given potrf's factor.
+ * As in LAPACK, neither is checked: a singular factor, or a NaN in it or in B, passes NaNs or
+ * infinities on to the solution, and the call succeeds. */
 int tilesolve_potrs(tilesolve_context* context, int precision, int layout, int uplo, int64_t n,
                     int64_t nrhs, const void* factor, int64_t lda, void* b, int64_t ldb);
 

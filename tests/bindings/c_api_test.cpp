@@ -4,6 +4,7 @@
 #include <sys/resource.h>
 #include <unistd.h>
 
+#include <cmath>
 #include <cstdlib>
 #include <fstream>
 #include <string_view>
@@ -172,6 +173,14 @@ TEST_F(CApi, ReportsTheRowThatFailedToItsOwnThread) {
   a = Padded<double>(n, n, 'L', Known<double>::matrix);
   EXPECT_EQ(invert(a), TILESOLVE_SUCCESS);
   EXPECT_EQ(tilesolve_last_info(), 0);
+}
+
+TEST_F(CApi, PotrsPassesASingularFactorOn) {
+  const double factor = 0;
+  double b = 1;
+  EXPECT_EQ(tilesolve_potrs(context, TILESOLVE_DOUBLE, by_columns, lower, 1, 1, &factor, 1, &b, 1),
+            TILESOLVE_SUCCESS);
+  EXPECT_FALSE(std::isfinite(b));
 }
 
 TEST_F(CApi, KeepsToItsBackendAndBudget) {
