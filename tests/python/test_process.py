@@ -120,6 +120,34 @@ def test_exit_with_live_factors_and_a_busy_daemon_thread(devices):
     assert output == "1.0\n"
 
 
+def test_an_earlier_exit_handler_may_wait_for_a_thread_that_calls():
+    output = run_python("""
+        import atexit, signal, threading
+        signal.alarm(60)
+        exiting = threading.Event()
+        def work():
+            exiting.wait()
+            print(tilesolve.inv([[4]], devices="cpu")[0, 0])
+        thread = threading.Thread(target=work, daemon=True)
+        atexit.register(lambda: (exiting.set(), thread.join()))
+        import tilesolve
+        tilesolve.inv([[1]], devices="cpu")
+        thread.start()
+    """)
+    assert output == "0.25\n"
+
+
+def test_threads_go_on_when_the_exit_handlers_are_dropped():
+    output = run_python("""
+        import atexit, signal, tilesolve
+        from concurrent.futures import ThreadPoolExecutor
+        signal.alarm(60)
+        atexit._clear()  # as multiprocessing does in a child
+        print(ThreadPoolExecutor().submit(tilesolve.inv, [[4]], devices="cpu").result()[0, 0])
+    """)
+    assert output == "0.25\n"
+
+
 def test_the_stub_lists_what_the_module_has():
     def declared(node):
         kinds = ast.ClassDef, ast.FunctionDef

@@ -48,11 +48,26 @@ class _Process:
         self.resume()
 
 
+class _PauseAfterExitHandlers:
+    """A thread must not be in a call when the interpreter goes, yet any exit handler may wait for
+    one that makes calls. atexit drops its handlers once all have run, so the pause comes then.
+    """
+
+    is_exiting = False  # multiprocessing drops the handlers unrun, in a child that goes on
+
+    def __call__(self) -> None:
+        self.is_exiting = True
+
+    def __del__(self) -> None:
+        if self.is_exiting:
+            _process.pause()
+
+
 _process = _Process()
 os.register_at_fork(
     before=_process.pause, after_in_parent=_process.resume, after_in_child=_process.resume_in_child
 )
-atexit.register(_process.pause)
+atexit.register(_PauseAfterExitHandlers())
 
 
 @functools.lru_cache(maxsize=8)
