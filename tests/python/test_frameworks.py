@@ -21,6 +21,30 @@ def test_gradients_are_refused(kind):
         tilesolve.inv(torch.autograd.forward_ad.make_dual(plain, plain))
 
 
+@only("torch-cpu")
+@pytest.mark.filterwarnings("ignore:.*torch.jit.trace")
+def test_torch_tracers_are_refused(kind):
+    from torch.fx.experimental.proxy_tensor import make_fx
+
+    a = kind.make(np.eye(2) * 4)
+    factor = tilesolve.cholesky(a)
+    for call in lambda b: tilesolve.inv(b), lambda b: factor.solve(b), lambda _: factor.inverse():
+        with pytest.raises(TypeError, match="cannot be traced"):
+            kind.module.jit.trace(call, a)
+        with pytest.raises(TypeError, match="cannot be traced"):
+            make_fx(call)(a)
+    kind.check(tilesolve.inv(a), a, np.eye(2) / 4)
+
+
+@only("torch-cpu")
+def test_torch_transforms_are_refused(kind):
+    func, a = kind.module.func, kind.make(positive_definite(2, batch=(2,)))
+    for transform in func.vmap, func.functionalize, func.jacrev:
+        for call in tilesolve.inv, tilesolve.cholesky(a).solve:
+            with pytest.raises(TypeError, match=r"torch\.vmap.*whole batch"):
+                transform(call)(a)
+
+
 @on_torch
 def test_autograd_learns_of_an_overwrite(kind):
     a = kind.make(positive_definite(3))
@@ -141,3 +165,14 @@ def test_pytorchs_libraries_and_ours_load_in_either_order(first, monkeypatch):
         print(np.allclose(tilesolve.inv(a, devices="cpu"), np.linalg.inv(a), rtol=0, atol=1e-13))
     """)
     assert output.split() == ["True"] * 3
+
+
+@pytest.mark.parametrize("threads", ["1", "2"])
+def test_a_first_call_on_pytorchs_openmp_runtime(threads, monkeypatch):
+    pytest.importorskip("torch")
+    monkeypatch.setenv("OMP_NUM_THREADS", threads)
+    output = run_python("""
+        import torch, tilesolve
+        print(torch.allclose(tilesolve.inv(torch.eye(2) * 2, devices="cpu"), torch.eye(2) / 2))
+    """)
+    assert output == "True\n"

@@ -29,6 +29,8 @@ class Place:
         if isinstance(a, np.ndarray):
             if np.ma.is_masked(a):
                 raise TypeError("the array has masked entries; fill them first")
+        elif hasattr(type(a), "nnz") or hasattr(type(a), "nse"):  # SciPy's and CuPy's; JAX's
+            raise TypeError(f"a {type(a).__name__} is sparse, and tilesolve takes dense arrays")
         elif hasattr(a, "__dlpack_device__"):
             if a.__dlpack_device__()[0] not in _HOST_DEVICES:
                 raise TypeError(
@@ -101,6 +103,11 @@ class _PyTorch(Place):
         self.gpu = a.device.index if a.is_cuda else None
 
     def accept(self, a: Any) -> Any:
+        if self.xp._C._functorch.is_functorch_wrapped_tensor(a):
+            raise TypeError(
+                "the tensor is inside torch.vmap or another torch.func transform: call tilesolve "
+                "outside it, where it takes a whole batch of shape (..., n, n)"
+            )
         if a.requires_grad or self.xp.autograd.forward_ad.unpack_dual(a).tangent is not None:
             raise ValueError(
                 "the tensor requires gradients, which tilesolve does not compute; "
@@ -112,12 +119,23 @@ class _PyTorch(Place):
 
     @contextmanager
     def scope(self) -> Iterator[None]:
+        self._refuse_tracing()
         with ExitStack() as stack:
             stack.enter_context(self.xp.autocast(self.device.type, enabled=False))
             if self.gpu is not None:
                 stack.enter_context(self.xp.cuda.device(self.gpu))
                 _refuse_capture(self.xp.cuda.is_current_stream_capturing())
             yield
+
+    def _refuse_tracing(self) -> None:
+        """A trace would hold the copy of the input, and none of the work on it."""
+        fx_tracing = sys.modules.get("torch.fx.experimental.proxy_tensor")
+        fx_tracer = getattr(fx_tracing, "get_proxy_mode", lambda: None)()
+        if self.xp.jit.is_tracing() or fx_tracer is not None:
+            raise TypeError(
+                "tilesolve cannot be traced: call it outside torch.jit.trace, torch.export "
+                "and make_fx"
+            )
 
     def type_name(self, a: Any) -> str:
         return str(a.dtype).removeprefix("torch.")
