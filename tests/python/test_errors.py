@@ -59,6 +59,50 @@ def test_one_unsymmetric_entry_is_noticed_however_the_rows_are_scaled(kind, dtyp
     np.testing.assert_array_equal(kind.read(given), a)
 
 
+def correlated(name, n):
+    """Dense with a diagonal near 1, so that a product with it has the most rounding."""
+    points = np.linspace(0, 1, n)
+    width = {"constant": np.inf, "rbf": 0.1}[name]
+    return np.exp(-((points[:, None] - points) ** 2) / width) + 0.01 * np.eye(n)
+
+
+def symmetry_tolerance(dtype):
+    return 1e-4 if np.finfo(dtype).bits == 32 else 1e-8
+
+
+@pytest.mark.parametrize(("name", "n"), [("constant", 300), ("rbf", 1000)])
+def test_the_documented_asymmetry_is_refused_in_a_dense_matrix(kind, dtype, name, n):
+    for i, j in (0, 1), (7, 3), (n - 1, n // 2):
+        a = correlated(name, n).astype(dtype)
+        a[i, j] += 1.02 * (symmetry_tolerance(dtype) + 4 * n * np.finfo(dtype).eps)
+        with pytest.raises(ValueError, match=rf"a is not \w+ at \[{min(i, j)}, {max(i, j)}\]"):
+            tilesolve.inv(kind.make(a))
+
+
+def test_asymmetry_within_the_tolerance_passes_however_much_there_is(kind, dtype):
+    a = positive_definite(300, dtype, (2,))
+    given = kind.make((a + np.tri(300, k=-1) * symmetry_tolerance(dtype) / 2).astype(dtype))
+    kind.check(tilesolve.inv(given), given, np.linalg.inv(a))
+
+
+def test_half_precision_may_differ_in_its_last_place():
+    a = np.array([[1, 0.5], [0.5 + 2**-11, 1]], np.float16)
+    assert_close(tilesolve.inv(a), np.linalg.inv([[1, 0.5], [0.5, 1]]))
+    a[1, 0] = 0.505
+    with pytest.raises(ValueError, match="not symmetric"):
+        tilesolve.inv(a)
+
+
+def test_a_promoted_matrix_keeps_its_own_tolerance():
+    a = np.array([[1, 0.5], [0.5 + 2**-24, 1]], np.float32)
+    assert_close(tilesolve.solve(a, np.array([1.5, 1.5])), np.ones(2))
+
+
+def test_an_indefinite_matrix_is_not_blamed_for_its_rounding():
+    with pytest.raises(tilesolve.NotPositiveDefinite):
+        tilesolve.inv([[1e-20, 1], [1 + 1e-15, 1e-20]])
+
+
 @pytest.mark.parametrize("a", [[[2, 1j], [1j, 2]], [[2 + 1j, 0], [0, 2]], [[2, 1], [0, 2]]])
 @pytest.mark.parametrize("call", CALLS)
 def test_what_is_not_hermitian_is_refused(call, a):
@@ -116,7 +160,8 @@ def test_b_must_fit(kind, shape):
         (np.eye(2, dtype=np.longdouble), "at most double precision"),
         (np.eye(2, dtype=object), "object"),
         (np.array([["1"]]), "str"),
-        (scipy.sparse.eye(2), "dense"),
+        (scipy.sparse.eye(2), "is sparse"),
+        (scipy.sparse.csr_array(np.eye(2)), "is sparse"),
         (np.ma.masked_equal(np.eye(2), 0), "masked"),
         (None, "object"),
     ],
@@ -130,6 +175,7 @@ def test_other_data_is_refused(a, cause):
     ("keyword", "values"),
     [
         ("lower", ["U", 2]),
+        ("assume_a", ["gen", "sym", None]),
         ("jitter", [-1, np.nan, np.inf, "big", True, None]),
         ("devices", ["cuda", [], -1, [0.5], True, 2**40]),
         ("device_memory", [0, -1, "8G", np.nan, 1e30]),
@@ -166,6 +212,17 @@ def test_devices_do_not_mix(kind):
     a = kind.make(np.eye(2))
     with pytest.raises(ValueError, match="a is on GPU 0, but b is on the host"):
         tilesolve.solve(a, a.cpu())
+
+
+@pytest.mark.parametrize("overwrite", [False, True])
+def test_a_numpy_factor_is_read_only(overwrite):
+    a = np.eye(2) * 4
+    factor = tilesolve.cholesky(a, overwrite_a=overwrite)
+    with pytest.raises(ValueError, match="read-only"):
+        factor.factor[0, 0] = 1
+    tilesolve.inv(factor.factor, overwrite_a=True)
+    assert_close(factor.inverse(), np.eye(2) / 4)
+    assert a.flags.writeable
 
 
 def test_a_factor_is_not_copied():

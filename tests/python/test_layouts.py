@@ -38,8 +38,10 @@ def test_a_view_changes_only_on_request_and_only_within_itself(kind, name, overw
         given = view(theirs)
         result = call(given, overwrite_a=overwrite)
         kind.check(result, given, expected)
-        assert (result is given) == (overwrite and addressable)
-        if result is given:
+        is_read_only_view = kind.framework == "numpy" and call is not tilesolve.inv
+        in_place = np.shares_memory(result, given) if is_read_only_view else result is given
+        assert in_place == (overwrite and addressable)
+        if in_place:
             view(whole)[...] = kind.read(result)
         np.testing.assert_array_equal(kind.read(theirs), whole)
 
@@ -131,7 +133,8 @@ def test_b_may_be_part_of_a(kind, part, overwrite_a):
 
 def test_b_may_be_the_factor():
     a = positive_definite(N)
-    factor = tilesolve.cholesky(a)
-    x = factor.solve(factor.factor, overwrite_b=True)
+    overwritten = a.copy()
+    factor = tilesolve.cholesky(overwritten, overwrite_a=True)
+    x = factor.solve(overwritten, overwrite_b=True)
     assert_close(x, np.linalg.solve(a, factor_of(a, False)))
     assert_close(factor.factor, factor_of(a, False))

@@ -1,4 +1,6 @@
-"""Jitter and mixed precision, and how they are reported."""
+"""Jitter and mixed precision, how they are reported, and SciPy's arguments."""
+
+import warnings
 
 import numpy as np
 import pytest
@@ -73,3 +75,26 @@ def test_mixed_precision_says_when_it_falls_back(kind):
     np.testing.assert_array_equal(kind.read(given), a)
     with pytest.warns(RuntimeWarning, match="did not converge"):
         tilesolve.solve(given, kind.make(b), mixed_precision=True)
+
+
+@pytest.mark.parametrize("call", [tilesolve.cholesky, tilesolve.factor_of_inverse])
+def test_a_factor_reports_its_jitter_without_a_warning(call):
+    with warnings.catch_warnings():
+        warnings.simplefilter("error")
+        assert call(np.ones((2, 2)), jitter="auto").jitter == 1e-10
+
+
+def test_scipys_arguments_in_scipys_order():
+    a, b = positive_definite(5), random((5,))
+    x = np.linalg.solve(a, b)
+    factor = tilesolve.cholesky(np.tril(a), True, False, False)
+    assert_close(factor.factor, np.linalg.cholesky(a))
+    assert_close(factor.solve(b, check_finite=False), x)
+    assert_close(tilesolve.solve(a, b, assume_a="pos", check_finite=False), x)
+    assert tilesolve.solve(np.tril(a), b, True, False, True, False) is b
+    assert_close(b, x)
+    inverse = np.linalg.inv(a)
+    assert tilesolve.inv(a, True, False, assume_a="positive definite") is a
+    assert_close(a, inverse)
+    with pytest.raises(ValueError, match="NaN"):
+        tilesolve.cholesky([[np.nan]], check_finite=False)

@@ -6,6 +6,7 @@ kind of array on the same device. They share these keywords:
 lower          True or False reads only the lower or only the upper triangle. By default `a` is
                checked to be finite and Hermitian, and the upper triangle is used.
 overwrite_a    Work in the memory of `a`, if it can be written and its layout allows.
+check_finite   As SciPy has it, but with no effect: a NaN or an infinity in `a` is always found.
 jitter         An amount to add to the diagonal, or "auto" for the least that is needed.
 devices        "cpu", or GPU ids. By default a GPU array's own, and for a host array all, if any.
 device_memory  The most bytes to use on each device, beside the arrays themselves.

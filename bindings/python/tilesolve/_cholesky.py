@@ -9,7 +9,8 @@ from typing import Any, Generic, NoReturn, cast
 import numpy as np
 
 from ._frameworks import place_of
-from ._problem import Problem, for_each, gathered, mirror, nearest, square_stack
+from ._native import Session
+from ._problem import Problem, for_each, gathered, mirror, nearest, square_stack, substitute
 from ._right_sides import RightSides, accept_beside
 from ._stack import Stack
 from ._types import Array, Devices, Index, Jitter, Sides
@@ -28,17 +29,31 @@ class Cholesky(Generic[Array]):
         self._lower = lower = problem.lower
         self._stack = a = problem.stack
         nearby = nearest(place, problem.context)
+
+        def norm(session: Session, stream: int, index: Index) -> float:
+            return session.norm(stream, a[index], lower)
+
+        def clear_other_triangle(session: Session, stream: int, index: Index) -> None:
+            session.clear_other_triangle(stream, a[index], lower)
+
         self._norms: dict[Index, float] = {}  # rcond needs them, and the matrices will be gone
         if not of_inverse:
-            self._norms = for_each(place, nearby, a, lambda s, on, i: s.norm(on, a[i], lower))
+            self._norms = for_each(place, nearby, a, norm)
         self._factors = problem.factor(of_inverse)
         if a.shape[-1] > 1:
-            for_each(place, nearby, a, lambda s, on, i: s.clear_other_triangle(on, a[i], lower))
+            for_each(place, nearby, a, clear_other_triangle)
 
     @property
     def factor(self) -> Array:
-        """U, where a = U^H U, or L, where a = L L^H. It is not a copy, so leave it as it is."""
-        return cast("Array", self._stack.array)
+        """U, where a = U^H U, or L, where a = L L^H. It is not a copy, so it must not change.
+
+        A NumPy array is read-only; PyTorch and CuPy have no such flag.
+        """
+        array = self._stack.array
+        if isinstance(array, np.ndarray):
+            array = array.view()
+            array.flags.writeable = False
+        return cast("Array", array)
 
     @property
     def lower(self) -> bool:
@@ -51,15 +66,17 @@ class Cholesky(Generic[Array]):
         amounts = {index: factor.jitter for index, factor in self._factors.items()}
         return gathered(amounts, self._stack.batch, float)[()]
 
-    def solve(self, b: Sides | Sequence[Any], *, overwrite_b: bool = False) -> Sides:
+    def solve(
+        self, b: Sides | Sequence[Any], overwrite_b: bool = False, check_finite: bool = True
+    ) -> Sides:
         """The x for which a @ x = b, where `b` is (n,) or (..., n, k)."""
         place, lower = self._place, self._lower
         with self._in_use() as a:
             b = accept_beside(place, b)
             dtype = np.promote_types(a.dtype, place.working_dtype(b))
             sides = RightSides(place, a, b, dtype, overwrite_b)
-            factor, x = a if dtype == a.dtype else a.copy(place, dtype), sides.stack
-            for_each(place, self._context, x, lambda s, on, i: s.potrs(on, factor[i], lower, x[i]))
+            factors = a if dtype == a.dtype else a.copy(place, dtype)
+            substitute(place, self._context, factors, lower, sides.stack)
             return cast("Sides", sides.solution())
 
     def logdet(self) -> Array:
@@ -73,26 +90,29 @@ class Cholesky(Generic[Array]):
         with self._in_use() as a:
             x = a.copy(place, a.dtype)
             place.make_room(x.matrix_bytes)
-            for_each(place, self._context, x, lambda s, on, i: s.potri(on, x[i], lower))
+
+            def invert(session: Session, stream: int, index: Index) -> None:
+                session.potri(stream, x[index], lower)
+
+            for_each(place, self._context, x, invert)
             mirror(place, self._context, x, lower)
             return cast("Array", x.array)
 
     def inverse_diagonal(self) -> Array:
         """Real, of shape (..., n). Half the work of `inverse`."""
+
+        def diagonal(_: Session, stream: int, index: Index) -> list[float]:
+            return self._factors[index].inverse_diagonal(stream)
+
         with self._in_use() as a:
             self._place.make_room(a.matrix_bytes)
-            diagonals = for_each(
-                self._place,
-                self._context,
-                a,
-                lambda _, on, i: self._factors[i].inverse_diagonal(on),
-            )
+            diagonals = for_each(self._place, self._context, a, diagonal)
             return self._reals(diagonals, a.shape[-1:])
 
     def rcond(self) -> Array:
         """Estimates 1 over the condition number in the 1-norm, as LAPACK's pocon does."""
 
-        def estimate(_: object, stream: int, index: Index) -> float:
+        def estimate(_: Session, stream: int, index: Index) -> float:
             factor, norm = self._factors[index], self._norms.get(index)
             return factor.rcond(stream, None if norm is None else norm + factor.jitter)
 
@@ -124,35 +144,71 @@ class Cholesky(Generic[Array]):
         return cast("Array", self._place.from_host(array)[()])
 
 
-def _factor(a: Any, of_inverse: bool, *keywords: Any) -> Cholesky[Any]:
+def _factor(
+    a: Any,
+    *,
+    of_inverse: bool,
+    lower: bool | None,
+    overwrite_a: bool,
+    jitter: Jitter,
+    devices: Devices,
+    device_memory: float | None,
+) -> Cholesky[Any]:
     place = place_of(a)
     with place.scope():
         a = place.accept(a)
         given = square_stack(place, a, place.working_dtype(a))
-        return Cholesky(Problem(place, given, *keywords), of_inverse)
+        problem = Problem(
+            place,
+            given,
+            lower=lower,
+            overwrite_a=overwrite_a,
+            jitter=jitter,
+            devices=devices,
+            device_memory=device_memory,
+        )
+        return Cholesky(problem, of_inverse)
 
 
 def cholesky(
     a: Array | Sequence[Any],
-    *,
     lower: bool | None = None,
     overwrite_a: bool = False,
+    check_finite: bool = True,
+    *,
     jitter: Jitter = 0.0,
     devices: Devices = None,
     device_memory: float | None = None,
 ) -> Cholesky[Array]:
     """Factors a = U^H U, or with `lower`, a = L L^H. See `help(tilesolve)` for the keywords."""
-    return _factor(a, False, lower, overwrite_a, jitter, devices, device_memory)
+    return _factor(
+        a,
+        of_inverse=False,
+        lower=lower,
+        overwrite_a=overwrite_a,
+        jitter=jitter,
+        devices=devices,
+        device_memory=device_memory,
+    )
 
 
 def factor_of_inverse(
     a: Array | Sequence[Any],
-    *,
     lower: bool | None = None,
     overwrite_a: bool = False,
+    check_finite: bool = True,
+    *,
     jitter: Jitter = 0.0,
     devices: Devices = None,
     device_memory: float | None = None,
 ) -> Cholesky[Array]:
     """The same as cholesky(inv(a)), in half the work. The jitter is added to `a` itself."""
-    return _factor(a, True, lower, overwrite_a, jitter, devices, device_memory)
+    return _factor(
+        a,
+        of_inverse=True,
+        lower=lower,
+        overwrite_a=overwrite_a,
+        jitter=jitter,
+        devices=devices,
+        device_memory=device_memory,
+    )

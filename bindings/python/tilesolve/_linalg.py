@@ -5,14 +5,24 @@ from __future__ import annotations
 import warnings
 from collections.abc import Sequence
 from dataclasses import dataclass
-from typing import TYPE_CHECKING, Any, Literal, overload
+from typing import TYPE_CHECKING, Any, Literal, TypeAlias, get_args, overload
 
 import numpy as np
 
 from ._frameworks import place_of
-from ._problem import Problem, for_each, gathered, mirror, square_stack
+from ._native import Session
+from ._problem import Problem, gathered, mirror, square_stack, substitute
 from ._right_sides import RightSides, accept_beside
-from ._types import Array, Devices, Index, Jitter, Keywords, SolveKeywords, SupportsDLPack
+from ._types import (
+    Array,
+    Devices,
+    Index,
+    InvKeywords,
+    Jitter,
+    SolveKeywords,
+    Structure,
+    SupportsDLPack,
+)
 
 if TYPE_CHECKING:
     from typing_extensions import Unpack
@@ -30,9 +40,15 @@ class Report:
     """Whether that gave up, and factored in the matrix's own precision."""
 
 
-def _finish(
-    x: Any, problem: Problem, outcomes: dict[Index, tuple[float, int, bool]], full_output: bool
-) -> Any:
+_Outcome: TypeAlias = tuple[float, int, bool]  # a Report's fields, for one matrix
+
+
+def _require_positive_definite_structure(assume_a: object) -> None:
+    if assume_a not in get_args(Structure):
+        raise ValueError(f"assume_a must be 'pos' or 'positive definite', not {assume_a!r}")
+
+
+def _finish(x: Any, problem: Problem, outcomes: dict[Index, _Outcome], full_output: bool) -> Any:
     fields = [("jitter", float), ("iterations", int), ("fell_back", bool)]
     table = gathered(outcomes, problem.stack.batch, fields)
     report = Report(*(table[name].copy()[()] for name, _ in fields))
@@ -51,17 +67,29 @@ def _finish(
 
 @overload
 def inv(
-    a: Array | Sequence[Any], *, full_output: Literal[False] = ..., **keywords: Unpack[Keywords]
+    a: Array | Sequence[Any],
+    overwrite_a: bool = ...,
+    check_finite: bool = ...,
+    *,
+    full_output: Literal[False] = ...,
+    **keywords: Unpack[InvKeywords],
 ) -> Array: ...
 @overload
 def inv(
-    a: Array | Sequence[Any], *, full_output: Literal[True], **keywords: Unpack[Keywords]
+    a: Array | Sequence[Any],
+    overwrite_a: bool = ...,
+    check_finite: bool = ...,
+    *,
+    full_output: Literal[True],
+    **keywords: Unpack[InvKeywords],
 ) -> tuple[Array, Report]: ...
 def inv(
     a: Any,
-    *,
-    lower: bool | None = None,
     overwrite_a: bool = False,
+    check_finite: bool = True,
+    *,
+    assume_a: Structure = "pos",
+    lower: bool | None = None,
     jitter: Jitter = 0.0,
     devices: Devices = None,
     device_memory: float | None = None,
@@ -71,15 +99,26 @@ def inv(
 
     With `full_output`, also a Report. See `help(tilesolve)` for the other keywords.
     """
+    _require_positive_definite_structure(assume_a)
     place = place_of(a)
     with place.scope():
         a = place.accept(a)
         given = square_stack(place, a, place.working_dtype(a))
-        problem = Problem(place, given, lower, overwrite_a, jitter, devices, device_memory)
-        x = problem.stack
-        outcomes = problem.for_each(
-            lambda s, on, i: (s.invert(on, x[i], problem.lower, problem.jitter(i)), 0, False)
+        problem = Problem(
+            place,
+            given,
+            lower=lower,
+            overwrite_a=overwrite_a,
+            jitter=jitter,
+            devices=devices,
+            device_memory=device_memory,
         )
+        x = problem.stack
+
+        def invert(session: Session, stream: int, index: Index) -> _Outcome:
+            return session.invert(stream, x[index], problem.lower, problem.jitter(index)), 0, False
+
+        outcomes = problem.for_each(invert)
         mirror(place, problem.context, x, problem.lower)
     return _finish(x.array, problem, outcomes, full_output)
 
@@ -88,6 +127,10 @@ def inv(
 def solve(
     a: SupportsDLPack | Sequence[Any],
     b: Array | Sequence[Any],
+    lower: bool | None = ...,
+    overwrite_a: bool = ...,
+    overwrite_b: bool = ...,
+    check_finite: bool = ...,
     *,
     full_output: Literal[False] = ...,
     **keywords: Unpack[SolveKeywords],
@@ -96,6 +139,10 @@ def solve(
 def solve(
     a: SupportsDLPack | Sequence[Any],
     b: Array | Sequence[Any],
+    lower: bool | None = ...,
+    overwrite_a: bool = ...,
+    overwrite_b: bool = ...,
+    check_finite: bool = ...,
     *,
     full_output: Literal[True],
     **keywords: Unpack[SolveKeywords],
@@ -103,10 +150,12 @@ def solve(
 def solve(
     a: Any,
     b: Any,
-    *,
     lower: bool | None = None,
     overwrite_a: bool = False,
     overwrite_b: bool = False,
+    check_finite: bool = True,
+    *,
+    assume_a: Structure = "pos",
     jitter: Jitter = 0.0,
     mixed_precision: bool = False,
     devices: Devices = None,
@@ -118,22 +167,33 @@ def solve(
     `mixed_precision` factors in low precision, and refines x to the accuracy of the full one.
     With `full_output`, also a Report. See `help(tilesolve)` for the other keywords.
     """
+    _require_positive_definite_structure(assume_a)
     place = place_of(a)
     with place.scope():
         a, b = place.accept(a), accept_beside(place, b)
         dtype = np.promote_types(place.working_dtype(a), place.working_dtype(b))
         given = square_stack(place, a, dtype)
         sides = RightSides(place, given, b, dtype, overwrite_b)
-        problem = Problem(place, given, lower, overwrite_a, jitter, devices, device_memory)
-        matrices, x, lower = problem.stack, sides.stack, problem.lower
-        if mixed_precision and not x.is_empty:
-            outcomes = problem.for_each(
-                lambda s, on, i: s.solve_mixed(on, matrices[i], lower, problem.jitter(i), x[i])
+        problem = Problem(
+            place,
+            given,
+            lower=lower,
+            overwrite_a=overwrite_a,
+            jitter=jitter,
+            devices=devices,
+            device_memory=device_memory,
+        )
+        matrices, x = problem.stack, sides.stack
+
+        def solve_mixed(session: Session, stream: int, index: Index) -> _Outcome:
+            return session.solve_mixed(
+                stream, matrices[index], problem.lower, problem.jitter(index), x[index]
             )
+
+        if mixed_precision and not x.is_empty:
+            outcomes = problem.for_each(solve_mixed)
         else:
             outcomes = {i: (factor.jitter, 0, False) for i, factor in problem.factor().items()}
-            for_each(
-                place, problem.context, x, lambda s, on, i: s.potrs(on, matrices[i], lower, x[i])
-            )
+            substitute(place, problem.context, matrices, problem.lower, x)
         solution = sides.solution()
     return _finish(solution, problem, outcomes, full_output)

@@ -7,10 +7,10 @@ from typing import Any, TypeVar
 
 import numpy as np
 
-from . import _native
 from ._contexts import Context, context_for
 from ._errors import naming_matrix
 from ._frameworks import Place
+from ._native import Factor, Matrix, Session
 from ._stack import Stack
 from ._symmetry import require_hermitian
 from ._types import Devices, DType, Index, Jitter
@@ -28,7 +28,7 @@ def for_each(
     place: Place,
     context: Context,
     stack: Stack,
-    work: Callable[[_native.Session, int, Index], Result],
+    work: Callable[[Session, int, Index], Result],
 ) -> dict[Index, Result]:
     """Calls `work(session, stream, index)` for each matrix, unless they have no entries."""
     results: dict[Index, Result] = {}
@@ -54,7 +54,19 @@ def nearest(place: Place, context: Context) -> Context:
 
 
 def mirror(place: Place, context: Context, stack: Stack, lower: bool) -> None:
-    for_each(place, nearest(place, context), stack, lambda s, on, i: s.mirror(on, stack[i], lower))
+    def mirror_one(session: Session, stream: int, index: Index) -> None:
+        session.mirror(stream, stack[index], lower)
+
+    for_each(place, nearest(place, context), stack, mirror_one)
+
+
+def substitute(place: Place, context: Context, factors: Stack, lower: bool, sides: Stack) -> None:
+    """Replaces the right-hand sides by the solutions."""
+
+    def substitute_one(session: Session, stream: int, index: Index) -> None:
+        session.potrs(stream, factors[index], lower, sides[index])
+
+    for_each(place, context, sides, substitute_one)
 
 
 class Problem:
@@ -64,6 +76,7 @@ class Problem:
         self,
         place: Place,
         given: Stack,
+        *,
         lower: bool | None,
         overwrite_a: bool,
         jitter: Jitter,
@@ -83,7 +96,7 @@ class Problem:
         in_place = overwrite_a and given.is_writable
         self.stack = given if in_place else given.copy(place, given.dtype)
         if lower is None:
-            require_hermitian(place, self.stack)
+            require_hermitian(place, self.stack, place.type_name(given.array))
         self._jitter: float | Stack
         if not self.is_jitter_automatic:
             self._jitter = float(jitter)
@@ -95,15 +108,15 @@ class Problem:
             place.note_write(given.array)
         place.make_room(self.stack.matrix_bytes)
 
-    def jitter(self, index: Index) -> float | _native.Matrix:
+    def jitter(self, index: Index) -> float | Matrix:
         return self._jitter[index] if isinstance(self._jitter, Stack) else self._jitter
 
-    def for_each(
-        self, work: Callable[[_native.Session, int, Index], Result]
-    ) -> dict[Index, Result]:
+    def for_each(self, work: Callable[[Session, int, Index], Result]) -> dict[Index, Result]:
         return for_each(self.place, self.context, self.stack, work)
 
-    def factor(self, of_inverse: bool = False) -> dict[Index, _native.Factor]:
-        return self.for_each(
-            lambda s, on, i: s.factor(on, self.stack[i], self.lower, self.jitter(i), of_inverse)
-        )
+    def factor(self, of_inverse: bool = False) -> dict[Index, Factor]:
+        def factor_one(session: Session, stream: int, index: Index) -> Factor:
+            matrix, jitter = self.stack[index], self.jitter(index)
+            return session.factor(stream, matrix, self.lower, jitter, of_inverse)
+
+        return self.for_each(factor_one)

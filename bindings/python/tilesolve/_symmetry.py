@@ -7,34 +7,60 @@ import numpy as np
 from ._frameworks import Place
 from ._stack import Stack
 
+# A computed matrix, such as an inverse, carries many roundings, so about half the digits must
+# agree. One that is stored in half precision may be off by its last place.
+_TOLERANCES = {
+    "float32": 1e-4,
+    "complex64": 1e-4,
+    "float16": 1e-3,
+    "complex32": 2e-3,
+    "bfloat16": 1e-2,
+}
+_DOUBLE_TOLERANCE = 1e-8
 
-def require_hermitian(place: Place, stack: Stack) -> None:
-    """Compares A x with A^H x for one random x, which reads A twice and copies nothing.
+_LEAST_WEIGHT = 0.5
 
-    A is scaled to a unit diagonal, so small rows count as much as large ones. The tolerance is far
-    above rounding, since a matrix that was computed is seldom exactly Hermitian.
+
+def require_hermitian(place: Place, stack: Stack, given_type: str) -> None:
+    """Refuses a pair of entries that differ by over the tolerance, if the diagonal is scaled to 1.
+
+    Comparing A x with A^H x for one random x finds the row to suspect, in two passes and with no
+    copy. Their rounding grows with n, so the verdict comes from that row's own entries.
     """
     if stack.is_empty:
         return
+    # `given_type` may be narrower than the stack's, and its rounding has come along.
+    tolerance = _TOLERANCES.get(given_type) or _TOLERANCES.get(stack.dtype.name, _DOUBLE_TOLERANCE)
     a = stack.array
-    random = np.random.default_rng(0).uniform(-0.5, 0.5, stack.shape[-1])
-    weights = place.from_host((random + np.copysign(0.5, random)).astype(stack.dtype))
     diagonal = abs(a.diagonal(0, -2, -1))
     scale = place.xp.sqrt(diagonal + (diagonal == 0))
-    x = weights / scale
-    by_rows = (a @ x[..., None])[..., 0] / scale
-    by_columns = (x[..., None, :] @ a)[..., 0, :].conj() / scale
+    row_gaps = _row_gaps(place, stack, scale)
+    widest_gaps = np.array(place.xp.amax(row_gaps, -1).tolist())
 
-    def largest(values: Any) -> Any:
-        return place.xp.amax(abs(values), -1)
-
-    errors = np.array((largest(by_rows - by_columns) / (1 + largest(by_rows))).tolist())
-    tolerance = 1e-3 if np.finfo(stack.dtype).bits == 32 else 1e-6
-    for index in np.argwhere(~(errors <= tolerance)):
-        name = f"a{index.tolist()}" if stack.batch else "a"
-        if not np.isfinite(errors[tuple(index)]):
+    for batch_index in np.argwhere(~(widest_gaps <= _LEAST_WEIGHT * tolerance)).tolist():
+        index = tuple(batch_index)
+        name = f"a{batch_index}" if index else "a"
+        if not np.isfinite(widest_gaps[index]):
             raise ValueError(f"{name} holds a NaN or an infinity, or entries that overflow")
-        raise ValueError(
-            f"{name} is not {'Hermitian' if stack.dtype.kind == 'c' else 'symmetric'}; "
-            "to read one triangle and ignore the other, pass lower=True or lower=False"
-        )
+        i = int(row_gaps[index].argmax())
+        row, column = a[(*index, i)], a[(*index, slice(None), i)]
+        # An entry is the larger only if the matrix is indefinite, which has an error of its own.
+        sizes = place.xp.maximum(scale[index] * scale[(*index, i)], abs(row))
+        differences = abs(row - column.conj()) / sizes
+        if float(differences.max()) > tolerance:
+            raise ValueError(
+                f"{name} is not {'Hermitian' if stack.dtype.kind == 'c' else 'symmetric'} "
+                f"at {sorted([i, int(differences.argmax())])}; "
+                "to read one triangle and ignore the other, pass lower=True or lower=False"
+            )
+
+
+def _row_gaps(place: Place, stack: Stack, scale: Any) -> Any:
+    """|A x - A^H x| for the scaled A, and weights x of random signs and sizes up to 1."""
+    a = stack.array
+    random = np.random.default_rng(0).uniform(_LEAST_WEIGHT - 1, 1 - _LEAST_WEIGHT, stack.shape[-1])
+    weights = place.from_host((random + np.copysign(_LEAST_WEIGHT, random)).astype(stack.dtype))
+    x = weights / scale
+    by_rows = (a @ x[..., None])[..., 0]
+    by_columns = (x[..., None, :] @ a)[..., 0, :].conj()
+    return abs(by_rows - by_columns) / scale

@@ -9,6 +9,7 @@ from numpy.typing import NDArray
 Index: TypeAlias = tuple[int, ...]
 DType: TypeAlias = np.dtype[Any]
 Jitter: TypeAlias = float | Literal["auto"]
+Structure: TypeAlias = Literal["pos", "positive definite"]
 Devices: TypeAlias = Literal["cpu"] | int | Sequence[int] | None
 
 
@@ -28,13 +29,15 @@ else:
 
 
 class Keywords(TypedDict, total=False):
-    lower: bool | None
-    overwrite_a: bool
+    assume_a: Structure
     jitter: Jitter
     devices: Devices
     device_memory: float | None
 
 
+class InvKeywords(Keywords, total=False):
+    lower: bool | None
+
+
 class SolveKeywords(Keywords, total=False):
-    overwrite_b: bool
     mixed_precision: bool
