@@ -11,14 +11,16 @@ namespace tilesolve::app {
 struct Problem {
   explicit Problem(const Options& options);
 
+  /// A, with this jitter rather than the options' own.
+  [[nodiscard]] std::unique_ptr<Source> with_jitter(double jitter) const;
+
+  TestMatrix::Kind matrix;
+  std::optional<MatrixFile> file;
   std::unique_ptr<Source> source;
   std::optional<GeneralMatrixFile> rhs;
   Index n;
-  Precision precision;
+  Precision precision = Precision::Double;
   Names names;
 };
-
-/// A, with this jitter rather than the options' own.
-std::unique_ptr<Source> open_source(const Options& options, double jitter);
 
 }  // namespace tilesolve::app

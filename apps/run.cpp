@@ -54,7 +54,7 @@ Jitter Run::jitter() const {
 void Run::record_jitter(double added) {
   if (!options.automatic_jitter || added_jitter_) return;
   outcome.jitter = added_jitter_ = added;
-  if (added != 0) jittered_ = open_source(options, added);
+  if (added != 0) jittered_ = problem.with_jitter(added);
 }
 
 Cholesky Run::factor_apart() {

@@ -79,7 +79,9 @@ void run_solve(Run& run) {
   }
   if (!run.should_save()) return;
   Names names = file.names();
-  if (!run.problem.names.rows.empty()) names.rows = run.problem.names.rows;
+  // B's own names come first, unless they are what pandas or R writes for none.
+  const bool has_own = !names.rows.empty() && names.rows[0] != "0" && names.rows[0] != "1";
+  if (!has_own && !run.problem.names.rows.empty()) names.rows = run.problem.names.rows;
   (file.is_vector() ? save_vector : save)(*run.options.output, x, names);
 }
 

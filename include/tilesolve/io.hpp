@@ -71,6 +71,9 @@ class TILESOLVE_API GeneralMatrixFile {
   [[nodiscard]] Precision precision() const;
   [[nodiscard]] Names names() const;
 
+  /// Throws InvalidArgument if the names show that the rows are not in the order of A's.
+  void require_rows_of(const MatrixFile& a) const;
+
   /// Sets `a`, which must have the file's shape and store every entry.
   void load(const Matrix& a) const;
 

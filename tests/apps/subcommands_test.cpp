@@ -30,8 +30,7 @@ class Subcommands : public OnEachBackend {
   }
 
   // Also expects the values that it saves.
-  nlohmann::json run_on_file(const std::string& arguments,
-                             const std::vector<double>& expected) const {
+  nlohmann::json run_on_file(const std::string& arguments, const std::vector<double>& expected) {
     const Finished finished =
         run(fmt::format("{} --input {} --nb 2 --json --output {}", arguments, input, output));
     EXPECT_EQ(finished.status, 0) << finished.err;
@@ -134,7 +133,7 @@ TEST_P(Subcommands, AnAnswerWithNoCorrectDigitIsWarnedOfWhenChecked) {
       "n.mtx", "%%MatrixMarket matrix array real symmetric\n2 2\n1\n1\n1.0000000000000002\n");
   for (const std::string& command :
        {std::string("invert"), std::string("factor"), "solve --mixed --rhs " + column_of_ones(2)}) {
-    const Finished finished = run(command + " --input " + nearly);
+    const Finished finished = run(fmt::format("{} --input {}", command, nearly));
     EXPECT_EQ(finished.status, 0);
     EXPECT_THAT(finished.err, HasSubstr("no correct digit")) << command;
   }
@@ -190,7 +189,7 @@ TEST(Tilesolve, RefusesBadCommandLinesInOneLine) {
            {"inverse 8", "not \"inverse\""},
            {"solve 8", "--rhs"},
            {"solve 3 --rhs " + pair, "2 x 1, and need the matrix's 3 rows"},
-           {"solve 2 --rhs " + pair + " --dag " + pair, "another option"},
+           {fmt::format("solve 2 --rhs {0} --dag {0}", pair), "another option"},
            {"factor --diagonal", "--diagonal"},
            {"invert --mixed", "--mixed"},
            {"invert --jitter some", "auto or a finite number"}}) {

@@ -43,6 +43,7 @@ TEST_F(Symmetry, TheMessageHasTheWorstPairAndAnyZeroTriangle) {
 }
 
 TEST_F(Symmetry, ValuesMustFitThePrecision) {
+  expect_refusal("1e308\n", "with a jitter of 1e+308", {.jitter = 1e308});
   const Matrix single = context_.allocate_triangle(1, Precision::Single);
   const MatrixFile huge(folder_.write("huge", market("array real general\n1 1\n1e300\n")));
   EXPECT_THAT([&] { huge.load(Uplo::Lower, single); },

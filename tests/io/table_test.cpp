@@ -69,6 +69,14 @@ TEST_F(Tables, WithNames) {
   expect_matrix({",#a,b;c,% d\n#a,4,1,-0.5\nb;c,1,3,2\n% d,-0.5,2,9\n"}, {"#a", "b;c", "% d"});
 }
 
+TEST_F(Tables, WithNamesThatEndInNumbers) {
+  expect_matrix(
+      {"\tLine 1\tLine 2\tLine 3\nLine 1\t4\t1\t-0.5\nLine 2\t1\t3\t2\nLine 3\t-0.5\t2\t9\n",
+       "Line 1\t4\t1\t-0.5\nLine 2\t1\t3\t2\nLine 3\t-0.5\t2\t9\n"},
+      {"Line 1", "Line 2", "Line 3"});
+  EXPECT_EQ(read_general("\ty\nLine 1\t3\nLine 2\t5\nLine 3\t7.5\n", 3), (Values{3, 5, 7.5}));
+}
+
 TEST_F(Tables, WithNumbersAsNames) {
   expect_matrix(
       {
@@ -109,6 +117,7 @@ TEST_F(Tables, SizeFirst) {
                  "  3\n4 1 -0.5 1\n3 2 -0.5 2\n9\n", "3 4 1 -0.5 1 3 2 -0.5 2 9\n",
                  "3\n4\n1 3\n-0.5 2 9\n"});
   EXPECT_EQ(read("2\n4 1\n1 3\n"), real_);
+  EXPECT_EQ(read("2.0e+00\n4.0e+00\n1.0e+00\n1.0e+00\n3.0e+00\n"), real_);
   EXPECT_EQ(read("4\n"), Values{4});
   EXPECT_EQ(read("1\n4\n"), Values{4});
   expect_refusal("100000\n1\n2\n",
@@ -130,6 +139,7 @@ TEST_F(Tables, RowsMustBeInTheOrderOfTheColumns) {
   expect_refusal(",a,b\nb,4,1\na,1,3\n", R"(line 2: row 1 is named "b", but column 1 is "a")");
   expect_refusal("id,1,2\n2,4,1\n1,1,3\n", "row 1 is named \"2\"");
   expect_refusal("\"X1\" \"X2\"\n\"2\" 4 1\n\"1\" 1 3\n", "row 1 is named \"2\"");
+  EXPECT_EQ(read("\"\",\"CD4.\",\"CD4..1\"\n\"CD4+\",4,1\n\"CD4-\",1,3\n"), real_);
   expect_refusal("#id,A,B\nB,4,1\nA,1,3\n", "row 1 is named \"B\"");
   EXPECT_EQ(read("\"\",\"V1\",\"V2\"\n\"1\",4,1\n\"2\",1,3\n"), real_);
 }
@@ -165,6 +175,7 @@ TEST_F(Tables, ADamagedFirstCellDoesNotMakeAHeader) {
     if (*cell != '\0') expect_refusal(fmt::format("{},1,2\n1,3,2\n2,2,9\n", cell), "line 1: ");
   }
   expect_refusal("x,0.5,0.25\n0.5,3,2\n0.25,2,9\n", "whose first cell, \"x\", is not a number");
+  expect_refusal("NA,0,1\n0,2.5,0.5\n1,0.5,3.5\n", "whose first cell, \"NA\", is not a number");
   expect_refusal("1,8,0,2\n2,0,7,1\n3,2,1,6\n", "not square");
   expect_refusal("a,b,c\n,1,2\n1,3,2\n2,2,9\n", "line 2: entry (1, 1) is empty");
   expect_refusal("0.5,3,2\n0.25,2,9\n", "not square");
@@ -208,6 +219,46 @@ TEST_F(Tables, RightHandSides) {
   expect_rhs_refusal("1,050\n2,300\n7\n", "between thousands");
   expect_rhs_refusal("0 1 2\n3 3\n3 0.2\n5 2\n", "line 2: entry (2, 3) is missing");
   expect_rhs_refusal("y\n1\nNA\n3\n", "line 3: entry (2, 1) is empty or NA");
+}
+
+TEST_F(Tables, NoColumnOfValuesIsLostAsNames) {
+  for (const char* header : {"y,2020,2021\n", "y,0,1\n"}) {
+    EXPECT_EQ(read_general(std::string(header) + "1.5,1,0\n2.5,0,1\n3.5,1,0\n", 3),
+              (Values{1.5, 2.5, 3.5, 1, 0, 1, 0, 1, 0}));
+    expect_rhs_refusal(std::string(header) + "7,1,0\n5,0,1\n9,1,0\n", "may be row names or values");
+  }
+  for (const char* cell : {"\"1,200.50\"", "1.5%", "$5", "TRUE", "1 234"}) {
+    expect_rhs_refusal(fmt::format("u,v\n{0},1\n{0},2\n{0},3\n", cell), "line 2: cell 1 is");
+  }
+  EXPECT_EQ(read_general("day,y\n2024-01-01,3\n2024-01-02,5\n2024-01-03,7\n", 3),
+            (Values{3, 5, 7}));
+  EXPECT_EQ(read_general("id,y\n8,3\n8,5\n9,7\n", 3), (Values{3, 5, 7}));
+}
+
+TEST_F(Tables, CommasAreNotTakenForDecimalOnesAgainstTheShape) {
+  expect_rhs_refusal("u,v\n1,10\n2,20\n3,05\n", "line 4: \"3,05\" looks like one number");
+  EXPECT_EQ(read("\"Covariance, 2024\"\n4,1\n1,3\n"), real_);
+  expect_refusal("V1\n4,25\n", "either two columns, or one with decimal commas");
+}
+
+TEST_F(Tables, RightHandSidesMustBeInTheMatrixsOrder) {
+  const auto match = [&](const char* a, const char* b) {
+    GeneralMatrixFile(folder_.write("b.csv", b), 2)
+        .require_rows_of(MatrixFile(folder_.write("a.csv", a)));
+  };
+  const char* only_columns = "\"\",\"a\",\"b\"\n\"1\",4,1\n\"2\",1,3\n";
+  const char* mangled = "\"X101\",\"X102\"\n4,1\n1,3\n";
+  for (const auto& [a, b, cause] :
+       {std::tuple{only_columns, ",y\nb,1.5\na,2.5\n", "row 1 is \"b\""},
+        {mangled, "id,y\n102,1.5\n101,2.5\n", "row 1 is \"102\""},
+        {mangled, "animal,y\n102,1.5\n101,2.5\n", "holds the matrix's row names"}}) {
+    EXPECT_THAT(([&, a = a, b = b] { match(a, b); }),
+                ThrowsMessage<InvalidArgument>(HasSubstr(cause)));
+  }
+  EXPECT_NO_THROW(match(only_columns, ",y\na,1.5\nb,2.5\n"));
+  EXPECT_NO_THROW(match(only_columns, ",y\n0,1.5\n1,2.5\n"));
+  EXPECT_NO_THROW(match(only_columns, "time,y\n1,1.5\n2,2.5\n"));
+  EXPECT_NO_THROW(match(mangled, "id,y\n101,1.5\n102,2.5\n"));
 }
 
 TEST_F(Tables, ThePublicOneMatchesItsReference) {

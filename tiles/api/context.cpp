@@ -106,11 +106,13 @@ Matrix Context::wrap_rows(void* data, Precision precision, Index rows, Index col
   return transposed(wrap_array(data, precision, cols, rows, ld, tile_size));
 }
 
+// NOLINTBEGIN(readability-make-member-function-const): they change what later calls do
 void Context::set_stream(void* cuda_stream) { engine_of(*this).executor().set_stream(cuda_stream); }
 
 void Context::set_interrupt(std::function<bool()> should_stop) {
   engine_of(*this).executor().set_interrupt(Interrupt(std::move(should_stop)));
 }
+// NOLINTEND(readability-make-member-function-const)
 
 void Context::wait() const { engine_of(*this).wait(); }
 

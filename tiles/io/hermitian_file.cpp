@@ -144,7 +144,12 @@ class HermitianPass {
   T diagonal_entry(Index i) {
     const Value value = reader_.entry(i, i);
     const T result = converted<T>(value.real() + jitter_);
-    if (!is_finite(value) || !is_finite(result)) reader_.refuse_entry(i, i, precision_of<T>);
+    if (!is_finite(value) || !is_finite(converted<T>(value.real())))
+      reader_.refuse_entry(i, i, precision_of<T>);
+    if (!is_finite(result))
+      refuse(reader_.path(),
+             fmt::format("with a jitter of {}, diagonal entry {} overflows in this precision",
+                         jitter_, i + 1));
     check_.compare(i, i, value, std::conj(value));
     return result;
   }

@@ -4,6 +4,7 @@
 
 #include "tiles/executors/host_system.hpp"
 #include "tiles/io/hermitian_file.hpp"
+#include "tiles/io/same_rows.hpp"
 #include "tiles/io/transfer.hpp"
 #include "tilesolve/io.hpp"
 
@@ -92,6 +93,11 @@ Index GeneralMatrixFile::cols() const { return state_->reader->header().cols; }
 bool GeneralMatrixFile::is_vector() const { return state_->reader->header().is_vector; }
 Precision GeneralMatrixFile::precision() const { return state_->reader->header().precision; }
 Names GeneralMatrixFile::names() const { return state_->reader->header().names; }
+
+void GeneralMatrixFile::require_rows_of(const MatrixFile& a) const {
+  const std::scoped_lock lock(state_->in_use);
+  require_same_rows(*state_->reader, a.names());
+}
 
 void GeneralMatrixFile::load(const Matrix& a) const {
   Reader& reader = *state_->reader;

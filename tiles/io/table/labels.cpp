@@ -49,6 +49,15 @@ bool is_index_name(const std::string& name) {
          plain == "unnamed: 0";
 }
 
+// Like 1,200.50, 1.5% or TRUE: a value as a spreadsheet shows it, which must not pass for a name.
+bool is_formatted_value(const Row& row) {
+  const std::string text = lower_case(row.first.text);
+  return text == "true" || text == "false" ||
+         (row.first.kind() == Cell::Kind::text && std::ranges::any_of(text, is_digit) &&
+          text.find_first_not_of("0123456789,.' %$\u20ac\u00a3", text.starts_with('-') ? 1 : 0) ==
+              std::string::npos);
+}
+
 class Labeller {
  public:
   Labeller(const std::filesystem::path& path, const Opening& opening, Body& body,
@@ -152,43 +161,57 @@ class Labeller {
 
   [[nodiscard]] bool rows_are_named() const {
     if (width_ == 1) return false;
-    if (2 * texts_ > height() || (heading_ && heading_->cells[0].text.empty())) return true;
+    if (heading_ && heading_->cells[0].text.empty()) return true;
     const bool lacks_corner = heading_width() == width_ - 1;
+    if (!expected_.square) return first_column_is_index(lacks_corner);
+    if (2 * texts_ > height()) return true;
     if (numeric_ && opening_.kind_of(heading_->cells[0]) != Cell::Kind::number) return true;
-    if (!expected_.square) return !promoted_ && first_column_is_index(lacks_corner);
+    if (height() == 1 && lacks_corner) require_no_decimal_commas();
     if (width_ != height() + 1 || (height() == 1 && !lacks_corner)) return false;
-    // Or else the last row of a larger matrix is missing.
+    // One column too many may also be a larger matrix that has lost its last row.
     return lacks_corner || (texts_ > 0 && heading_width() != width_) ||
            look_like_labels(first_cells()) || (heading_ && names_the_rows(*heading_));
   }
 
-  [[nodiscard]] bool may_be_decimal_commas() const {
-    return width_ == 2 && opening_.separator == ',' && !has_fractions_ &&
-           std::ranges::all_of(opening_.first_rows, is_decimal_comma_number, &Record::text);
+  void require_no_decimal_commas() const {
+    if (width_ != 2 || opening_.separator != ',' || has_fractions_ ||
+        !std::ranges::all_of(opening_.first_rows, is_decimal_comma_number, &Record::text))
+      return;
+    refuse(path_, rows_[0].line,
+           "this is either two columns, or one with decimal commas; give two columns a header, or "
+           "write the numbers with decimal points");
   }
 
-  // In a table of any shape, whose first column is mostly numbers.
+  // In a table of any shape, where nothing but the cells and the header can tell.
   [[nodiscard]] bool first_column_is_index(bool lacks_corner) const {
+    const bool has_corner = heading_width() == width_;
+    if (has_corner && is_index_name(heading_->cells[0].text)) return true;
+    if (!lacks_corner && 2 * std::ranges::count_if(rows_, is_formatted_value) > height())
+      return false;
+    if (2 * texts_ > height()) return true;
+    if (promoted_) return false;
     if (lacks_corner && (texts_ > 0 || numeric_)) return true;
     const Texts cells = first_cells();
-    if (heading_width() == width_) {
-      return (is_index_name(heading_->cells[0].text) && are_identifiers(cells)) ||
-             (count_start(names_in(heading_->cells, 1)) == 0 && !heading_->cells[1].quoted);
+    if (has_corner) {
+      // pandas numbers the columns that have no names, and does not quote them.
+      const bool may_be_index = numeric_ || (count_start(names_in(heading_->cells, 1)) == 0 &&
+                                             !heading_->cells[1].quoted);
+      if (!may_be_index || !are_identifiers(cells)) return false;
+      refuse_first_column(cells[0]);
     }
-    if (may_be_decimal_commas()) {
-      refuse(
-          path_, rows_[0].line,
-          "this is either two columns, or one with decimal commas; give two columns a header, or "
-          "write the numbers with decimal points");
-    }
+    require_no_decimal_commas();
     if (lacks_corner && is_a_count(cells)) return true;
     const bool is_doubtful =
         lacks_corner ? are_identifiers(cells) : count_start(cells) == 0 && height() >= 3;
-    if (!is_doubtful) return false;
+    if (is_doubtful) refuse_first_column(cells[0]);
+    return false;
+  }
+
+  [[noreturn]] void refuse_first_column(const std::string& first_cell) const {
     refuse(path_, rows_[0].line,
            fmt::format("the first column, which begins with {}, may be row names or values; give "
-                       "each column a name in a header, with an empty one for row names",
-                       excerpt(cells[0])));
+                       "each column a name in quotes, with an empty one for row names",
+                       excerpt(first_cell)));
   }
 
   // If it is not, it is a title.
@@ -215,7 +238,9 @@ class Labeller {
     };
     const Cells& cells = heading_->cells;
     const bool has_words = std::any_of(cells.begin() + 1, cells.end(), is_word);
-    if (2 * texts_ > height() || count_start(names.cols) == 0) return;
+    const bool has_lost_corner = !cells[0].text.empty() && cells[0].kind() == Cell::Kind::missing;
+    if (2 * texts_ > height() || (count_start(names.cols) == 0 && !has_lost_corner)) return;
+    if (expected_.rows == height()) return;  // as a row, it would be one too many
     if (has_words && names.rows == names.cols) return;
     const std::string& corner = cells[0].text;
     bool clear = are_identifiers(names.cols) || are_ascending(names.cols);

@@ -1,5 +1,7 @@
 #include "tiles/io/table/names.hpp"
 
+#include <algorithm>
+#include <array>
 #include <unordered_set>
 
 #include "tiles/io/numbers.hpp"
@@ -22,6 +24,11 @@ std::string essence_of(const std::string& name) {
   });
   if (essence.size() > 1 && essence[0] == 'x' && is_digit(essence[1])) essence.erase(0, 1);
   return essence;
+}
+
+std::vector<std::string> essences_of(std::vector<std::string> names) {
+  std::ranges::transform(names, names.begin(), essence_of);
+  return names;
 }
 
 std::optional<std::size_t> first_displaced(const std::vector<std::string>& rows,
@@ -49,12 +56,22 @@ std::optional<std::size_t> first_out_of_order(const std::vector<std::string>& ro
                                               const std::vector<std::string>& cols) {
   if (rows.size() != cols.size()) return std::nullopt;
   const auto found = first_displaced(rows, cols);
-  std::vector<std::string> plain_rows(rows.size());
-  std::vector<std::string> plain_cols(cols.size());
-  std::ranges::transform(rows, plain_rows.begin(), essence_of);
-  std::ranges::transform(cols, plain_cols.begin(), essence_of);
+  const std::vector<std::string> plain_rows = essences_of(rows);
+  const std::vector<std::string> plain_cols = essences_of(cols);
   if (count_start(plain_rows) && count_start(plain_cols)) return std::nullopt;
-  return found ? found : first_displaced(plain_rows, plain_cols);
+  // Where only punctuation tells two names apart, R numbers them, and the essences say nothing.
+  const auto are_distinct = [](const std::vector<std::string>& names) {
+    return std::unordered_set(names.begin(), names.end()).size() == names.size();
+  };
+  if (found || !are_distinct(plain_rows) || !are_distinct(plain_cols)) return found;
+  return first_displaced(plain_rows, plain_cols);
+}
+
+bool are_the_same_names(const std::vector<std::string>& one,
+                        const std::vector<std::string>& other) {
+  std::array lists{essences_of(one), essences_of(other)};
+  for (auto& list : lists) std::ranges::sort(list);
+  return lists[0] == lists[1];
 }
 
 std::optional<Index> count_start(const std::vector<std::string>& names) {

@@ -17,6 +17,9 @@ std::string name_in(const Cell& cell);
 std::optional<std::size_t> first_out_of_order(const std::vector<std::string>& rows,
                                               const std::vector<std::string>& cols);
 
+/// In any order, and whether or not R has made variables' names of them.
+bool are_the_same_names(const std::vector<std::string>& one, const std::vector<std::string>& other);
+
 /// 0 or 1, if the names count up from it.
 std::optional<Index> count_start(const std::vector<std::string>& names);
 

@@ -64,7 +64,8 @@ struct Fit {
 
 // A single column has no semicolon to show what its commas are. But no whole number is written
 // as -0 or 05, and a name in quotes by itself is that of one column.
-bool is_column_with_decimal_commas(const std::vector<Record>& sample) {
+bool is_column_with_decimal_commas(const std::filesystem::path& path,
+                                   const std::vector<Record>& sample) {
   const auto first = std::ranges::find_if(sample, is_decimal_comma_number, &Record::text);
   const auto may_follow = [](std::string_view text) {
     return has_comment_mark(text) || is_decimal_comma_number(text);
@@ -72,18 +73,31 @@ bool is_column_with_decimal_commas(const std::vector<Record>& sample) {
   if (first == sample.end() || !std::ranges::all_of(first, sample.end(), may_follow, &Record::text))
     return false;
   const Cells above = first == sample.begin() ? Cells{} : cells_of(first[-1].text, ',');
-  return (above.size() == 1 && above[0].quoted) ||
-         std::any_of(first, sample.end(), [](const Record& record) {
-           const std::string_view text = trimmed(record.text);
-           const std::size_t zero = text.find(",0");
-           return !has_comment_mark(text) &&
-                  (text.starts_with("-0,") || (zero < text.size() && zero + 2 < text.size()));
-         });
+  if (above.size() == 1 && above[0].quoted) return true;
+  const auto telling = std::find_if(first, sample.end(), [](const Record& record) {
+    const std::string_view text = trimmed(record.text);
+    const std::size_t zero = text.find(",0");
+    return !has_comment_mark(text) &&
+           (text.starts_with("-0,") || (zero < text.size() && zero + 2 < text.size()));
+  });
+  if (telling == sample.end()) return false;
+  if (above.size() != 2 || has_comment_mark(first[-1].text)) return true;
+  refuse(path, telling->line,
+         fmt::format("{} looks like one number with a decimal comma, but line {} has two cells; "
+                     "write decimal points and no leading zeros, or begin a title with #",
+                     excerpt(telling->text), first[-1].line));
+}
+
+// As in "Line 1<tab>2.5", which has more numbers between its blanks.
+bool has_name_before_tab(std::string_view line) {
+  const Cells cells = cells_of(line, '\t');
+  const auto is_text = [](const Cell& cell) { return cell.kind() == Kind::text; };
+  return cells.size() > 1 && is_text(CellCursor(line, blanks).take()) &&
+         std::none_of(cells.begin() + 1, cells.end(), is_text);
 }
 
 // Of equals, the first: "1,5;2,5" has as many numbers between its commas.
 char best_separator(const std::vector<Record>& sample) {
-  if (is_column_with_decimal_commas(sample)) return '\t';
   char best = '\t';
   std::pair<Index, Index> best_rank;
   for (const char separator : {'\t', ';', ',', blanks}) {
@@ -97,7 +111,10 @@ char best_separator(const std::vector<Record>& sample) {
     best = separator;
     best_rank = rank;
   }
-  return best;
+  const auto is_named_row = [](const Record& record) {
+    return !has_comment_mark(record.text) && has_name_before_tab(record.text);
+  };
+  return best == blanks && std::ranges::any_of(sample, is_named_row) ? '\t' : best;
 }
 
 // A title may have a number too, so this goes by the last line.
@@ -225,11 +242,15 @@ bool Opening::is_skipped(std::string_view line) const {
   return !means_missing(first) && !marked_names.contains(first);
 }
 
-Opening read_opening(const std::filesystem::path& path, RecordReader& records) {
+Opening read_opening(const std::filesystem::path& path, RecordReader& records, bool square) {
   std::vector<Record> sample = read_sample(path, records);
   if (sample.empty()) refuse(path, "the file is empty");
   Opening opening;
-  opening.separator = best_separator(sample);
+  const bool may_be_a_column =
+      !square || std::ranges::count_if(sample, is_decimal_comma_number, &Record::text) == 1;
+  opening.separator = may_be_a_column && is_column_with_decimal_commas(path, sample)
+                          ? '\t'
+                          : best_separator(sample);
   opening.quotes_decimal_commas = opening.separator == ',';
 
   std::vector<Heading> lines;

@@ -44,6 +44,6 @@ struct Opening {
 };
 
 /// Refuses a file that is not text, or has no numbers near its start.
-Opening read_opening(const std::filesystem::path& path, RecordReader& records);
+Opening read_opening(const std::filesystem::path& path, RecordReader& records, bool square);
 
 }  // namespace tilesolve::io

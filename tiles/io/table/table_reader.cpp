@@ -3,19 +3,28 @@
 #include <fmt/core.h>
 
 #include <algorithm>
+#include <cmath>
 
+#include "tiles/io/numbers.hpp"
 #include "tiles/io/reader.hpp"
 #include "tiles/io/table/labels.hpp"
 
 namespace tilesolve::io {
 namespace {
 
+// numpy.savetxt writes N as it does the values.
+std::optional<Index> size_in(const Cell& cell) {
+  const double value = parse_real(cell.text, '.').value_or(0);
+  if (!(value >= 1 && value <= 0x1p31) || value != std::floor(value)) return std::nullopt;
+  return static_cast<Index>(value);
+}
+
 class Table final : public Reader {
  public:
   Table(const std::filesystem::path& path, const Expectation& expected)
       : Reader(path, {.by_rows = true}),
         records_(path),
-        opening_(read_opening(path, records_)),
+        opening_(read_opening(path, records_, expected.square)),
         body_(this->path(), opening_, expected.room) {
     const Index size = expected.square ? take_size_line().value_or(0) : 0;
     if (size > 0 && !has_rows_of_its_own()) {
@@ -67,8 +76,8 @@ class Table final : public Reader {
     auto& rows = opening_.first_rows;
     const Cells first = early_row(0);
     const auto n =
-        first.empty() || opening_.ends_in_numeric_header ? std::nullopt : first[0].whole_number();
-    if (!n || *n == 0 || *n > Index{1} << 31) return std::nullopt;
+        first.empty() || opening_.ends_in_numeric_header ? std::nullopt : size_in(first[0]);
+    if (!n) return std::nullopt;
     size_line_ = rows[0].line;
     if (rows.size() == 1 && std::ssize(first) == 1 + *n * *n) {
       const std::size_t after = rows[0].text.find(first[0].text) + first[0].text.size();
