@@ -2,7 +2,6 @@
 
 #include <cmath>
 #include <numeric>
-#include <sstream>
 
 #include "tests/support/dense.hpp"
 #include "tests/support/files.hpp"
@@ -109,10 +108,34 @@ class Gate {
     return std::sqrt(sum);
   }
 
-  Residuals residuals(std::vector<T>& factor, std::vector<T>& inverse) {
+  // The lower triangle of A - L L^H. A plain product errs by as much as the factor does, and
+  // flatters whichever method sums in its order. So L is cut into a head, with so few bits that its
+  // square is exact in any order, and a tail, whose rounding errors are 2^25 times smaller.
+  std::vector<T> exact_residual(std::vector<T>& factor) {
+    std::vector<double> grains(n_);
+    for (Index i = 0; i < n_;
+         ++i) {  // a row of L is as long as the root of its diagonal entry in A
+      grains[i] = std::ldexp(1.0, std::ilogb(std::sqrt(std::real(a_[i + i * n_]))) - 24);
+    }
+    std::vector<T> head(factor.size());
+    std::vector<T> tail(factor.size());
     for (Index j = 0; j < n_; ++j) std::fill_n(&factor[j * n_], j, 0);
-    std::vector<T> r = a_;
-    gemm(Op::NoTrans, Op::ConjTrans, -1, wrap(factor), wrap(factor), 1, wrap(r));
+    for_each_index(n_, n_, Part::Lower, [&](Index i, Index j) {
+      const Value grained = factor[i + j * n_] / grains[i];
+      head[i + j * n_] =
+          detail::narrow<T>({std::rint(grained.real()), std::rint(grained.imag())}) * grains[i];
+      tail[i + j * n_] = factor[i + j * n_] - head[i + j * n_];
+    });
+    std::vector<T> r(factor.size());
+    herk(Uplo::Lower, Op::NoTrans, -1, wrap(head), 0, wrap(r));
+    std::ranges::transform(r, a_, r.begin(), std::plus{});
+    gemm(Op::NoTrans, Op::ConjTrans, -1, wrap(head), wrap(tail), 1, wrap(r));
+    gemm(Op::NoTrans, Op::ConjTrans, -1, wrap(tail), wrap(factor), 1, wrap(r));
+    return r;
+  }
+
+  Residuals residuals(std::vector<T>& factor, std::vector<T>& inverse) {
+    std::vector<T> r = exact_residual(factor);
     const double a_norm = hermitian_norm(a_);
     const double factor_residual = hermitian_norm(r) / a_norm;
 
@@ -161,30 +184,12 @@ TEST_P(Accuracy, MatchesThePeerOnATimeSeries) {
   EXPECT_TRUE(Gate<double>(Context({GetParam()}), n, a).expect_parity(100));
 }
 
-// As R writes a matrix: all the names are in quotes, and the numbers are not.
-std::vector<double> numbers_in_table(const std::filesystem::path& path) {
-  std::string text = content_of(path);
-  std::ranges::replace(text, ',', ' ');
-  std::istringstream cells(text);
-  std::vector<double> numbers;
-  for (std::string cell; cells >> cell;) {
-    if (!cell.starts_with('"')) numbers.push_back(std::stod(cell));
-  }
-  return numbers;
-}
-
 TEST_P(Accuracy, MatchesThePeerOnThePublicMatrices) {
   const std::vector<PublicMatrix> matrices = public_matrices();
   if (matrices.empty()) GTEST_SKIP() << "the public matrices are not there";
   for (const PublicMatrix& matrix : matrices) {
     if (matrix.info != 0) continue;
     SCOPED_TRACE(matrix.path);
-    if (matrix.path.extension() == ".csv") {
-      const std::vector<double> a = numbers_in_table(matrix.path);
-      EXPECT_TRUE(Gate<double>(Context({GetParam()}), std::lround(std::sqrt(a.size())), a)
-                      .expect_parity(32));
-      continue;
-    }
     const MatrixFile file(matrix.path);
     if (GetParam() == Backend::Cpu && file.size() > 2000) continue;  // it would take a minute
     EXPECT_TRUE(is_complex(file.precision()) ? expect_parity<Value>(file, file.size())
