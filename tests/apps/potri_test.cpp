@@ -86,6 +86,18 @@ TEST(Command, AFullDiskLeavesTheOldOutputWhole) {
   EXPECT_EQ(folder.file_count(), 1);
 }
 
+TEST(Command, AFailedCheckLeavesTheOldOutputWhole) {
+  const ScratchFolder folder;
+  const std::string text =
+      "1.5e308,1e308\n1e308,1.5e308\n";  // its norm overflows, so no check can pass
+  const std::string path = folder.write("a.csv", text);
+  const Finished run = potri(fmt::format("--input {0} --output {0}", path), no_gpu);
+  EXPECT_EQ(run.status, 1);
+  EXPECT_THAT(run.err, HasSubstr("the result was not saved"));
+  EXPECT_EQ(content_of(path), text);
+  EXPECT_EQ(folder.file_count(), 1);
+}
+
 class CommandOn : public OnEachBackend {
  protected:
   static Finished run(const std::string& arguments) {
