@@ -63,6 +63,8 @@ void CpuExecutor::submit(const Job& job) {
 }
 
 void CpuExecutor::wait() {
+  // Other threads may take all of a short run's tasks, and they do not ask.
+  stopping_ = !queued_.empty() && interrupt_.is_requested();
   const host::SerialBlas serial_blas;
 #pragma omp parallel if (queued_.size() > 1)
 #pragma omp single
