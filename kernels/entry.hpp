@@ -42,6 +42,12 @@ TILESOLVE_HOST_DEVICE T& at(const View& view, Index i, Index j) {
   return reinterpret_cast<T*>(view.data)[i + j * view.ld];
 }
 
+/// Of the view, or if its op says so, of its plain transpose.
+template <class T>
+TILESOLVE_HOST_DEVICE T& op_at(const View& view, Index i, Index j) {
+  return view.op == Op::NoTrans ? at<T>(view, i, j) : at<T>(view, j, i);
+}
+
 template <class T>
 TILESOLVE_HOST_DEVICE Entry entry_at(const View& view, Index i, Index j) {
   return to_entry(at<T>(view, i, j));
@@ -87,6 +93,14 @@ TILESOLVE_HOST_DEVICE void flip_entry(const View& a, Index i, Index j) {
   at<T>(a, last - j, last - i) = value;
 }
 
+/// The scale_rows kernel, for entry (i, j) of A as it is stored.
+template <class T>
+TILESOLVE_HOST_DEVICE void scale_entry(bool conjugates, const View& tau, const View& a, Index i,
+                                       Index j) {
+  const Entry factor = entry_at<T>(tau, a.op == Op::NoTrans ? i : j, 0);
+  at<T>(a, i, j) *= from_parts<T>(factor.real, conjugates ? -factor.imag : factor.imag);
+}
+
 /// The geadd kernel.
 class Addition {
  public:
@@ -94,13 +108,14 @@ class Addition {
       : a_(call.operands[0]),
         b_(call.last()),
         beta_(call.operation.beta.real()),
+        conjugates_(call.operation.conjugates),
         rows_(call.operand_count == 4 ? call.operands[1].as<double>() : nullptr),
         cols_(call.operand_count == 4 ? call.operands[2].as<double>() : nullptr) {}
 
   template <class From, class To>
   TILESOLVE_HOST_DEVICE void apply(Index i, Index j) const {
-    Entry value = a_.op == Op::NoTrans ? entry_at<From>(a_, i, j) : entry_at<From>(a_, j, i);
-    if (a_.op == Op::ConjTrans) value.imag = -value.imag;
+    Entry value = to_entry(op_at<From>(a_, i, j));
+    if (conjugates_) value.imag = -value.imag;
     if (rows_ != nullptr)
       value = {value.real * rows_[i] * cols_[j], value.imag * rows_[i] * cols_[j]};
     update(at<To>(b_, i, j), value, beta_);
@@ -110,6 +125,7 @@ class Addition {
   View a_;
   View b_;
   double beta_;
+  bool conjugates_;
   const double* rows_;
   const double* cols_;
 };
@@ -139,6 +155,8 @@ class RowReduction {
         return x.real * entry_at<T>(b_, i, j).real + x.imag * entry_at<T>(b_, i, j).imag;
       case Reduction::diagonal:
         return i == j ? x.real : 0;
+      case Reduction::imaginary_diagonal:
+        return i == j ? x.imag : 0;
       default:
         return magnitude(x);
     }

@@ -39,6 +39,8 @@ TILESOLVE_HOST_DEVICE inline Entry formula(Pattern::Kind kind, Index i, Index j)
       const double imag = i == j ? 0 : uniform(imaginary_parts, high, low) - 0.5;
       return {uniform(real_parts, high, low) - 0.5, i > j ? imag : -imag};
     }
+    case Pattern::Kind::general:
+      return {uniform(real_parts, i, j) - 0.5, uniform(imaginary_parts, i, j) - 0.5};
     case Pattern::Kind::kernel: {
       constexpr double width = 0.2;
       const double dx = uniform(points, high, 0) - uniform(points, low, 0);
@@ -67,6 +69,7 @@ TILESOLVE_HOST_DEVICE inline Entry entry_of(const Pattern& pattern, Index i, Ind
 template <class T>
 TILESOLVE_HOST_DEVICE void generate_entry(const Pattern& pattern, double beta, const View& a,
                                           Index i, Index j) {
+  if (pattern.spares_diagonal && a.first_row + i == a.first_col + j) return;
   update(at<T>(a, i, j), entry_of(pattern, a.first_row + i, a.first_col + j), beta);
 }
 

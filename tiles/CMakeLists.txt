@@ -6,13 +6,15 @@ add_library(tilesolve_algorithms STATIC
   algorithms/entrywise.cpp algorithms/factor_of_inverse.cpp algorithms/gemm.cpp algorithms/hemm.cpp
   algorithms/herk.cpp algorithms/lauum.cpp algorithms/potrf.cpp algorithms/potri.cpp
   algorithms/potrs.cpp algorithms/reductions.cpp algorithms/trmm.cpp algorithms/trsm.cpp
-  algorithms/trtri.cpp)
+  algorithms/trtri.cpp
+  algorithms/block_reflector.cpp algorithms/geqrf.cpp algorithms/getrf.cpp algorithms/getri.cpp
+  algorithms/laswp.cpp algorithms/unmqr.cpp)
 target_link_libraries(tilesolve_algorithms PUBLIC tilesolve_core)
 
 add_library(tilesolve_placement STATIC
-  placement/allocator.cpp placement/copier.cpp placement/memory.cpp placement/order.cpp
-  placement/placement.cpp placement/replicator.cpp placement/slot_pool.cpp placement/split.cpp
-  placement/storage.cpp placement/submitter.cpp placement/tile_uses.cpp)
+  placement/allocator.cpp placement/copier.cpp placement/gatherer.cpp placement/memory.cpp
+  placement/order.cpp placement/placement.cpp placement/replicator.cpp placement/slot_pool.cpp
+  placement/split.cpp placement/storage.cpp placement/submitter.cpp placement/tile_uses.cpp)
 target_link_libraries(tilesolve_placement PUBLIC tilesolve_core)
 
 add_subdirectory(executors)
@@ -22,6 +24,8 @@ add_library(tilesolve_api OBJECT
   api/jitter.cpp api/lapack.cpp api/matrix.cpp api/mixed_solve.cpp api/norm_estimate.cpp
   api/norms.cpp api/operands.cpp api/run_together.cpp api/scaled_system.cpp api/scratch.cpp
   api/start_engine.cpp api/test_matrix.cpp api/tile_size.cpp api/trace.cpp)
+target_sources(tilesolve_api PRIVATE
+  api/general_checks.cpp api/lu.cpp api/pivots.cpp api/qr.cpp api/residuals.cpp api/workspace.cpp)
 target_compile_definitions(tilesolve_api PRIVATE TILESOLVE_VERSION="${PROJECT_VERSION}")
 target_link_libraries(tilesolve_api
   PUBLIC tilesolve_algorithms tilesolve_placement tilesolve_executors fmt::fmt)

@@ -1,5 +1,7 @@
 #pragma once
 
+#include <span>
+
 #include "tilesolve/matrix.hpp"
 #include "tilesolve/source.hpp"
 #include "tilesolve/types.hpp"
@@ -27,5 +29,24 @@ TILESOLVE_API double solution_ratio(const Source& a, const Matrix& x, const Matr
 
 /// inverse_ratio, of the X whose factor factor_of_inverse gave. |X| is estimated.
 TILESOLVE_API double inverse_factor_ratio(const Source& a, Uplo uplo, const Matrix& factor);
+
+/// |A v - P^T L U v| / (sqrt(N) |A| eps), from getrf's results, for a few vectors of +1 and -1.
+TILESOLVE_API double lu_ratio(const GeneralSource& a, const Matrix& factors,
+                              std::span<const Index> ipiv);
+
+// As in LAPACK's tests, a general inverse is judged from the left, where its
+// residual is small; so the next two take 1-norms.
+
+/// |v^H - (v^H X) A| / (sqrt(N) |A| |X| eps), for a few vectors of +1 and -1. O(N^2).
+TILESOLVE_API double general_inverse_ratio(const GeneralSource& a, const Matrix& inverse);
+
+/// |I - X A| / (sqrt(N) |A| |X| eps). O(N^3).
+TILESOLVE_API double full_general_inverse_ratio(const GeneralSource& a, const Matrix& inverse);
+
+/// With R = B - A X, the largest over the columns of |r| / (sqrt(N) |A| |x| eps). If A has more
+/// rows than columns, it is |A^H r| / (sqrt(M) |A^H| (|A| |x| + |b|) eps), which is small for the
+/// solution of least squares.
+TILESOLVE_API double general_solution_ratio(const GeneralSource& a, const Matrix& x,
+                                            const Matrix& b);
 
 }  // namespace tilesolve

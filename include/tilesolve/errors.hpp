@@ -42,7 +42,7 @@ class TILESOLVE_API NumericalError : public Error {
  public:
   NumericalError(const std::string& message, Index info) : Error(message), info_(info) {}
 
-  /// LAPACK's `info`: the first row that failed, counted from 1.
+  /// LAPACK's `info`: the first row or column that failed, counted from 1.
   [[nodiscard]] Index info() const { return info_; }
 
  private:
@@ -55,7 +55,8 @@ class TILESOLVE_API NotPositiveDefinite : public NumericalError {
   using NumericalError::NumericalError;
 };
 
-/// A triangular matrix has a zero on its diagonal, or the inverse overflows.
+/// A pivot of LU or a triangle's diagonal entry is zero, a least-squares matrix lacks full rank, or
+/// the inverse overflows.
 class TILESOLVE_API Singular : public NumericalError {
  public:
   using NumericalError::NumericalError;

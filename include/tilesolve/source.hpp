@@ -5,16 +5,20 @@
 
 namespace tilesolve {
 
-/// A Hermitian matrix that can be produced again and again, so that checks need no copy of it.
-class TILESOLVE_API Source {
+/// A matrix that can be produced again and again, so that checks need no copy of it.
+class TILESOLVE_API GeneralSource {
  public:
-  virtual ~Source() = default;
-
-  /// Sets one triangle of the square matrix `a`.
-  virtual void load(Uplo uplo, const Matrix& a) const = 0;
+  virtual ~GeneralSource() = default;
 
   /// Fills `panel` with whole columns of the matrix, beginning at column `first`.
   virtual void load_columns(Index first, const Matrix& panel) const = 0;
+};
+
+/// One that is Hermitian.
+class TILESOLVE_API Source : public GeneralSource {
+ public:
+  /// Sets one triangle of the square matrix `a`.
+  virtual void load(Uplo uplo, const Matrix& a) const = 0;
 };
 
 /// A built-in matrix of any size, generated on the devices that hold its tiles. Its entries do
@@ -37,6 +41,12 @@ class TILESOLVE_API TestMatrix final : public Source {
  private:
   Kind kind_;
   double jitter_;
+};
+
+/// Likewise, of any shape and with no symmetry: seeded, and uniform in [-0.5, 0.5).
+class TILESOLVE_API RandomMatrix final : public GeneralSource {
+ public:
+  void load_columns(Index first, const Matrix& panel) const override;
 };
 
 }  // namespace tilesolve

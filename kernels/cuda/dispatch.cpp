@@ -2,6 +2,7 @@
 
 #include "kernels/cuda/copy.hpp"
 #include "kernels/cuda/launch.hpp"
+#include "kernels/cuda/strips.hpp"
 #include "kernels/cuda/triangles.hpp"
 #include "kernels/recursive.hpp"
 
@@ -21,7 +22,7 @@ void run_as(Stream& stream, const Call& call) {
     case Kernel::hemm:
       return kernels.hemm(operation, a, b, c);
     case Kernel::trsm:
-      return kernels.trsm(operation, a, b);
+      return kernels.trsm(operation, a.square(), b);
     case Kernel::trmm:
       return kernels.trmm(operation, a, b);
     case Kernel::potrf:
@@ -42,13 +43,23 @@ void run_as(Stream& stream, const Call& call) {
       return max_abs(stream, operation.part, a, operation.report);
     case Kernel::scan_diagonal:
       return scan_diagonal(stream, a, operation.report);
+    case Kernel::getrf:
+      return Strips<T>(stream).getrf(LuPanel(call));
+    case Kernel::plan_swaps:
+      return plan_swaps(stream, operation, a, b);
+    case Kernel::laswp:
+      return laswp(stream, call);
+    case Kernel::geqrf:
+      return Strips<T>(stream).geqrf(QrPanel(call));
+    case Kernel::scale_rows:
+      return scale_rows(stream, operation.conjugates, a, b);
   }
 }
 
 }  // namespace
 
 void run(Stream& stream, const Call& call) {
-  with_element_type(call.operands[0].precision, [&]<class T>() { run_as<T>(stream, call); });
+  with_element_type(call.precision(), [&]<class T>() { run_as<T>(stream, call); });
 }
 
 }  // namespace tilesolve::detail::gpu

@@ -1,35 +1,9 @@
-#include "kernels/cuda/device.cuh"
 #include "kernels/cuda/launch.hpp"
+#include "kernels/cuda/visit.cuh"
 #include "kernels/pattern.hpp"
-#include "tiles/core/tiled_matrix.hpp"
 
 namespace tilesolve::detail::gpu {
 namespace {
-
-constexpr int patch_rows = 64;
-constexpr int patch_cols = 32;
-constexpr int patch_threads = 4;
-
-// In patches, so that the cache serves a visitor that also reads or writes across the diagonal.
-template <class Visitor>
-__global__ void visit_kernel(Part part, View a, Visitor visit) {
-  const Index down = ceil_div(a.rows, patch_rows);
-  for (Index patch = blockIdx.x; patch < down * ceil_div(a.cols, patch_cols); patch += gridDim.x) {
-    const Index i = patch % down * patch_rows + threadIdx.x;
-    const Index first = patch / down * patch_cols + threadIdx.y * (patch_cols / patch_threads);
-    const Index end = min(first + patch_cols / patch_threads, a.cols);
-    for (Index j = first; j < end && i < a.rows; ++j) {
-      if (in_part(part, a, i, j)) visit(i, j);
-    }
-  }
-}
-
-template <class Visitor>
-void for_each_entry(Stream& stream, Part part, const View& a, Visitor visit) {
-  const Index patches = ceil_div(a.rows, patch_rows) * ceil_div(a.cols, patch_cols);
-  launch(visit_kernel<Visitor>, stream, blocks_for(stream, patches),
-         dim3(patch_rows, patch_threads), part, a, visit);
-}
 
 template <class T>
 struct Generate {
@@ -58,6 +32,14 @@ struct Flip {
   __device__ void operator()(Index i, Index j) const { flip_entry<T>(a, i, j); }
 };
 
+template <class T>
+struct ScaleRows {
+  bool conjugates;
+  View tau;
+  View a;
+  __device__ void operator()(Index i, Index j) const { scale_entry<T>(conjugates, tau, a, i, j); }
+};
+
 template <class From>
 void geadd_from(Stream& stream, const Call& call) {
   with_device_type(call.last().precision, [&]<class To>() {
@@ -81,6 +63,12 @@ void geadd(Stream& stream, const Call& call) {
 void mirror(Stream& stream, const Operation& operation, const View& a) {
   with_device_type(a.precision, [&]<class T>() {
     for_each_entry(stream, operation.part, a, Mirror<T>{operation.symmetry, a});
+  });
+}
+
+void scale_rows(Stream& stream, bool conjugates, const View& tau, const View& a) {
+  with_device_type(a.precision, [&]<class T>() {
+    for_each_entry(stream, Part::Full, a, ScaleRows<T>{conjugates, tau, a});
   });
 }
 

@@ -1,6 +1,7 @@
 #pragma once
 
 #include "kernels/cuda/stream.hpp"
+#include "kernels/panels.hpp"
 #include "tiles/core/call.hpp"
 
 // Our own kernels.
@@ -20,6 +21,24 @@ void geadd(Stream& stream, const Call& call);
 void mirror(Stream& stream, const Operation& operation, const View& a);
 /// Reflects a triangle about the diagonal that runs from the bottom left to the top right.
 void flip(Stream& stream, Part part, const View& a);
+
+void scale_rows(Stream& stream, bool conjugates, const View& tau, const View& a);
+
+void plan_swaps(Stream& stream, const Operation& operation, const View& ipiv, const View& plan);
+void laswp(Stream& stream, const Call& call);
+
+/// The strips of a panel hold this many columns. Each thread keeps a row of one in its registers.
+constexpr int lu_strip_width(std::size_t element_bytes) { return element_bytes > 8 ? 16 : 32; }
+constexpr int qr_strip_width(bool complex) { return complex ? 16 : 32; }
+inline constexpr int strip_threads = 512;
+
+/// Whether the GPU can run a thread for each of the panel's rows at once, as these two need.
+bool has_threads_for(const Stream& stream, const View& panel);
+void getrf_strip(Stream& stream, const LuPanel& panel, Strip strip);
+void geqrf_strip(Stream& stream, const QrPanel& panel, Strip strip);
+
+/// Turns cuSOLVER's pivots into ours.
+void adopt_pivots(Stream& stream, const Index* theirs, const LuPanel& panel);
 
 /// C = alpha A B^H + beta C in the operation's inexact arithmetic, for single-precision data.
 void half_gemm(Stream& stream, const Operation& operation, const View& a, const View& b,

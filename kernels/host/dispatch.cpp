@@ -2,7 +2,9 @@
 
 #include <mutex>
 
+#include "kernels/host/columns.hpp"
 #include "kernels/host/entrywise.hpp"
+#include "kernels/host/laswp.hpp"
 #include "kernels/host/leaves.hpp"
 #include "kernels/recursive.hpp"
 
@@ -14,6 +16,7 @@ void run_as(const Call& call) {
   const Operation& operation = call.operation;
   const auto& [a, b, c, d] = call.operands;
   Leaves<T> kernels;
+  Columns<T> columns;
   switch (operation.kernel) {
     case Kernel::gemm:
       return Blas<T>::gemm(operation, a, b, c);
@@ -22,7 +25,7 @@ void run_as(const Call& call) {
     case Kernel::hemm:
       return Blas<T>::hemm(operation, a, b, c);
     case Kernel::trsm:
-      return Blas<T>::trsm(operation, a, b);
+      return Blas<T>::trsm(operation, a.square(), b);
     case Kernel::trmm:
       return Blas<T>::trmm(operation, a, b);
     case Kernel::potrf:
@@ -44,6 +47,16 @@ void run_as(const Call& call) {
       return max_abs<T>(operation.part, a, *operation.report);
     case Kernel::scan_diagonal:
       return scan_diagonal<T>(a, *operation.report);
+    case Kernel::getrf:
+      return panels::getrf(columns, LuPanel(call), 1);
+    case Kernel::plan_swaps:
+      return plan_swaps(operation, a, b);
+    case Kernel::laswp:
+      return laswp<T>(call);
+    case Kernel::geqrf:
+      return panels::geqrf(columns, QrPanel(call), 1);
+    case Kernel::scale_rows:
+      return columns.scale_rows(operation.conjugates, a, b);
   }
 }
 
@@ -60,7 +73,7 @@ bool blas_has_own_threads() { return openblas_get_parallel() == OPENBLAS_THREAD;
 }  // namespace
 
 void run(const Call& call) noexcept {
-  with_element_type(call.operands[0].precision, [&]<class T>() { run_as<T>(call); });
+  with_element_type(call.precision(), [&]<class T>() { run_as<T>(call); });
 }
 
 SerialBlas::SerialBlas() {

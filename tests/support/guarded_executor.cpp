@@ -48,11 +48,16 @@ void GuardedExecutor::release(Space space, std::byte* memory) noexcept {
 }
 
 void GuardedExecutor::submit(const Job& job) {
-  const bool is_copy = job.call.operation.kernel == Kernel::lacpy;
+  const Kernel kernel = job.call.operation.kernel;
+  const bool is_copy = kernel == Kernel::lacpy;
+  // A panel that is too large for the device is gathered in pinned memory.
+  const bool may_reach_host = kernel == Kernel::getrf || kernel == Kernel::geqrf ||
+                              (kernel == Kernel::geadd && (job.stage == std::string_view("GETRF") ||
+                                                           job.stage == std::string_view("GEQRF")));
   for (int i = 0; i < job.call.operand_count; ++i) {
     const View& view = job.call.operands.at(i);
     require_in_its_space(view);
-    if (!is_copy && view.space != job.device) {
+    if (!is_copy && view.space != job.device && !(may_reach_host && view.space == pinned_host)) {
       throw std::logic_error(label_of(job) + " touches memory that is not its device's");
     }
   }

@@ -52,7 +52,8 @@ void shift_diagonal(Flow& flow, double shift, Part part, const Block& a);
 // These set `results`, which is a column of doubles.
 void reduce_rows(Flow& flow, const RowFold& fold, Part part, const Block& a, const Block& results);
 void row_dots(Flow& flow, const Block& a, const Block& b, const Block& results);
-void diagonal(Flow& flow, const Block& a, const Block& results);
+void diagonal(Flow& flow, const Block& a, const Block& results,
+              Reduction part = Reduction::diagonal);
 
 void scan_diagonal(Flow& flow, const Block& a, Report& diagonal);
 

@@ -28,11 +28,10 @@ void row_dots(Flow& flow, const Block& a, const Block& b, const Block& results) 
   flow.row_dots(a, b, results);
 }
 
-void diagonal(Flow& flow, const Block& a, const Block& results) {
+void diagonal(Flow& flow, const Block& a, const Block& results, Reduction part) {
   begin_reduction(flow, results);
-  for (Index k = 0; k < a.tile_rows(); ++k) {
-    flow.reduce_rows({Reduction::diagonal, Symmetry::Triangular}, Part::Lower, a(k, k),
-                     results(k, 0));
+  for (Index k = 0; k < a.diagonal_tiles(); ++k) {
+    flow.reduce_rows({part, Symmetry::Triangular}, Part::Lower, a(k, k), results(k, 0));
   }
 }
 

@@ -1,8 +1,5 @@
 #include "tilesolve/cholesky.hpp"
 
-#include <fmt/format.h>
-
-#include <algorithm>
 #include <cmath>
 #include <utility>
 
@@ -24,9 +21,7 @@ namespace {
 std::vector<double> diagonal_of_square(Part part, const Matrix& a, const Block& seen) {
   std::vector<double> diagonal =
       reduced_rows({Reduction::squares, Symmetry::Triangular}, part, a, seen);
-  const auto bad =
-      std::ranges::find_if(diagonal, [](double entry) { return !std::isfinite(entry); });
-  if (bad != diagonal.end()) raise_if_bad(bad - diagonal.begin(), Concern::InverseDiagonal);
+  require_finite_inverse(diagonal);
   return diagonal;
 }
 
@@ -35,9 +30,6 @@ std::vector<double> inverse_diagonal_in_place(Uplo uplo, const Matrix& factor) {
   run_flow(factor, [&](Flow& flow) { algorithms::trtri(flow, Diag::NonUnit, l); });
   return diagonal_of_square(Part::Upper, factor, adjoint(l));
 }
-
-// An estimate that has overflowed means singular.
-double reciprocal_of(double condition) { return condition > 0 ? 1 / condition : 0; }
 
 // Returns the trace.
 double inverse_in_place(Uplo uplo, const Matrix& factor) {
@@ -108,8 +100,7 @@ double Cholesky::log_determinant() const { return log_determinant_; }
 double Cholesky::jitter() const { return jitter_; }
 
 double Cholesky::rcond(double norm_of_a) const {
-  if (!(norm_of_a >= 0))
-    throw InvalidArgument(fmt::format("the norm of A cannot be {}", norm_of_a));
+  require_norm(norm_of_a);
   if (factor_.rows() == 0) return 1;
   return reciprocal_of(estimate_condition(uplo_, factor_, norm_of_a));
 }

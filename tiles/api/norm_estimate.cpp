@@ -4,16 +4,19 @@
 #include <array>
 #include <cmath>
 #include <functional>
+#include <numeric>
 #include <vector>
 
 #include "tiles/api/scratch.hpp"
+#include "tilesolve/lu.hpp"
 #include "tilesolve/routines.hpp"
 
 namespace tilesolve::detail {
 namespace {
 
 using Vector = std::vector<Scalar>;
-using Product = std::function<Vector(const Vector&)>;
+/// Multiplies by the matrix, or with ConjTrans by its adjoint.
+using Product = std::function<Vector(Op, const Vector&)>;
 
 double one_norm(const Vector& x) {
   double sum = 0;
@@ -26,24 +29,24 @@ Vector signs_of(Vector x) {
   return x;
 }
 
-// Hager's method as Higham refined it (1988), for a Hermitian matrix: a gradient ascent over the
+// Hager's method as Higham refined it (1988): a gradient ascent over the
 // unit vectors, and then one vector that is made to catch what misleads the ascent.
 double estimate_norm(Index n, const Product& times) {
   constexpr int most_steps = 4;
   const auto size = static_cast<double>(n);
-  Vector y = times(Vector(n, 1 / size));
+  Vector y = times(Op::NoTrans, Vector(n, 1 / size));
   double estimate = one_norm(y);
   if (n == 1 || !std::isfinite(estimate)) return estimate;
 
   for (Index step = 0, column = 0; step < most_steps; ++step) {
-    const Vector gradient = times(signs_of(y));
+    const Vector gradient = times(Op::ConjTrans, signs_of(y));
     const auto steepest =
         std::ranges::max_element(gradient, {}, [](Scalar g) { return std::abs(g); });
     if (step > 0 && std::abs(*steepest) <= std::abs(gradient[column])) break;
     column = steepest - gradient.begin();
     Vector unit(n);
     unit[column] = 1;
-    y = times(unit);
+    y = times(Op::NoTrans, unit);
     if (one_norm(y) <= estimate) break;
     estimate = one_norm(y);
   }
@@ -51,26 +54,35 @@ double estimate_norm(Index n, const Product& times) {
   Vector alternating(n);
   for (Index i = 0; i < n; ++i)
     alternating[i] = (i % 2 == 0 ? 1 : -1) * (1 + static_cast<double>(i) / (size - 1));
-  return largest_of(std::array{estimate, one_norm(times(alternating)) / one_norm(alternating)});
+  return largest_of(
+      std::array{estimate, one_norm(times(Op::NoTrans, alternating)) / one_norm(alternating)});
 }
 
-// Of W M W, where `apply` multiplies a vector by M, and W has the weights on its diagonal.
-double estimate_norm_of(void (*apply)(Uplo, const Matrix&, const Matrix&),
-                        const std::vector<double>& weights, Uplo uplo, const Matrix& factor) {
-  const Index n = factor.rows();
-  const Matrix column = alike(factor, n, 1);
-  const Matrix triangle = near_the_devices(uplo, factor);
-  return estimate_norm(n, [&](Vector x) {
-    with_element_type(factor.precision(), [&]<class T>() {
+// Of W M W, where `apply(op, x)` multiplies a vector by op(M), and W has the weights on its
+// diagonal.
+double estimate_weighted_norm(const std::function<void(Op, const Matrix&)>& apply,
+                              const std::vector<double>& weights, const Matrix& model) {
+  const Index n = model.rows();
+  const Matrix column = alike(model, n, 1);
+  return estimate_norm(n, [&](Op op, Vector x) {
+    with_element_type(model.precision(), [&]<class T>() {
       std::vector<T> values(n);
       for (Index i = 0; i < n; ++i) values[i] = narrow<T>(weights[i] * x[i]);
       column.write(0, 0, n, 1, values.data(), n);
-      apply(uplo, triangle, column);
+      apply(op, column);
       column.read(0, 0, n, 1, values.data(), n);
       for (Index i = 0; i < n; ++i) x[i] = weights[i] * Scalar(values[i]);
     });
     return x;
   });
+}
+
+// The same for a Hermitian M, by which `apply` multiplies, given a factor.
+double estimate_norm_of(void (*apply)(Uplo, const Matrix&, const Matrix&),
+                        const std::vector<double>& weights, Uplo uplo, const Matrix& factor) {
+  const Matrix triangle = near_the_devices(uplo, factor);
+  return estimate_weighted_norm([&](Op /*op*/, const Matrix& x) { apply(uplo, triangle, x); },
+                                weights, factor);
 }
 
 }  // namespace
@@ -89,6 +101,13 @@ double estimate_factored_norm(Uplo uplo, const Matrix& factor) {
 // With right-hand sides of the factor's size, no vector is far out of scale however A is scaled.
 double estimate_condition(Uplo uplo, const Matrix& factor, double norm_of_a) {
   return estimate_norm_of(potrs, std::vector(factor.rows(), std::sqrt(norm_of_a)), uplo, factor);
+}
+
+double estimate_lu_condition(const Matrix& factors, double norm_of_a) {
+  std::vector<Index> no_swaps(factors.rows());
+  std::iota(no_swaps.begin(), no_swaps.end(), 1);
+  return estimate_weighted_norm([&](Op op, const Matrix& x) { getrs(op, factors, no_swaps, x); },
+                                std::vector(factors.rows(), std::sqrt(norm_of_a)), factors);
 }
 
 double estimate_scaled_condition(Uplo uplo, const Matrix& factor) {

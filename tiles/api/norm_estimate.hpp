@@ -17,5 +17,10 @@ double estimate_factored_norm(Uplo uplo, const Matrix& factor);
 double estimate_condition(Uplo uplo, const Matrix& factor, double norm_of_a);
 /// The same for A scaled to a unit diagonal.
 double estimate_scaled_condition(Uplo uplo, const Matrix& factor);
+/// The same as estimate_condition, from getrf's factors. Its swaps do not change the 1-norm.
+double estimate_lu_condition(const Matrix& factors, double norm_of_a);
+
+/// An estimate that has overflowed means singular.
+constexpr double reciprocal_of(double condition) { return condition > 0 ? 1 / condition : 0; }
 
 }  // namespace tilesolve::detail

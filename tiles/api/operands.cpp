@@ -59,6 +59,11 @@ void require_general(const Matrix& a) {
     throw InvalidArgument("a whole matrix is needed, but only a triangle is stored");
 }
 
+void require_square(const Matrix& a) {
+  require_general(a);
+  require_triangle(Uplo::Lower, a);
+}
+
 void require_equal(const char* what, Index one, Index other) {
   if (one != other) throw InvalidArgument(fmt::format("{} differ: {} and {}", what, one, other));
 }
@@ -73,6 +78,11 @@ void require_side(Side side, const Matrix& square, const Matrix& b) {
   require_general(b);
   require_equal("the order of A and the side of B that it meets", square.rows(),
                 side == Side::Left ? b.rows() : b.cols());
+}
+
+void require_norm(double norm_of_a) {
+  if (!(norm_of_a >= 0))
+    throw InvalidArgument(fmt::format("the norm of A cannot be {}", norm_of_a));
 }
 
 void require_scalars(const Matrix& a, std::initializer_list<Scalar> scalars) {

@@ -16,10 +16,13 @@ void require_triangle(Uplo uplo, const Matrix& a);
 void require_part(Part part, const Matrix& a);
 /// The matrix stores all its entries.
 void require_general(const Matrix& a);
+/// It is square, too.
+void require_square(const Matrix& a);
 void require_equal(const char* what, Index one, Index other);
 void require_same_shape(const Matrix& one, const Matrix& other);
 /// B stores all its entries, and the square matrix can multiply it from that side.
 void require_side(Side side, const Matrix& square, const Matrix& b);
+void require_norm(double norm_of_a);
 /// A real matrix takes only real scalars.
 void require_scalars(const Matrix& a, std::initializer_list<Scalar> scalars);
 

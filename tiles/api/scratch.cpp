@@ -79,14 +79,30 @@ std::vector<double> diagonal_of(Uplo uplo, const Matrix& a) {
   return values_of(results);
 }
 
+std::vector<Scalar> complex_diagonal_of(const Matrix& a) {
+  const Matrix results = reals_for(a, a.rows());
+  std::vector<Scalar> diagonal(std::min(a.rows(), a.cols()));
+  const auto parts = [&](Reduction part) {
+    run_flow(a,
+             [&](Flow& flow) { algorithms::diagonal(flow, block_of(a), block_of(results), part); });
+    return values_of(results);
+  };
+  std::copy_n(parts(Reduction::diagonal).begin(), diagonal.size(), diagonal.begin());
+  if (!is_complex(a.precision())) return diagonal;
+  const std::vector<double> imaginary = parts(Reduction::imaginary_diagonal);
+  for (std::size_t i = 0; i < diagonal.size(); ++i) diagonal[i].imag(imaginary[i]);
+  return diagonal;
+}
+
+void require_finite_inverse(std::span<const double> rows) {
+  const auto bad = std::ranges::find_if(rows, [](double entry) { return !std::isfinite(entry); });
+  if (bad != rows.end()) raise_if_bad(bad - rows.begin(), Concern::InverseDiagonal);
+}
+
 double largest_of(std::span<const double> values) {
   Report report;
   for (const double value : values) report.merge({.largest = value});
   return report.largest;
-}
-
-double scale_for(double magnitude) {
-  return magnitude == 0 ? 1 : std::ldexp(1.0, -std::clamp(std::ilogb(magnitude), -1022, 1022));
 }
 
 }  // namespace tilesolve::detail

@@ -28,9 +28,13 @@ std::vector<double> reduced_rows(const RowFold& fold, Part part, const Matrix& a
 /// The real parts.
 std::vector<double> diagonal_of(Uplo uplo, const Matrix& a);
 
+/// Of a matrix of any shape that stores every entry.
+std::vector<Scalar> complex_diagonal_of(const Matrix& a);
+
+/// Throws Singular unless these values, one for each row of an inverse, are finite.
+void require_finite_inverse(std::span<const double> rows);
+
 /// NaN wins, and no values give 0.
 double largest_of(std::span<const double> values);
-/// The power of two that brings a magnitude into [1, 2), or as near as is safe. 1 for zero.
-double scale_for(double magnitude);
 
 }  // namespace tilesolve::detail

@@ -48,4 +48,10 @@ void TestMatrix::load_columns(Index first, const Matrix& panel) const {
   generate(pattern, Part::Full, panel);
 }
 
+void RandomMatrix::load_columns(Index first, const Matrix& panel) const {
+  require_general(panel);
+  if (first < 0) throw InvalidArgument(fmt::format("a matrix has no column {}", first));
+  generate({.kind = Pattern::Kind::general, .first_col = first}, Part::Full, panel);
+}
+
 }  // namespace tilesolve

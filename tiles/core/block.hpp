@@ -27,6 +27,7 @@ struct Block {
   [[nodiscard]] Index cols() const {
     return transposed ? matrix->height(stored_rows) : matrix->width(stored_cols);
   }
+  [[nodiscard]] Index diagonal_tiles() const { return std::min(tile_rows(), tile_cols()); }
   [[nodiscard]] bool empty() const { return tile_rows() == 0 || tile_cols() == 0; }
 
   /// Indices past an edge select nothing, so algorithms need no special first or last step.

@@ -2,10 +2,21 @@
 
 namespace tilesolve::detail {
 
+namespace {
+
+double flops_of_lu(const View& a) {
+  const auto shorter = static_cast<double>(std::min(a.rows, a.cols));
+  const auto longer = static_cast<double>(std::max(a.rows, a.cols));
+  return shorter * shorter * (longer - shorter / 3) * (is_complex(a.precision) ? 4 : 1);
+}
+
+}  // namespace
+
 const char* name_of(Kernel kernel) {
-  constexpr std::array names{"gemm",  "herk",   "hemm",        "trsm",    "trmm",
-                             "potrf", "trtri",  "lauum",       "lacpy",   "generate",
-                             "geadd", "mirror", "reduce_rows", "max_abs", "scan_diagonal"};
+  constexpr std::array names{"gemm",  "herk",       "hemm",        "trsm",    "trmm",
+                             "potrf", "trtri",      "lauum",       "lacpy",   "generate",
+                             "geadd", "mirror",     "reduce_rows", "max_abs", "scan_diagonal",
+                             "getrf", "plan_swaps", "laswp",       "geqrf",   "scale_rows"};
   return names.at(static_cast<std::size_t>(kernel));
 }
 
@@ -26,6 +37,10 @@ double flops_of(const Call& call) {
     case Kernel::trtri:
     case Kernel::lauum:
       return volume / 3;
+    case Kernel::getrf:
+      return flops_of_lu(result);
+    case Kernel::geqrf:
+      return 2 * flops_of_lu(result);
     default:
       return 0;
   }

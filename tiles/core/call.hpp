@@ -1,5 +1,6 @@
 #pragma once
 
+#include <algorithm>
 #include <array>
 #include <cmath>
 #include <cstddef>
@@ -12,7 +13,8 @@
 
 namespace tilesolve::detail {
 
-/// The last operand is the one that is written, if any is. r, c and v are columns of doubles.
+/// Most write only their last operand, if any. r, c, v, ipiv and plan are columns of doubles; the
+/// last two hold row numbers, from 0.
 enum class Kernel {
   gemm,           ///< (A, B, C): C = alpha A B + beta C
   herk,           ///< (A, A^H, C): the same, on one triangle of C
@@ -29,6 +31,11 @@ enum class Kernel {
   reduce_rows,    ///< (A, v) or (A, B, v): folds each row into its entry of v
   max_abs,        ///< (A): reports the largest magnitude
   scan_diagonal,  ///< (A): reports the first entry that is zero or not finite, and the sum
+  getrf,          ///< (ipiv, A), or (A) for no pivoting: factors a panel
+  plan_swaps,     ///< (ipiv, plan): restates a panel's swaps, as kernels/swaps.hpp says
+  laswp,       ///< (plan, A): the swaps within the top tile A; (plan, A, B): those between A and B
+  geqrf,       ///< (tau, W, W, A): factors a panel, with two tiles to work in
+  scale_rows,  ///< (tau, A): A = diag(tau) A
 };
 
 const char* name_of(Kernel kernel);
@@ -89,14 +96,22 @@ struct View {
     return op == Op::NoTrans ? block(row, col, height, width) : block(col, row, width, height);
   }
 
+  /// The square in its corner. The triangle of a trapezoid lies there.
+  [[nodiscard]] View square() const {
+    return block(0, 0, std::min(rows, cols), std::min(rows, cols));
+  }
+
   [[nodiscard]] View with(Op applied) const {
     View result = *this;
     result.op = applied;
     return result;
   }
 
-  [[nodiscard]] Index op_rows() const { return op == Op::NoTrans ? rows : cols; }
-  [[nodiscard]] Index op_cols() const { return op == Op::NoTrans ? cols : rows; }
+  [[nodiscard]] constexpr Index op_rows() const { return op == Op::NoTrans ? rows : cols; }
+  [[nodiscard]] constexpr Index op_cols() const { return op == Op::NoTrans ? cols : rows; }
+  [[nodiscard]] constexpr Index op_first_row() const {
+    return op == Op::NoTrans ? first_row : first_col;
+  }
 
   [[nodiscard]] std::size_t bytes() const {
     return static_cast<std::size_t>(rows * cols) * element_bytes(precision);
@@ -111,7 +126,7 @@ struct Entry {
 
 /// A matrix given by a formula.
 struct Pattern {
-  enum class Kind { zero, constant, not_a_number, signs, hilbert, random, kernel, min };
+  enum class Kind { zero, constant, not_a_number, signs, hilbert, random, kernel, min, general };
 
   Kind kind = Kind::zero;
   double shift = 0;  ///< added to the formula's diagonal
@@ -123,6 +138,8 @@ struct Pattern {
   /// Of Kind::constant.
   Entry off_diagonal{};
   Entry diagonal{};
+  /// The target's diagonal is left as it is.
+  bool spares_diagonal = false;
 };
 
 /// What reduce_rows takes from a row.
@@ -132,6 +149,7 @@ enum class Reduction {
   squares,   ///< the sum of |alpha a|^2
   dot,       ///< the real part of its inner product with B's row
   diagonal,  ///< the real part of its diagonal entry
+  imaginary_diagonal,
 };
 
 /// What lies across the diagonal from a triangle.
@@ -145,6 +163,9 @@ enum class Arithmetic {
   TwoHalves,  ///< each factor is rounded to the sum of two half-precision numbers
   Half,
 };
+
+/// The order in which row swaps are made. Backward undoes Forward.
+enum class Direction { Forward, Backward };
 
 /// What kernels found out about their operands.
 struct Report {
@@ -179,6 +200,11 @@ struct Operation {
   /// If set, potrf or trtri numbers its tile's rows and columns from the far end of a matrix of
   /// this order.
   Index reversed_order = 0;
+  /// geadd or scale_rows conjugates its first operand.
+  bool conjugates = false;
+  Direction direction = Direction::Forward;
+  /// For plan_swaps: the first row below the top tile.
+  Index top_end = 0;
 };
 
 /// Up to so many right-hand sides, a solve is bound by latency.
@@ -194,6 +220,12 @@ struct Call {
   int operand_count = 0;
 
   [[nodiscard]] const View& last() const { return operands[operand_count - 1]; }
+  /// Of the matrix that it works on, or for geadd, that it reads.
+  [[nodiscard]] Precision precision() const {
+    const bool by_first =
+        operation.kernel == Kernel::geadd || operation.kernel == Kernel::reduce_rows;
+    return (by_first ? operands[0] : last()).precision;
+  }
 };
 
 /// Real floating-point operations; 0 for kernels that are bound by memory.

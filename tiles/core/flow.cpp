@@ -113,27 +113,71 @@ void Flow::lauum(const Block& a) {
   unary({.kernel = Kernel::lauum, .part = Part::Lower}, Access::ReadWrite, a);
 }
 
+void Flow::getrf(const Block& ipiv, const Block& panel) {
+  add({.kernel = Kernel::getrf}, {{ipiv, Access::Write}, {panel, Access::ReadWrite}}, true);
+}
+
+void Flow::getrf_without_pivoting(const Block& panel) {
+  add({.kernel = Kernel::getrf}, {{panel, Access::ReadWrite}}, true);
+}
+
+void Flow::geqrf(const Block& tau, const Block& work, const Block& more_work, const Block& panel) {
+  add({.kernel = Kernel::geqrf},
+      {{tau, Access::Write},
+       {work, Access::Write},
+       {more_work, Access::Write},
+       {panel, Access::ReadWrite}},
+      true);
+}
+
+void Flow::plan_swaps(const Block& ipiv, const Block& plan) {
+  add({.kernel = Kernel::plan_swaps, .top_end = plan.stored_rows.end * plan.matrix->tile_size},
+      {{ipiv}, {plan, Access::Write}});
+}
+
+void Flow::laswp(Direction direction, const Block& plan, const Block& top) {
+  add({.kernel = Kernel::laswp, .direction = direction},
+      {{plan, Access::Read, Axis::m, Axis::k}, {unconjugated(top), Access::ReadWrite}});
+}
+
+void Flow::laswp(const Block& plan, const Block& top, const Block& below) {
+  add({.kernel = Kernel::laswp}, {{plan, Access::Read, Axis::k, Axis::k},
+                                  {unconjugated(top), Access::ReadWrite, Axis::k, Axis::n},
+                                  {unconjugated(below), Access::ReadWrite}});
+}
+
+void Flow::scale_rows(const Block& tau, const Block& a) {
+  add({.kernel = Kernel::scale_rows, .conjugates = tau.conjugated != a.conjugated},
+      {{unconjugated(tau), Access::Read, Axis::m, Axis::k}, {unconjugated(a), Access::ReadWrite}});
+}
+
 void Flow::generate(Pattern pattern, Part part, const Block& a, Scalar beta) {
   pattern.transposed = a.transposed;
   unary({.kernel = Kernel::generate, .part = part, .beta = beta, .pattern = pattern},
-        update_access(beta), a);
+        pattern.spares_diagonal ? Access::ReadWrite : update_access(beta), a);
 }
 
 void Flow::geadd(Part part, const Block& a, Scalar beta, const Block& b) {
   if (b.transposed) return geadd(flipped(part), transpose(a), beta, transpose(b));
-  add({.kernel = Kernel::geadd, .part = part, .beta = beta},
-      {{a, Access::Read, Axis::m, Axis::n, stored_part(part, a)},
-       {b, update_access(beta), Axis::m, Axis::n, part}});
+  add({.kernel = Kernel::geadd,
+       .part = part,
+       .beta = beta,
+       .conjugates = a.conjugated != b.conjugated},
+      {{unconjugated(a), Access::Read, Axis::m, Axis::n, stored_part(part, a)},
+       {unconjugated(b), update_access(beta), Axis::m, Axis::n, part}});
 }
 
 void Flow::geadd(Part part, const Block& rows, const Block& a, const Block& cols, Scalar beta,
                  const Block& b) {
   if (b.transposed) return geadd(flipped(part), cols, transpose(a), rows, beta, transpose(b));
-  add({.kernel = Kernel::geadd, .part = part, .beta = beta},
-      {{a, Access::Read, Axis::m, Axis::n, stored_part(part, a)},
+  add({.kernel = Kernel::geadd,
+       .part = part,
+       .beta = beta,
+       .conjugates = a.conjugated != b.conjugated},
+      {{unconjugated(a), Access::Read, Axis::m, Axis::n, stored_part(part, a)},
        {rows, Access::Read, Axis::m, Axis::k},
        {cols, Access::Read, Axis::n, Axis::k},
-       {b, update_access(beta), Axis::m, Axis::n, part}});
+       {unconjugated(b), update_access(beta), Axis::m, Axis::n, part}});
 }
 
 void Flow::mirror(Symmetry symmetry, Part part, const Block& a) {
@@ -197,14 +241,15 @@ void Flow::unary(Operation operation, Access access, const Block& a) {
   add(operation, {{as_stored(a), access, Axis::m, Axis::n, operation.part}});
 }
 
-void Flow::add(const Operation& operation, std::initializer_list<Operand> operands) {
+void Flow::add(const Operation& operation, std::initializer_list<Operand> operands, bool on_panel) {
   Task task{.operation = operation,
             .operand_count = static_cast<int>(operands.size()),
             .urgency = std::exchange(urgency_, Urgency::None),
             .stage = stage_,
             .stage_number = stage_number_,
             .step = step_,
-            .steps_along_k = std::exchange(in_steps_, false)};
+            .steps_along_k = std::exchange(in_steps_, false),
+            .on_panel = on_panel};
   // With a minus sign in its zero, as conjugation leaves one, cuBLAS would read C.
   if (operation.beta == 0.0) task.operation.beta = 0;
   std::ranges::copy(operands, task.slots.begin());

@@ -25,6 +25,7 @@ class Flow {
   /// These set the Urgency of the next task.
   Flow& prompt();
   Flow& urgent();
+  Flow& urgent_if(bool condition) { return condition ? urgent() : *this; }
   /// The next task is the whole stage, and placement makes its steps as deep as it can.
   Flow& in_steps();
 
@@ -42,6 +43,20 @@ class Flow {
   void potrf(const Block& a, Report& pivots);
   void trtri(Diag diag, const Block& a);
   void lauum(const Block& a);
+
+  // These three work on a panel: the tiles of one column, from the diagonal down.
+  void getrf(const Block& ipiv, const Block& panel);
+  void getrf_without_pivoting(const Block& panel);
+  /// Each workspace has a row for each reflector, and the panel's width.
+  void geqrf(const Block& tau, const Block& work, const Block& more_work, const Block& panel);
+
+  /// Turns one panel's pivots into what laswp takes.
+  void plan_swaps(const Block& ipiv, const Block& plan);
+  /// The swaps within the tile row `top`, and those between it and the rows below.
+  void laswp(Direction direction, const Block& plan, const Block& top);
+  void laswp(const Block& plan, const Block& top, const Block& below);
+  /// A = diag(tau) A, for one tile row.
+  void scale_rows(const Block& tau, const Block& a);
 
   /// A = the pattern + beta A.
   void generate(Pattern pattern, Part part, const Block& a, Scalar beta = 0);
@@ -66,7 +81,8 @@ class Flow {
   void product(Operation operation, Block a, Block b, Block c);
   void triangular(Operation operation, Block a, Block b);
   void unary(Operation operation, Access access, const Block& a);
-  void add(const Operation& operation, std::initializer_list<Operand> operands);
+  void add(const Operation& operation, std::initializer_list<Operand> operands,
+           bool on_panel = false);
 
   std::vector<Task> tasks_;
   const char* stage_ = "";

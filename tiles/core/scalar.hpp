@@ -1,5 +1,6 @@
 #pragma once
 
+#include <cmath>
 #include <complex>
 #include <cstddef>
 
@@ -38,6 +39,13 @@ constexpr std::size_t element_bytes(Precision precision) {
 
 constexpr double unit_roundoff(Precision precision) {
   return is_single(precision) ? 0x1p-24 : 0x1p-53;
+}
+
+/// The power of two that brings a magnitude into [1, 2), or as near as is safe. 1 for zero.
+constexpr double scale_for(double magnitude) {
+  if (magnitude == 0) return 1;
+  const int exponent = std::ilogb(magnitude);
+  return std::ldexp(1.0, exponent < -1022 ? 1022 : exponent > 1022 ? -1022 : -exponent);
 }
 
 /// LAPACK's letter.

@@ -33,7 +33,7 @@ struct Operand {
 };
 
 /// A kernel on rectangles of tiles, before any device has been chosen for it.
-/// The last operand is seen plainly, and its owner runs the task.
+/// The owner of the last operand runs the task. BLAS kernels see that operand plainly.
 struct Task {
   Operation operation;
   std::array<Operand, max_operands> slots{};
@@ -46,6 +46,9 @@ struct Task {
   Index step = 0;
   /// It is a whole stage, and each tile along k is a step.
   bool steps_along_k = false;
+  /// The last operand is a panel: tiles of one column, seen in any way, that the kernel needs as
+  /// one plain array. Such a task is never cut.
+  bool on_panel = false;
 
   [[nodiscard]] std::span<const Operand> operands() const {
     return {slots.data(), static_cast<std::size_t>(operand_count)};

@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <cstddef>
 #include <limits>
+#include <optional>
 #include <vector>
 
 #include "tiles/core/call.hpp"
@@ -48,6 +49,7 @@ struct Range {
 
 inline constexpr Range all{0, std::numeric_limits<Index>::max()};
 constexpr Range before(Index k) { return {0, k}; }
+constexpr Range from(Index k) { return {k, all.end}; }
 constexpr Range after(Index k) { return {k + 1, all.end}; }
 
 /// How a matrix is cut into square tiles. The last tile row and column may be ragged.
@@ -92,6 +94,8 @@ struct TiledMatrix : Layout {
   /// The memory is the user's, so entries outside a routine's triangle must not be touched.
   bool borrowed = false;
   std::vector<Address> homes{};
+  /// If set, the tiles are never replicated: tasks that use them run on this device.
+  std::optional<int> fixed_device{};
 
   [[nodiscard]] std::size_t tile_number(Index i, Index j) const {
     return static_cast<std::size_t>(i + j * tile_rows());

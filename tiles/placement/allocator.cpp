@@ -51,6 +51,14 @@ std::shared_ptr<Storage> Allocator::allocate_on_devices(const Layout& layout) {
   return plan ? realize(*plan) : nullptr;
 }
 
+std::shared_ptr<Storage> Allocator::allocate_column(const Layout& layout, int device) {
+  const std::size_t bytes = layout.bytes({0, layout.tile_rows()}, 0);
+  const bool fits = bytes + reserve_for(layout) <= pools_[device].refresh_capacity();
+  auto storage = realize(StoragePlan::one_column(layout, fits ? device : pinned_host));
+  storage->fixed_device = device;
+  return storage;
+}
+
 std::shared_ptr<Storage> Allocator::borrow(const Layout& layout, const Address& array) {
   return enrol(borrow_storage(layout, array));
 }

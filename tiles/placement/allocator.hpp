@@ -23,6 +23,9 @@ class Allocator {
   std::shared_ptr<Storage> allocate_on_devices(const Layout& layout);
   /// Throws as allocate() does.
   std::shared_ptr<Storage> allocate_on_host(const Layout& layout);
+  /// Room for one tile column at a time, fixed to `device`. If that lacks the room, it is in pinned
+  /// memory, on which the device works across the bus.
+  std::shared_ptr<Storage> allocate_column(const Layout& layout, int device);
   std::shared_ptr<Storage> borrow(const Layout& layout, const Address& array);
 
  private:

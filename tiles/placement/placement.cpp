@@ -35,7 +35,8 @@ Placement::Placement(Executor& executor, const PlacementOptions& options)
       memory_(executor, device_count(options.grid), options.device_memory),
       submitter_(executor, memory_, device_count(options.grid)),
       copier_(submitter_, memory_),
-      allocator_(memory_, submitter_, pools_, options.grid, in_panels_) {
+      allocator_(memory_, submitter_, pools_, options.grid, in_panels_),
+      gatherer_(allocator_, options.grid) {
   for (int device = 0; device < device_count(options.grid); ++device) {
     pools_.emplace_back(memory_, device);
   }
@@ -47,15 +48,17 @@ std::shared_ptr<Storage> Placement::borrow(const Layout& layout, void* array, In
 
 void Placement::run(const Flow& flow) {
   if (in_panels_) add_mirrors(flow.tasks());
+  const std::vector<Task> tasks = gatherer_.with_panels_gathered(
+      flow.tasks(), [this](const TiledMatrix& matrix) { return has_columns_as_arrays(matrix); });
   const auto is_at_home = [this](const Task& task) {
     return std::ranges::none_of(task.operands(), [this](const Operand& operand) {
       return operand.block.matrix->on_host() || mirrors_.contains(operand.block.matrix);
     });
   };
-  if (pools_.size() == 1 && std::ranges::all_of(flow.tasks(), is_at_home)) {
-    run_at_home(flow.tasks());
+  if (pools_.size() == 1 && std::ranges::all_of(tasks, is_at_home)) {
+    run_at_home(tasks);
   } else {
-    run_with_replicas(flow.tasks());
+    run_with_replicas(tasks);
   }
   executor_.end_flow();
 }
@@ -93,7 +96,8 @@ void Placement::add_mirrors(const std::vector<Task>& tasks) {
   };
   // Only O(N^3) work repays the copy.
   const bool gains_from_alignment = std::ranges::any_of(tasks, [](const Task& task) {
-    return task.operation.kernel == Kernel::herk || task.operation.kernel == Kernel::trmm;
+    return task.on_panel || task.operation.kernel == Kernel::herk ||
+           task.operation.kernel == Kernel::trmm;
   });
   std::map<const TiledMatrix*, Reach> reaches;
   for (const Task& task : tasks) {
@@ -126,6 +130,11 @@ void Placement::add_mirrors(const std::vector<Task>& tasks) {
       // Something else has just taken the memory. The call can do without a mirror.
     }
   }
+}
+
+bool Placement::has_columns_as_arrays(const TiledMatrix& matrix) const {
+  return mirrors_.contains(&matrix) ||
+         (pools_.size() == 1 && !matrix.on_host() && matrix.panel_width > 0);
 }
 
 Index Placement::panel_width_of(const TiledMatrix& matrix) const {
@@ -184,7 +193,9 @@ void Placement::exchange(const TiledMatrix& matrix, View array, Direction direct
 }
 
 void Placement::wait() {
-  const Mirrors mirrors = std::exchange(mirrors_, {});  // freed after the wait, even if it fails
+  // These are freed after the wait, even if it fails.
+  const Mirrors mirrors = std::exchange(mirrors_, {});
+  const Gatherer::Columns columns = gatherer_.release();
   submitter_.wait();
   for (SlotPool& pool : pools_) pool.reclaim_all();
 }

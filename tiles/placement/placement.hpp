@@ -10,6 +10,7 @@
 #include "tiles/core/flow.hpp"
 #include "tiles/placement/allocator.hpp"
 #include "tiles/placement/copier.hpp"
+#include "tiles/placement/gatherer.hpp"
 #include "tiles/placement/replicator.hpp"
 #include "tilesolve/context.hpp"
 
@@ -58,6 +59,7 @@ class Placement {
   void run_at_home(const std::vector<Task>& tasks);
   void run_with_replicas(const std::vector<Task>& tasks);
   void add_mirrors(const std::vector<Task>& tasks);
+  [[nodiscard]] bool has_columns_as_arrays(const TiledMatrix& matrix) const;
   [[nodiscard]] Index panel_width_of(const TiledMatrix& matrix) const;
   [[nodiscard]] std::vector<Task> ordered(std::vector<Task> tasks) const;
   [[nodiscard]] Index window_for(const TiledMatrix& matrix) const;
@@ -71,6 +73,7 @@ class Placement {
   std::vector<SlotPool> pools_;
   Allocator allocator_;
   Mirrors mirrors_;
+  Gatherer gatherer_;
 };
 
 }  // namespace tilesolve::detail

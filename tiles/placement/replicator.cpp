@@ -38,12 +38,13 @@ void Replicator::require_room() const {
 
 bool Replicator::is_used_at_home(std::size_t tile, int device) const {
   const TileUses::Tile& entry = uses_.tiles()[tile];
-  return entry.home().space == device && !machine_.mirrors.contains(entry.matrix);
+  return !needs_slot(tile, device) && !machine_.mirrors.contains(entry.matrix);
 }
 
 bool Replicator::needs_slot(std::size_t tile, int device) const {
   const TileUses::Tile& entry = uses_.tiles()[tile];
-  return entry.home().space != device && !machine_.mirrors.contains(entry.matrix);
+  return entry.home().space != device && !entry.matrix->fixed_device &&
+         !machine_.mirrors.contains(entry.matrix);
 }
 
 // Fails only if the device's memory is taken up by slots of the wrong size.

@@ -83,6 +83,7 @@ Task off_diagonal(Task piece) {
 
 void split(const Task& task, const PanelWidths& width_of,
            const std::function<void(const Task&)>& emit) {
+  if (task.on_panel) return emit(task);
   const Splitter splitter(task, width_of);
   const Part part = task.last().part;
   const Range rows = splitter.whole(Axis::m);

@@ -59,6 +59,14 @@ StoragePlan StoragePlan::on_host(const Layout& layout) {
   return plan;
 }
 
+StoragePlan StoragePlan::one_column(const Layout& layout, Space space) {
+  StoragePlan plan(layout, 1);
+  const Range rows(0, layout.tile_rows());
+  plan.add(rows, 0, space);
+  for (Index j = 1; j < layout.tile_cols(); ++j) plan.panels_.push_back({rows, j, space, 0});
+  return plan;
+}
+
 void StoragePlan::add(Range rows, Range cols, Space space) {
   std::size_t& total = bytes_[space];
   panels_.push_back({rows, cols, space, total});

@@ -25,6 +25,8 @@ class StoragePlan {
   static StoragePlan on_grid(const Layout& layout, Grid grid);
   /// Each tile by itself, in pinned host memory.
   static StoragePlan on_host(const Layout& layout);
+  /// One array with room for a tile column, which all the columns share.
+  static StoragePlan one_column(const Layout& layout, Space space);
 
   [[nodiscard]] const std::map<Space, std::size_t>& bytes() const { return bytes_; }
   [[nodiscard]] std::shared_ptr<Storage> allocate(Memory& memory) const;

@@ -4,10 +4,17 @@
 
 namespace tilesolve::detail {
 
+int device_for(const Task& task, Grid grid) {
+  for (const Operand& operand : task.operands()) {
+    if (const auto device = operand.block.matrix->fixed_device) return *device;
+  }
+  const Block& result = task.last().block;
+  return owner_of(grid, result.stored_rows.begin, result.stored_cols.begin);
+}
+
 TileUses::TileUses(std::span<const Task> tasks, Grid grid) {
   for (const Task& task : tasks) {
-    const Block& result = task.last().block;
-    devices_.push_back(owner_of(grid, result.stored_rows.begin, result.stored_cols.begin));
+    devices_.push_back(device_for(task, grid));
     uses_.emplace_back();
     for (const Operand& operand : task.operands()) {
       operand.block.for_each_tile(operand.part, [&](Index i, Index j) { add_use(operand, i, j); });

@@ -11,6 +11,9 @@
 
 namespace tilesolve::detail {
 
+/// Where a task runs: with an operand that is fixed to a device, or else on its result's owner.
+int device_for(const Task& task, Grid grid);
+
 /// Which tiles each task of a sequence uses, and when its device will want them next.
 class TileUses {
  public:

@@ -1,0 +1,23 @@
+#pragma once
+
+#include <cstddef>
+#include <span>
+
+#include "tiles/core/block.hpp"
+#include "tilesolve/matrix.hpp"
+
+// The caller's `ipiv`, which is on the host and counts from 1.
+
+namespace tilesolve::detail {
+
+/// These two throw InvalidArgument. The second takes only what getrf could have given.
+void require_room_for_pivots(const Matrix& a, std::size_t count);
+void require_pivots(const Matrix& factors, std::span<const Index> ipiv);
+
+Index count_swaps(std::span<const Index> ipiv);
+
+/// Makes the swaps, or undoes them, on the rows of `seen`: B, or its transpose.
+void swap_rows(Direction direction, std::span<const Index> ipiv, const Matrix& b,
+               const Block& seen);
+
+}  // namespace tilesolve::detail
