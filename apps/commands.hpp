@@ -1,14 +1,24 @@
 #pragma once
 
+#include "apps/general_run.hpp"
 #include "apps/run.hpp"
 
-// The first three compute and check their result, and save it if the checks pass.
+// All but the last compute and check their result, and save it if the checks pass.
 
 namespace tilesolve::app {
 
 void run_invert(Run& run);
 void run_factor(Run& run);
 void run_solve(Run& run);
+
+void run_invert(GeneralRun& run);
+void run_factor(GeneralRun& run);
+/// Also for least squares.
+void run_solve(GeneralRun& run);
+
 void print_devices(const Options& options);
+
+/// Throws Singular. Solves pass an overflow on, and the checks may be off.
+void require_finite_solution(const Matrix& x);
 
 }  // namespace tilesolve::app

@@ -6,24 +6,18 @@
 namespace tilesolve::app {
 namespace {
 
-Matrix identity(Run& run) {
-  Matrix result = run.allocate(run.a.rows(), run.a.rows());
-  laset(0, 1, result);
-  return result;
-}
-
 double ratio_of_factor(Run& run, const Cholesky& factor) {
   if (!run.options.full_check) return solve_ratio(run.judged(), run.uplo, run.a);
   const ProgressBar bar = run.progress("Checking", 4);
-  const Matrix x = identity(run);
+  const Matrix x = run.identity();
   factor.solve(x);
-  return solution_ratio(run.judged(), x, identity(run));
+  return solution_ratio(run.judged(), x, run.identity());
 }
 
 double ratio_of_inverse_factor(Run& run) {
   if (!run.options.full_check) return inverse_factor_ratio(run.judged(), run.uplo, run.a);
   const ProgressBar bar = run.progress("Checking", 3);
-  const Matrix x = identity(run);
+  const Matrix x = run.identity();
   lacpy(run.uplo, run.a, x);
   trmm(Side::Left, run.uplo, Op::ConjTrans, Diag::NonUnit, 1, run.a, x);
   return full_inverse_ratio(run.judged(), run.uplo, x);

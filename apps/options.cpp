@@ -19,7 +19,8 @@ constexpr const char* common_footer = R"(Environment:
 
 Exit status:
   0 fine    1 a check failed    2 bad argument, variable or file
-  3 not positive definite, or singular    4 out of memory, or a device or disk failure
+  3 not positive definite, singular, or of lower rank
+  4 out of memory, or a device or disk failure
 
 Examples:
 )";
@@ -35,23 +36,30 @@ struct Subcommand {
 std::vector<Subcommand> subcommands() {
   return {{Command::Invert,
            "invert",
-           "Factors and inverts a positive definite matrix.",
+           "Factors and inverts a positive definite matrix, or with --general any other.",
            "the whole inverse",
            {"8192", "--input covariance.npy --output precision.npy",
             "--input kernel.csv --jitter auto --diagonal --output variances.csv",
-            "65536 --device-memory 8G --json"}},
+            "65536 --device-memory 8G --json", "--general --input a.mtx --output inverse.npy"}},
           {Command::Factor,
            "factor",
-           "Finds the Cholesky factor of a matrix, or of its inverse.",
-           "the factor, with zeros in the other triangle",
+           "Finds the Cholesky factor of a matrix or of its inverse, or with --general its LU.",
+           "the factor, or L and U in one matrix",
            {"--input covariance.npy --output l.npy --rcond",
-            "--input hessian.npy --of-inverse --output u.npy"}},
+            "--input hessian.npy --of-inverse --output u.npy",
+            "--general --input a.npy --output lu.npy --pivots ipiv.npy"}},
           {Command::Solve,
            "solve",
-           "Solves A X = B for a positive definite A.",
+           "Solves A X = B for a positive definite A, or with --general any other.",
            "X",
            {"--input kinship.grm.bin --rhs traits.csv --output x.csv",
-            "--input kernel.npy --rhs y.npy --mixed --output weights.npy"}},
+            "--input kernel.npy --rhs y.npy --mixed --output weights.npy",
+            "--general --input a.mtx --rhs b.txt --output x.csv"}},
+          {Command::LeastSquares,
+           "lstsq",
+           "Finds the least-squares or the shortest solution of A X = B, for A of full rank.",
+           "X",
+           {"--input design.csv --rhs observations.csv --output coefficients.csv"}},
           {Command::Devices,
            "devices",
            "Lists the GPUs, and says which back end would run.",
@@ -102,8 +110,8 @@ class Declarer {
     return value(name, "FILE", target, parse, help);
   }
 
-  void flag(const std::string& name, bool& target, const std::string& help) {
-    app_.add_flag(name, target, help)->group(group_);
+  CLI::Option* flag(const std::string& name, bool& target, const std::string& help) {
+    return app_.add_flag(name, target, help)->group(group_);
   }
 
  private:
@@ -117,34 +125,74 @@ auto count_from(Index least) {
   };
 }
 
-void declare_matrix_options(Declarer& add, const Subcommand& subcommand, Options& o) {
+void declare_generated_matrix(Declarer& add, Options& o) {
   add.begin_group("Size");
   add.value("N", "", o.n, count_from(0), "Size of the generated matrix (default 1024)");
-  auto* nb = add.value("NB", "", o.tile_size, count_from(1),
-                       "Tile size (default: chosen for the machine)");
+  add.value("NB", "", o.tile_size, count_from(1), "Tile size (default: chosen for the machine)")
+      ->excludes("--nb");
 
   add.begin_group("Matrix");
-  auto* input =
-      add.file("--input", o.input, "The matrix: .npy, .mtx, .csv, .tsv, text or .grm.bin");
-  add.file("--output", o.output,
-           fmt::format("Where to save {}: .npy, .mtx, .csv or .tsv", subcommand.result));
-  add.choice<TestMatrix::Kind>("--matrix", o.matrix, {"hilbert", "random", "kernel", "min"},
-                               "Generated matrix (default: Hilbert + 2N I)")
-      ->excludes(input);
+  const auto parse = [&o](std::string_view name, std::string_view text) {
+    const auto choice =
+        parse_choice(name, text, {"hilbert", "random", "kernel", "min", "unsymmetric"});
+    o.unsymmetric = text == "unsymmetric";
+    return o.unsymmetric ? o.matrix : static_cast<TestMatrix::Kind>(choice);
+  };
+  add.value("--matrix", "hilbert|random|kernel|min|unsymmetric", o.matrix, parse,
+            "Generated matrix (default: Hilbert + 2N I)")
+      ->excludes("--input");
+}
 
-  add.value("--nb", "NB", o.tile_size, count_from(1), "Tile size, for use with --input")
-      ->excludes(nb);
+void declare_cholesky_options(Declarer& add, Options& o) {
   const auto parse = [&o](std::string_view name, std::string_view text) {
     const std::optional<double> amount = parse_real_or_auto(name, text);
     o.automatic_jitter = !amount;
     return amount.value_or(0);
   };
   add.value("--jitter", "auto|X", o.jitter, parse,
-            "Add X to the diagonal, or as little as lets it factor");
+            "Add X to the diagonal, or as little as lets it factor")
+      ->excludes("--general");
+  add.choice<Uplo>("--uplo", o.uplo, {"lower", "upper"},
+                   "Triangle to work on; of a file, only that one counts")
+      ->excludes("--general");
+}
+
+void declare_matrix_options(Declarer& add, const Subcommand& subcommand, Options& o) {
+  const bool square = subcommand.command != Command::LeastSquares;
+  add.begin_group("Matrix");
+  add.file("--input", o.input, "The matrix: .npy, .mtx, .csv, .tsv, text or .grm.bin")
+      ->required(!square);
+  add.file("--output", o.output,
+           fmt::format("Where to save {}: .npy, .mtx, .csv or .tsv", subcommand.result));
+  add.value("--nb", "NB", o.tile_size, count_from(1), "Tile size, for use with --input");
   add.choice<Precision>("--precision", o.precision, {"s", "d", "c", "z"},
                         "Single, double, or their complex forms (default: the file's, or d)");
-  add.choice<Uplo>("--uplo", o.uplo, {"lower", "upper"},
-                   "Triangle to work on; of a file, only that one counts");
+  if (!square) return;
+  declare_cholesky_options(add, o);
+  declare_generated_matrix(add, o);
+}
+
+void declare_method_options(Declarer& add, Command command, Options& o) {
+  if (command == Command::Solve || command == Command::LeastSquares) {
+    add.file("--rhs", o.rhs, "B, with a column for each right-hand side")->required();
+  }
+  if (command == Command::LeastSquares) return;
+  add.flag("--general", o.general, "Use LU, for a matrix that need not be symmetric or definite");
+  add.flag("--no-pivoting", o.no_pivoting, "Swap no rows, which suits only some matrices")
+      ->needs("--general");
+  if (command == Command::Invert) {
+    add.flag("--diagonal", o.diagonal,
+             "Find only the inverse's diagonal, in two thirds of the time")
+        ->excludes("--general");
+  } else if (command == Command::Factor) {
+    add.flag("--of-inverse", o.of_inverse, "Find the upper U with inv(A) = U^H U")
+        ->excludes("--general");
+    add.file("--pivots", o.pivots, "Where to save LU's row swaps, as LAPACK's ipiv")
+        ->needs("--general");
+  } else {
+    add.flag("--mixed", o.mixed, "Factor in low precision, and refine X to full accuracy")
+        ->excludes("--general");
+  }
 }
 
 void declare_machine_options(Declarer& add, Options& o) {
@@ -166,22 +214,17 @@ void declare_options(CLI::App& app, const std::string& invocation, const Subcomm
   app.footer(footer);
 
   Declarer add(app);
-  if (subcommand.command == Command::Invert) {
-    add.flag("--diagonal", o.diagonal,
-             "Find only the inverse's diagonal, in two thirds of the time");
-  } else if (subcommand.command == Command::Factor) {
-    add.flag("--of-inverse", o.of_inverse, "Find the upper U with inv(A) = U^H U");
-  } else if (subcommand.command == Command::Solve) {
-    add.file("--rhs", o.rhs, "B, with a column for each right-hand side")->required();
-    add.flag("--mixed", o.mixed, "Factor in low precision, and refine X to full accuracy");
+  if (subcommand.command != Command::Devices) {
+    declare_method_options(add, subcommand.command, o);
+    declare_matrix_options(add, subcommand, o);
   }
-  if (subcommand.command != Command::Devices) declare_matrix_options(add, subcommand, o);
   declare_machine_options(add, o);
 
   add.begin_group("Results");
   add.flag("--json", o.json, "Print one JSON object, and nothing else");
   if (subcommand.command == Command::Devices) return;
-  add.flag("--rcond", o.rcond, "Estimate the reciprocal condition number");
+  if (subcommand.command != Command::LeastSquares)
+    add.flag("--rcond", o.rcond, "Estimate the reciprocal condition number");
   add.value("--repeat", "K", o.repeat, count_from(1), "Time the median of K runs after a warm-up");
   add.choice<bool>("--check", o.full_check, {"probe", "full"},
                    "Check the result on a few vectors (default), or on all of I");
@@ -211,9 +254,9 @@ void parse_without_subcommand(int argc, const char* const* argv) {
   } else if (word == "--version") {
     fmt::print("tilesolve {}\n", version());
   } else {
-    throw InvalidArgument(
-        fmt::format("the command must be invert, factor, solve or devices{} (see tilesolve --help)",
-                    argc > 1 ? fmt::format(", not \"{}\"", word) : ""));
+    throw InvalidArgument(fmt::format(
+        "the command must be invert, factor, solve, lstsq or devices{} (see tilesolve --help)",
+        argc > 1 ? fmt::format(", not \"{}\"", word) : ""));
   }
 }
 
@@ -232,7 +275,11 @@ std::optional<Options> parse_subcommand(const std::string& invocation, const Sub
   } catch (const CLI::ParseError& error) {
     throw InvalidArgument(fmt::format("{} (see {} --help)", error.what(), invocation));
   }
-  if (options.input && app.count("N") > 0) {
+  if (subcommand.command == Command::LeastSquares) {
+    options.general = true;
+  } else if (options.unsymmetric && !options.general) {
+    throw InvalidArgument("--matrix unsymmetric needs --general");
+  } else if (options.input && app.count("N") > 0) {
     throw InvalidArgument("with --input, the file gives N; set the tile size with --nb");
   }
   read_environment(options);

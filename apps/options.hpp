@@ -7,7 +7,7 @@
 
 namespace tilesolve::app {
 
-enum class Command { Invert, Factor, Solve, Devices };
+enum class Command { Invert, Factor, Solve, LeastSquares, Devices };
 
 struct Options {
   Command command = Command::Invert;
@@ -16,6 +16,12 @@ struct Options {
   std::optional<std::filesystem::path> input;
   std::optional<std::filesystem::path> output;
   TestMatrix::Kind matrix = TestMatrix::Kind::Hilbert;
+  /// The generated matrix is a RandomMatrix instead.
+  bool unsymmetric = false;
+  /// LU or QR, rather than Cholesky.
+  bool general = false;
+  bool no_pivoting = false;
+  std::optional<std::filesystem::path> pivots;
   std::optional<std::filesystem::path> rhs;
   double jitter = 0;
   bool automatic_jitter = false;

@@ -23,6 +23,21 @@ Json or_null(const std::optional<T>& value) {
   return value ? Json(*value) : Json();
 }
 
+// Only a complex matrix that is not Hermitian has a complex trace or determinant.
+bool has_complex_results(const Outcome& outcome) {
+  return outcome.general && is_complex(outcome.precision);
+}
+
+Json as_json(const Outcome& outcome, std::optional<std::complex<double>> value) {
+  if (!value || outcome.refusal) return {};
+  return has_complex_results(outcome) ? Json{value->real(), value->imag()} : Json(value->real());
+}
+
+std::string as_text(const Outcome& outcome, std::complex<double> value) {
+  return has_complex_results(outcome) ? fmt::format("{:.15g}{:+.15g}i", value.real(), value.imag())
+                                      : fmt::format("{:.15g}", value.real());
+}
+
 void print_check(const char* name, std::optional<double> ratio) {
   if (!ratio) return;
   fmt::print("[CHECK] {}: {:.3g}, {}\n", name, *ratio, ratio_passes(*ratio) ? "passed" : "FAILED");
@@ -50,13 +65,22 @@ std::vector<std::string> Outcome::warnings() const {
                     single ? "single" : "double"));
   }
   // The relative error can be eps / rcond.
-  if (scaled_rcond && *scaled_rcond < 10 * detail::unit_roundoff(precision)) {
+  const bool is_doubtful = scaled_rcond && *scaled_rcond < 10 * detail::unit_roundoff(precision);
+  if (is_doubtful && general) {
+    found.push_back(
+        fmt::format("the matrix is so ill-conditioned or badly scaled (rcond = {:.2g}) that the "
+                    "result may have no correct digit, whatever the checks say{}",
+                    *scaled_rcond, single ? "; double precision may help" : ""));
+  } else if (is_doubtful) {
     found.push_back(
         fmt::format("the matrix is so ill-conditioned (rcond = {:.2g}, after scaling) that the "
                     "result may have no correct digit, "
                     "whatever the checks say; {}adding to the diagonal with --jitter X would help",
                     *scaled_rcond, single ? "double precision or " : ""));
   }
+  if (swaps_unsaved)
+    found.emplace_back(
+        "the factors are those of A with its rows swapped; --pivots FILE saves the swaps");
   return found;
 }
 
@@ -65,16 +89,20 @@ std::string name_of(Grid grid) { return fmt::format("{}x{}", grid.rows, grid.col
 
 void print_text(const Outcome& outcome) {
   if (outcome.refusal) return;
+  if (outcome.m != outcome.n) fmt::print("M: {}, ", outcome.m);
   fmt::print("N: {}, NB: {}, precision: {}\n", outcome.n, outcome.tile_size,
              letter_of(outcome.precision));
   fmt::print("[{}] ELAPSED: {:.3f} ms, GFLOPS: {:.3f}\n", outcome.routine,
              outcome.seconds.value_or(0) * 1e3, gigaflops(outcome).value_or(0));
   if (outcome.log_determinant) {
     fmt::print("log-determinant: {:.15g}", *outcome.log_determinant);
+    if (outcome.determinant_sign)
+      fmt::print(", sign: {}", as_text(outcome, *outcome.determinant_sign));
     if (outcome.trace_of_inverse)
-      fmt::print(", trace of the inverse: {:.15g}", *outcome.trace_of_inverse);
+      fmt::print(", trace of the inverse: {}", as_text(outcome, *outcome.trace_of_inverse));
     fmt::print("\n");
   }
+  if (outcome.residual_norm) fmt::print("residual norm: {:.15g}\n", *outcome.residual_norm);
   if (outcome.jitter.value_or(0) != 0) fmt::print("jitter: {}\n", *outcome.jitter);
   if (outcome.mixed) fmt::print("iterations: {}\n", outcome.mixed->iterations);
   if (outcome.rcond) fmt::print("rcond: {:.3g}\n", *outcome.rcond);
@@ -93,7 +121,7 @@ void print_json(const Outcome& outcome) {
       {"seconds", or_null(outcome.seconds)},
       {"gflops", or_null(gigaflops(outcome))},
       {"logdet", outcome.refusal ? Json() : or_null(outcome.log_determinant)},
-      {"trace_inverse", or_null(outcome.trace_of_inverse)},
+      {"trace_inverse", as_json(outcome, outcome.trace_of_inverse)},
       {"potrs_ratio", or_null(outcome.solve_ratio)},
       {"potri_ratio", or_null(outcome.inverse_ratio)},
       {"grid", name_of(outcome.grid)},
@@ -105,6 +133,10 @@ void print_json(const Outcome& outcome) {
       {"nrhs", or_null(outcome.right_hand_sides)},
       {"iterations", mixed ? Json(mixed->iterations) : Json()},
       {"fell_back", mixed ? Json(mixed->fell_back) : Json()},
+      {"m", outcome.m},
+      {"sign", as_json(outcome, outcome.determinant_sign)},
+      {"residual_norm", or_null(outcome.residual_norm)},
+      {"ipiv", or_null(outcome.ipiv)},
   };
   fmt::print("{}\n", object.dump());
 }

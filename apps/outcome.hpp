@@ -1,5 +1,6 @@
 #pragma once
 
+#include <complex>
 #include <optional>
 #include <string>
 #include <vector>
@@ -10,6 +11,9 @@ namespace tilesolve::app {
 
 /// What a run found. A field is empty if it was not computed.
 struct Outcome {
+  /// LU or QR was used.
+  bool general = false;
+  Index m = 0;
   Index n = 0;
   Index tile_size = 0;
   Precision precision = Precision::Double;
@@ -24,10 +28,15 @@ struct Outcome {
   double flops = 0;
   std::optional<double> seconds;
   std::optional<double> log_determinant;
-  std::optional<double> trace_of_inverse;
+  std::optional<std::complex<double>> determinant_sign;
+  std::optional<std::complex<double>> trace_of_inverse;
+  std::optional<std::vector<Index>> ipiv;
+  /// Factors were saved, but the row swaps that they need were not.
+  bool swaps_unsaved = false;
+  std::optional<double> residual_norm;
   std::optional<MixedSolution> mixed;
   std::optional<double> rcond;
-  /// The checks find this, to warn by it.
+  /// The checks find this, to warn by it. A general matrix is not scaled for it.
   std::optional<double> scaled_rcond;
   std::optional<double> solve_ratio;
   std::optional<double> inverse_ratio;

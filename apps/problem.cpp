@@ -15,6 +15,29 @@ Precision holding_both(Precision one, Precision other) {
   return single ? Precision::Single : Precision::Double;
 }
 
+GeneralMatrixFile open_right_hand_sides(const Options& options, Index rows) {
+  GeneralMatrixFile rhs(*options.rhs, rows);
+  if (rhs.rows() != rows) {
+    throw InvalidArgument(
+        fmt::format("{}: the right-hand sides are {} x {}, and need the matrix's {} rows",
+                    options.rhs->string(), rhs.rows(), rhs.cols(), rows));
+  }
+  return rhs;
+}
+
+GeneralMatrixFile open_general(const Options& options) {
+  if (options.command == Command::LeastSquares) return GeneralMatrixFile(*options.input);
+  try {
+    return GeneralMatrixFile::square(*options.input);
+  } catch (const InvalidArgument&) {
+    if (options.command != Command::Factor) throw;
+    // A factorization takes any shape, but a table is read as a square where it can be.
+    GeneralMatrixFile file(*options.input);
+    if (file.rows() == file.cols()) throw;
+    return file;
+  }
+}
+
 }  // namespace
 
 Problem::Problem(const Options& options) : matrix(options.matrix), n(options.n) {
@@ -26,12 +49,7 @@ Problem::Problem(const Options& options) : matrix(options.matrix), n(options.n) 
   }
   source = with_jitter(options.jitter);
   if (options.rhs) {
-    rhs.emplace(*options.rhs, n);
-    if (rhs->rows() != n) {
-      throw InvalidArgument(
-          fmt::format("{}: the right-hand sides are {} x {}, and need the matrix's {} rows",
-                      options.rhs->string(), rhs->rows(), rhs->cols(), n));
-    }
+    rhs = open_right_hand_sides(options, n);
     if (file) rhs->require_rows_of(*file);
     precision = holding_both(precision, rhs->precision());
   }
@@ -41,6 +59,32 @@ Problem::Problem(const Options& options) : matrix(options.matrix), n(options.n) 
 std::unique_ptr<Source> Problem::with_jitter(double jitter) const {
   if (file) return std::make_unique<MatrixFile>(file->with_jitter(jitter));
   return std::make_unique<TestMatrix>(matrix, jitter);
+}
+
+GeneralProblem::GeneralProblem(const Options& options) : rows(options.n), cols(options.n) {
+  std::optional<GeneralMatrixFile> file;
+  if (options.input) {
+    file = open_general(options);
+    rows = file->rows();
+    cols = file->cols();
+    precision = file->precision();
+    names = file->names();
+    source = std::make_unique<GeneralMatrixFile>(*file);
+  } else if (options.unsymmetric) {
+    source = std::make_unique<RandomMatrix>();
+  } else {
+    source = std::make_unique<TestMatrix>(options.matrix);
+  }
+  if (options.rhs) {
+    rhs = open_right_hand_sides(options, rows);
+    if (file) rhs->require_rows_of(*file);
+    precision = holding_both(precision, rhs->precision());
+  }
+  precision = options.precision.value_or(precision);
+  if (rows != cols && options.command == Command::Factor && (options.rcond || options.full_check)) {
+    throw InvalidArgument(fmt::format(
+        "--rcond and --check full need a square matrix, and this is {} x {}", rows, cols));
+  }
 }
 
 }  // namespace tilesolve::app

@@ -23,4 +23,16 @@ struct Problem {
   Names names;
 };
 
+/// The same for LU and QR.
+struct GeneralProblem {
+  explicit GeneralProblem(const Options& options);
+
+  std::unique_ptr<GeneralSource> source;
+  std::optional<GeneralMatrixFile> rhs;
+  Index rows;
+  Index cols;
+  Precision precision = Precision::Double;
+  Names names;
+};
+
 }  // namespace tilesolve::app

@@ -17,16 +17,19 @@ ExitStatus complain(Program program, ExitStatus status, const char* cause) {
   return status;
 }
 
+template <class KindOfRun>
 Outcome compute(const Options& options) {
-  Run run(options);
+  KindOfRun run(options);
   try {
     if (options.command == Command::Invert) run_invert(run);
     if (options.command == Command::Factor) run_factor(run);
-    if (options.command == Command::Solve) run_solve(run);
+    if (options.command == Command::Solve || options.command == Command::LeastSquares)
+      run_solve(run);
   } catch (const NotPositiveDefinite& error) {
     const char* hint = options.automatic_jitter
                            ? "; --jitter auto goes no further, but --jitter X adds any amount"
-                           : "; if it is nearly singular, --jitter auto may mend that";
+                           : "; if it is nearly singular, --jitter auto may mend that, and if it "
+                             "is indefinite, give --general";
     run.outcome.refusal.emplace(error.what() + std::string(hint), error.info());
   } catch (const NumericalError& error) {
     run.outcome.refusal = error;
@@ -40,7 +43,7 @@ ExitStatus execute(Program program, const Options& options) {
   if (options.command == Command::Devices) {
     print_devices(options);
   } else {
-    outcome = compute(options);
+    outcome = options.general ? compute<GeneralRun>(options) : compute<Run>(options);
     (options.json ? print_json : print_text)(outcome);
   }
   if (std::fflush(stdout) != 0)

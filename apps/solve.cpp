@@ -47,8 +47,9 @@ void solve_with_refinement(Run& run, const Matrix& b, const Matrix& x) {
   run.outcome.mixed = solution;
 }
 
-// Solves pass an overflow on, and the checks may be off.
-void require_finite(const Matrix& x) {
+}  // namespace
+
+void require_finite_solution(const Matrix& x) {
   if (std::isfinite(norm(Norm::Max, x))) return;
   detail::with_element_type(x.precision(), [&]<class T>() {
     std::vector<T> row(x.cols());
@@ -62,8 +63,6 @@ void require_finite(const Matrix& x) {
   });
 }
 
-}  // namespace
-
 void run_solve(Run& run) {
   const GeneralMatrixFile& file = *run.problem.rhs;
   const Matrix b = run.allocate(file.rows(), file.cols());
@@ -71,7 +70,7 @@ void run_solve(Run& run) {
   file.load(b);
   run.outcome.right_hand_sides = b.cols();
   (run.options.mixed ? solve_with_refinement : solve_directly)(run, b, x);
-  require_finite(x);
+  require_finite_solution(x);
 
   if (run.options.check_solve) {
     const ProgressBar bar = run.progress("Checking", 2.0 * b.cols() / std::max<Index>(b.rows(), 1));

@@ -4,7 +4,7 @@ add_executable(bench_measure host_methods.cpp measure.cpp method.cpp)
 target_link_libraries(bench_measure PRIVATE
   tilesolve CLI11::CLI11 fmt::fmt PkgConfig::LAPACKE PkgConfig::OpenBLAS)
 if(TILESOLVE_HAVE_CUDA)
-  target_sources(bench_measure PRIVATE gpu_methods.cpp toolkit_methods.cpp)
+  target_sources(bench_measure PRIVATE general_methods.cpp gpu_methods.cpp toolkit_methods.cpp)
   target_compile_definitions(bench_measure PRIVATE TILESOLVE_HAVE_CUDA)
   target_link_libraries(bench_measure PRIVATE CUDA::cudart_static CUDA::cublas CUDA::cusolver)
 endif()

@@ -23,6 +23,16 @@ inline std::shared_ptr<cublasContext> cublas_handle() {
   return {handle, cublasDestroy};
 }
 
+inline std::shared_ptr<cusolverDnContext> cusolver_handle() {
+  cusolverDnHandle_t handle = nullptr;
+  check(cusolverDnCreate(&handle), "making a cuSOLVER handle");
+  return {handle, cusolverDnDestroy};
+}
+
+template <Element T>
+inline constexpr cudaDataType data_type = routine_for<T>(CUDA_R_32F, CUDA_R_64F, CUDA_C_32F,
+                                                         CUDA_C_64F);
+
 inline void synchronize() { check(cudaDeviceSynchronize(), "a peer's run"); }
 
 /// cuSOLVER on the lower triangle of a device array of its own. Calls return before they are done.
@@ -30,11 +40,8 @@ template <Element T>
 class Cusolver {
  public:
   explicit Cusolver(Index n) : n_(static_cast<int>(n)), array_(device_memory(n * n * sizeof(T))) {
-    cusolverDnHandle_t handle = nullptr;
-    check(cusolverDnCreate(&handle), "making a cuSOLVER handle");
-    handle_.reset(handle, cusolverDnDestroy);
     std::size_t host_bytes = 0;
-    check(cusolverDnXpotrf_bufferSize(handle, nullptr, lower, n_, type, a(), n_, type,
+    check(cusolverDnXpotrf_bufferSize(handle_.get(), nullptr, lower, n_, type, a(), n_, type,
                                       &potrf_bytes_, &host_bytes),
           "sizing cuSOLVER's potrf");
     potrf_work_ = device_memory(potrf_bytes_);
@@ -80,14 +87,13 @@ class Cusolver {
 
  private:
   static constexpr auto lower = CUBLAS_FILL_MODE_LOWER;
-  static constexpr cudaDataType type =
-      routine_for<T>(CUDA_R_32F, CUDA_R_64F, CUDA_C_32F, CUDA_C_64F);
+  static constexpr cudaDataType type = data_type<T>;
 
   [[nodiscard]] int* info() const { return static_cast<int*>(info_.get()); }
 
   int n_;
   std::shared_ptr<void> array_;
-  std::shared_ptr<cusolverDnContext> handle_;
+  std::shared_ptr<cusolverDnContext> handle_ = cusolver_handle();
   std::shared_ptr<void> info_ = device_memory(sizeof(int));
   std::shared_ptr<void> potrf_work_;
   std::shared_ptr<void> potri_work_;

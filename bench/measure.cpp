@@ -20,6 +20,7 @@ Methods methods_for(const Context& context) {
   if (context.backend() == Backend::Cuda) {
     methods.merge(gpu_methods());
     methods.merge(toolkit_methods());
+    methods.merge(general_methods());
   }
 #else
   static_cast<void>(context);

@@ -9,7 +9,7 @@
 
 namespace tilesolve::bench {
 
-/// Every method works on this matrix.
+/// The methods for positive definite matrices work on this one.
 inline const TestMatrix source(TestMatrix::Kind::Random);
 
 struct Problem {
@@ -55,5 +55,6 @@ Matrix wrap(Problem& problem, void* array, std::optional<Index> cols = std::null
 Methods host_methods();
 Methods gpu_methods();
 Methods toolkit_methods();
+Methods general_methods();
 
 }  // namespace tilesolve::bench

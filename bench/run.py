@@ -36,6 +36,12 @@ GPU_SUITES = {
         "tilesolve-mixed,tilesolve-posv,cusolver-posv/8192,16384,32768,65536",
         "tilesolve-inverse-factor/16384/s",
     ],
+    "general": [
+        f"tilesolve-{name},cusolver-{name}/{sizes}"
+        for sizes in ("1024,4096,8192,16384,32768", "16384/s,c,z")
+        for name in ("lu", "general-inverse", "qr")
+    ]
+    + ["tilesolve-lu-half,tilesolve-general-inverse-half,tilesolve-qr-half/16384,32768"],
     "blas": [f"tilesolve-{name},cublas-{name}/16384" for name in GEMM_VARIANTS + TRSM_VARIANTS],
 }
 PYTORCH_SUITES = {

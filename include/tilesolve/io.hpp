@@ -56,12 +56,14 @@ class TILESOLVE_API MatrixFile final : public Source {
 };
 
 /// Any matrix or vector in a file, such as right-hand sides. A vector is one column.
-class TILESOLVE_API GeneralMatrixFile {
+class TILESOLVE_API GeneralMatrixFile final : public GeneralSource {
  public:
   /// `expected_rows` settles what text leaves open, such as whether a first line of numbers is a
   /// header. The file may still have another number of rows.
   explicit GeneralMatrixFile(const std::filesystem::path& path,
                              std::optional<Index> expected_rows = std::nullopt);
+  /// For a file that must hold a square matrix, which settles such things too.
+  static GeneralMatrixFile square(const std::filesystem::path& path);
 
   [[nodiscard]] Index rows() const;
   [[nodiscard]] Index cols() const;
@@ -73,12 +75,15 @@ class TILESOLVE_API GeneralMatrixFile {
 
   /// Throws InvalidArgument if the names show that the rows are not in the order of A's.
   void require_rows_of(const MatrixFile& a) const;
+  void require_rows_of(const GeneralMatrixFile& a) const;
 
   /// Sets `a`, which must have the file's shape and store every entry.
   void load(const Matrix& a) const;
+  void load_columns(Index first, const Matrix& panel) const override;
 
  private:
   struct State;
+  GeneralMatrixFile() = default;
   std::shared_ptr<State> state_;
 };
 

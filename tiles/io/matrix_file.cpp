@@ -14,21 +14,34 @@ namespace {
 using namespace io;
 
 template <Element T>
-void load_general(Reader& reader, const Matrix& a) {
-  const Header& header = reader.header();
+void load_general(Reader& reader, Index first, const Matrix& panel) {
+  const bool by_rows = reader.header().by_rows;
+  const Span rows{0, panel.rows()};
+  const Span cols{first, first + panel.cols()};
+  const Span run = by_rows ? cols : rows;
   reader.prepare();
-  if (header.line_length() == 0) return;
+  if (run.size() == 0) return;
   PatchBuffer<T> buffer;
   PatchBuffer<T> turned;
-  for_each_piece({0, header.line_count()}, lines_at_once(header.line_length()), [&](Span lines) {
-    const Patch<T> slab = buffer.patch({0, header.line_length()}, lines);
+  for_each_piece(by_rows ? rows : cols, lines_at_once(run.size()), [&](Span lines) {
+    const Patch<T> slab = buffer.patch(run, lines);
     reader.read(slab);
     reader.require_finite(slab);
-    if (!header.by_rows) return write_patch(slab, a);
-    const Patch<T> rows = turned.patch(slab.cols, slab.rows);
-    transpose(slab, rows);
-    write_patch(rows, a);
+    if (!by_rows) return write_patch(slab, panel, first);
+    const Patch<T> upright = turned.patch(slab.cols, slab.rows);
+    transpose(slab, upright);
+    write_patch(upright, panel, first);
   });
+}
+
+std::unique_ptr<Reader> open_square(const std::filesystem::path& path, bool hermitian) {
+  auto reader = open_reader(
+      path, {.square = true, .hermitian = hermitian, .room = detail::free_host_bytes()});
+  const Header& header = reader->header();
+  if (header.rows != header.cols) {
+    refuse(path, fmt::format("the matrix is {} x {}, not square", header.rows, header.cols));
+  }
+  return reader;
 }
 
 }  // namespace
@@ -43,12 +56,7 @@ MatrixFile::MatrixFile(const std::filesystem::path& path) : MatrixFile(path, Opt
 
 MatrixFile::MatrixFile(const std::filesystem::path& path, const Options& options)
     : state_(std::make_shared<State>()), jitter_(options.jitter) {
-  state_->file = {open_reader(path, {.square = true, .room = detail::free_host_bytes()}),
-                  options.trust};
-  const Header& header = state_->file.reader->header();
-  if (header.rows != header.cols) {
-    refuse(path, fmt::format("the matrix is {} x {}, not square", header.rows, header.cols));
-  }
+  state_->file = {open_square(path, true), options.trust};
 }
 
 Index MatrixFile::size() const { return state_->file.reader->header().rows; }
@@ -88,6 +96,13 @@ GeneralMatrixFile::GeneralMatrixFile(const std::filesystem::path& path,
   state_->reader = open_reader(path, {.rows = expected_rows, .room = detail::free_host_bytes()});
 }
 
+GeneralMatrixFile GeneralMatrixFile::square(const std::filesystem::path& path) {
+  GeneralMatrixFile file;
+  file.state_ = std::make_shared<State>();
+  file.state_->reader = open_square(path, false);
+  return file;
+}
+
 Index GeneralMatrixFile::rows() const { return state_->reader->header().rows; }
 Index GeneralMatrixFile::cols() const { return state_->reader->header().cols; }
 bool GeneralMatrixFile::is_vector() const { return state_->reader->header().is_vector; }
@@ -99,14 +114,28 @@ void GeneralMatrixFile::require_rows_of(const MatrixFile& a) const {
   require_same_rows(*state_->reader, a.names());
 }
 
+void GeneralMatrixFile::require_rows_of(const GeneralMatrixFile& a) const {
+  const std::scoped_lock lock(state_->in_use);
+  require_same_rows(*state_->reader, {.rows = a.names().rows});
+}
+
 void GeneralMatrixFile::load(const Matrix& a) const {
-  Reader& reader = *state_->reader;
   if (a.rows() != rows() || a.cols() != cols() || a.triangle()) {
-    refuse(reader.path(),
+    refuse(state_->reader->path(),
            fmt::format("the target must be {} x {}, and store every entry", rows(), cols()));
   }
+  load_columns(0, a);
+}
+
+void GeneralMatrixFile::load_columns(Index first, const Matrix& panel) const {
+  Reader& reader = *state_->reader;
+  if (panel.rows() != rows() || panel.triangle() || first < 0 || first > cols() - panel.cols()) {
+    refuse(reader.path(),
+           fmt::format("the target must be whole columns of a {} x {} matrix", rows(), cols()));
+  }
   const std::scoped_lock lock(state_->in_use);
-  detail::with_element_type(a.precision(), [&]<class T>() { load_general<T>(reader, a); });
+  detail::with_element_type(panel.precision(),
+                            [&]<class T>() { load_general<T>(reader, first, panel); });
 }
 
 }  // namespace tilesolve

@@ -32,20 +32,21 @@ std::string SymmetryCheck::advice() const {
 }
 
 void SymmetryCheck::require_symmetry() const {
+  constexpr const char* general_advice = "to take the matrix as it is, give --general";
   if (worst_.i < 0) return;
   if (worst_.i == worst_.j) {
     const Value value = reader_.entry(worst_.i, worst_.i);
     refuse(reader_.path(),
-           fmt::format("the matrix is not Hermitian: diagonal entry {} is {}{:+}i, not real",
-                       worst_.i + 1, value.real(), value.imag()));
+           fmt::format("the matrix is not Hermitian: diagonal entry {} is {}{:+}i, not real; {}",
+                       worst_.i + 1, value.real(), value.imag(), general_advice));
   }
   Index i = std::max(worst_.i, worst_.j);
   Index j = std::min(worst_.i, worst_.j);
   if (reader_.header().by_rows) std::swap(i, j);
   refuse(reader_.path(),
-         fmt::format("the matrix is not {}: entry {}, but {}; {}",
+         fmt::format("the matrix is not {}: entry {}, but {}; {}; {}",
                      is_complex(reader_.header().precision) ? "Hermitian" : "symmetric",
-                     reader_.describe(i, j), reader_.describe(j, i), advice()));
+                     reader_.describe(i, j), reader_.describe(j, i), advice(), general_advice));
 }
 
 }  // namespace tilesolve::io

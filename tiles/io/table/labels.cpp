@@ -86,8 +86,9 @@ class Labeller {
     names.cols = names_in(heading_->cells, corner);
     if (corner == 1) names.corner = name_in(heading_->cells[0]);
     if (numeric_) require_clear_numeric_header(names, corner == 1);
-    if (const auto row =
-            expected_.square ? first_out_of_order(names.rows, names.cols) : std::nullopt) {
+    if (const auto row = expected_.square && expected_.hermitian
+                             ? first_out_of_order(names.rows, names.cols)
+                             : std::nullopt) {
       refuse(path_, rows_[*row].line,
              fmt::format("row {0} is named {1}, but column {0} is {2}; the rows must be in the "
                          "order of the columns",
@@ -142,17 +143,27 @@ class Labeller {
            (has_fractions_ && cells.size() >= 3 && are_identifiers(cells));
   }
 
+  // Where no height is expected, only the first row itself can show that it is one too many.
+  [[nodiscard]] bool is_clearly_a_count(const Texts& cells) const {
+    if (heading_ || cells.size() < 2 || count_start(cells) != 0) return false;
+    if (has_fractions_ && cells.size() >= 3) return true;
+    refuse(path_, rows_[0].line,
+           "the first row, which counts from 0, may be column names or values; put names in "
+           "quotes, or add a header above values");
+  }
+
   // pandas calls columns 0, 1, 2 and so on, which shows only as one row too many.
   void promote_first_row() {
     const Index corner = rows_[0].first_kind == Cell::Kind::text ? 1 : 0;
     const auto wanted = expected_.square ? width_ - corner : expected_.rows;
-    if (wanted != height() - 1 || height() < 2) return;
+    if ((wanted && wanted != height() - 1) || height() < 2) return;
     if (std::ranges::find(rows_.begin() + 1, rows_.end(), width_, &Row::width) == rows_.end())
       return;
     const auto record = std::ranges::find(opening_.first_rows, rows_[0].line, &Record::line);
     if (record == opening_.first_rows.end()) return;
     const Cells cells = cells_of(record->text, opening_.separator);
     if (std::ssize(cells) != width_ || !look_like_labels(names_in(cells, corner))) return;
+    if (!wanted && !is_clearly_a_count(names_in(cells, corner))) return;
     heading_ = {rows_[0].line, cells};
     promoted_ = true;
     texts_ -= corner;

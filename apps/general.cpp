@@ -1,0 +1,184 @@
+#include <algorithm>
+#include <cmath>
+#include <complex>
+#include <numeric>
+#include <optional>
+#include <vector>
+
+#include "apps/commands.hpp"
+#include "tiles/core/scalar.hpp"
+
+namespace tilesolve::app {
+namespace {
+
+double in_cubes(const Matrix& a, double flops) {
+  return flops / std::pow(std::max<Index>(a.cols(), 1), 3);
+}
+
+// QR takes twice as many.
+double cubes_of_lu(const Matrix& a) {
+  const auto shorter = static_cast<double>(std::min(a.rows(), a.cols()));
+  const auto longer = static_cast<double>(std::max(a.rows(), a.cols()));
+  return in_cubes(a, shorter * shorter * (longer - shorter / 3));
+}
+
+double cubes_of_product(const Matrix& a, const Matrix& x) {
+  return in_cubes(a, 2.0 * a.rows() * a.cols() * x.cols());
+}
+
+void record_determinant(GeneralRun& run, const Lu& lu) {
+  const Determinant determinant = lu.log_determinant();
+  run.outcome.log_determinant = determinant.log_magnitude;
+  run.outcome.determinant_sign = determinant.sign;
+}
+
+void record_rcond(GeneralRun& run, const Lu& lu) {
+  if (!run.norm_of_a) return;
+  const double rcond = lu.rcond(*run.norm_of_a);
+  if (run.options.rcond) run.outcome.rcond = rcond;
+  if (run.checks()) run.outcome.scaled_rcond = rcond;
+}
+
+std::complex<double> trace_of(const Matrix& a) {
+  constexpr Index step = 128;
+  std::complex<double> trace = 0;
+  detail::with_element_type(a.precision(), [&]<class T>() {
+    std::vector<T> square(step * step);
+    for (Index first = 0; first < a.rows(); first += step) {
+      const Index side = std::min(step, a.rows() - first);
+      a.read(first, first, side, side, square.data(), step);
+      for (Index i = 0; i < side; ++i) trace += square[i + i * step];
+    }
+  });
+  return trace;
+}
+
+double ratio_of_factors(GeneralRun& run, const std::vector<Index>& ipiv) {
+  if (!run.options.full_check) return lu_ratio(run.source(), run.a, ipiv);
+  const ProgressBar bar = run.progress("Checking", 4);
+  const Matrix x = run.identity();
+  getrs(Op::NoTrans, run.a, ipiv, x);
+  return general_solution_ratio(run.source(), x, run.identity());
+}
+
+void save_pivots(GeneralRun& run, const std::vector<Index>& ipiv) {
+  const std::vector<double> values(ipiv.begin(), ipiv.end());
+  const Matrix column = run.context.allocate(std::ssize(ipiv), 1, Precision::Double);
+  column.write(0, 0, column.rows(), 1, values.data(), column.rows());
+  save_vector(*run.options.pivots, column);
+}
+
+Matrix ones_for(GeneralRun& run, const Matrix& small, const Matrix& b) {
+  Matrix ones = run.allocate(small.rows(), std::min<Index>(b.cols(), 64));
+  laset(1, 1, ones);
+  return ones;
+}
+
+void solve_by_lu(GeneralRun& run, const Matrix& b, const Matrix& x) {
+  std::optional<Lu> lu;
+  run.time(
+      {.label = "Solving",
+       .routine = "PDGESV",
+       .cubes = cubes_of_lu(run.a) + cubes_of_product(run.a, x),
+       .warm_up =
+           [&](const Matrix& small) { Lu(small, run.pivoting()).solve(ones_for(run, small, b)); },
+       .timed = [&] { lu.emplace(run.a, run.pivoting()).solve(x); },
+       .prepare = [&] { lacpy(b, x); }});
+  record_determinant(run, *lu);
+  record_rcond(run, *lu);
+}
+
+void solve_by_qr(GeneralRun& run, const Matrix& b, const Matrix& x) {
+  std::vector<double> lengths;
+  run.time({.label = "Solving",
+            .routine = "PDGELS",
+            .cubes = 2 * cubes_of_lu(run.a) + 2 * cubes_of_product(run.a, x),
+            .warm_up =
+                [&](const Matrix& small) {
+                  gels(small, ones_for(run, small, b), ones_for(run, small, b));
+                },
+            .timed = [&] { lengths = gels(run.a, b, x); }});
+  run.outcome.residual_norm =
+      std::accumulate(lengths.begin(), lengths.end(), 0.0,
+                      [](double sum, double length) { return std::hypot(sum, length); });
+}
+
+}  // namespace
+
+void run_invert(GeneralRun& run) {
+  // The timed work overwrites its factors without a pause.
+  if (run.checks() || run.options.rcond) {
+    run.load();
+    const ProgressBar bar = run.progress(
+        run.options.rcond ? "Factoring for rcond" : "Factoring for the checks", cubes_of_lu(run.a));
+    const Lu lu(run.a, run.pivoting());
+    record_rcond(run, lu);
+    if (run.options.check_solve) run.outcome.solve_ratio = lu_ratio(run.source(), run.a, lu.ipiv());
+  }
+  run.time({.label = "Inverting",
+            .routine = "PDGETRI",
+            .cubes = 2,
+            .warm_up = [&](const Matrix& small) { Lu(small, run.pivoting()).inverse(); },
+            .timed =
+                [&] {
+                  Lu lu(run.a, run.pivoting());
+                  record_determinant(run, lu);
+                  std::move(lu).inverse();
+                }});
+  run.outcome.trace_of_inverse = trace_of(run.a);
+  if (run.options.check_inverse) {
+    const ProgressBar bar = run.progress("Checking", 2);
+    run.outcome.inverse_ratio =
+        (run.options.full_check ? full_general_inverse_ratio : general_inverse_ratio)(run.source(),
+                                                                                      run.a);
+  }
+  const Names& names = run.problem.names;
+  if (run.should_save()) save(*run.options.output, run.a, {.rows = names.cols, .cols = names.rows});
+}
+
+void run_factor(GeneralRun& run) {
+  const Options& options = run.options;
+  std::optional<Lu> lu;
+  std::vector<Index> ipiv(std::min(run.a.rows(), run.a.cols()));
+  run.time({.label = "Factoring",
+            .routine = "PDGETRF",
+            .cubes = cubes_of_lu(run.a),
+            .warm_up = [&](const Matrix& small) { const Lu unused(small, run.pivoting()); },
+            .timed =
+                [&] {
+                  if (run.a.rows() != run.a.cols()) return getrf(run.a, ipiv, run.pivoting());
+                  ipiv = lu.emplace(run.a, run.pivoting()).ipiv();
+                }});
+  if (lu) {
+    record_determinant(run, *lu);
+    record_rcond(run, *lu);
+  }
+  run.outcome.ipiv = ipiv;
+  if (options.check_solve) run.outcome.solve_ratio = ratio_of_factors(run, ipiv);
+  if (run.outcome.failed_check()) return;
+  if (options.output) save(*options.output, run.a, {.cols = run.problem.names.cols});
+  if (options.pivots) save_pivots(run, ipiv);
+  run.outcome.swaps_unsaved =
+      options.output && !options.pivots && !options.json && !options.no_pivoting;
+}
+
+void run_solve(GeneralRun& run) {
+  const GeneralMatrixFile& file = *run.problem.rhs;
+  const Matrix b = run.allocate(file.rows(), file.cols());
+  const Matrix x = run.allocate(run.a.cols(), file.cols());
+  file.load(b);
+  run.outcome.right_hand_sides = b.cols();
+  (run.options.command == Command::LeastSquares ? solve_by_qr : solve_by_lu)(run, b, x);
+  require_finite_solution(x);
+
+  if (run.options.check_solve) {
+    const ProgressBar bar = run.progress("Checking", cubes_of_product(run.a, x));
+    run.outcome.solve_ratio = general_solution_ratio(run.source(), x, b);
+  }
+  if (!run.should_save()) return;
+  // X has a row for each of A's columns.
+  (file.is_vector() ? save_vector : save)(
+      *run.options.output, x, {.rows = run.problem.names.cols, .cols = file.names().cols});
+}
+
+}  // namespace tilesolve::app

@@ -1,0 +1,121 @@
+#include "apps/timed_run.hpp"
+
+#include <fmt/format.h>
+
+#include <algorithm>
+#include <chrono>
+#include <cmath>
+#include <vector>
+
+#include "apps/pictures.hpp"
+
+namespace tilesolve::app {
+namespace {
+
+double median(std::vector<double> values) {
+  std::ranges::sort(values);
+  return (values[(values.size() - 1) / 2] + values[values.size() / 2]) / 2;
+}
+
+Matrix allocate_matrix(Context& context, Index rows, Index cols, Precision precision,
+                       std::optional<Uplo> triangle, Index tile_size) {
+  return triangle ? context.allocate_triangle(rows, precision, *triangle, tile_size)
+                  : context.allocate(rows, cols, precision, tile_size);
+}
+
+}  // namespace
+
+const Options& with_writable_files(const Options& options) {
+  if (options.output) require_writable_matrix_file(*options.output);
+  if (options.pivots) require_writable_matrix_file(*options.pivots);
+  if (options.output && options.pivots &&
+      weakly_canonical(absolute(*options.output)) == weakly_canonical(absolute(*options.pivots))) {
+    throw InvalidArgument("--output and --pivots name the same file");
+  }
+  require_writable_pictures(options);
+  return options;
+}
+
+TimedRun::TimedRun(const Options& its_options, Index rows, Index cols, Precision precision,
+                   std::optional<Uplo> triangle)
+    : options(its_options),
+      context(options.context),
+      a(allocate_matrix(context, rows, cols, precision, triangle, options.tile_size)) {
+  fmt::print(stderr, "Back end: {}\n", context.description());
+  outcome.general = options.general;
+  outcome.m = rows;
+  outcome.n = cols;
+  outcome.tile_size = a.tile_size();
+  outcome.precision = precision;
+  outcome.backend = context.backend();
+  outcome.grid = context.grid();
+}
+
+void TimedRun::warm_up(const Work& work) {
+  if (options.repeat) {
+    load();
+    work.prepare();
+    const ProgressBar bar = progress("Warming up", work.cubes);
+    work.timed();
+  } else if (context.backend() == Backend::Cuda) {
+    constexpr Index largest = 8192;
+    const Index n = std::min({5 * std::min(a.tile_size(), largest), largest, a.rows(), a.cols()});
+    const Matrix small =
+        n == a.rows() && n == a.cols()
+            ? a
+            : allocate_matrix(context, n, n, a.precision(), a.triangle(), a.tile_size());
+    const TestMatrix source(TestMatrix::Kind::Hilbert);
+    a.triangle() ? source.load(*a.triangle(), small) : source.load_columns(0, small);
+    work.warm_up(small);
+  }
+}
+
+void TimedRun::time(const Work& work) {
+  warm_up(work);
+  const Index runs = options.repeat.value_or(1);
+  std::vector<double> times;
+  for (Index run = 1; run <= runs; ++run) {
+    load();
+    work.prepare();
+    context.wait();
+    std::optional<Trace> trace;
+    if (run == runs && wants_pictures(options)) trace.emplace(context);
+
+    const Statistics before = context.statistics();
+    const ProgressBar bar = progress(work.label, work.cubes);
+    const auto start = std::chrono::steady_clock::now();
+    work.timed();
+    times.push_back(
+        std::chrono::duration<double>(std::chrono::steady_clock::now() - start).count());
+
+    outcome.tasks = context.statistics().tasks - before.tasks;
+    outcome.bytes_copied = context.statistics().bytes_copied - before.bytes_copied;
+    if (trace) write_pictures(options, *trace);
+  }
+  outcome.routine = work.routine;
+  outcome.flops = flops_in(work.cubes);
+  outcome.seconds = median(times);
+}
+
+// A complex operation is four real ones.
+double TimedRun::flops_in(double cubes) const {
+  return cubes * std::pow(a.cols(), 3) * (is_complex(a.precision()) ? 4 : 1);
+}
+
+ProgressBar TimedRun::progress(const char* label, double cubes) const {
+  return {label, [this, start = context.completed_flops(), total = std::max(flops_in(cubes), 1.0)] {
+            return (context.completed_flops() - start) / total;
+          }};
+}
+
+Matrix TimedRun::allocate(Index rows, Index cols) {
+  return context.allocate(rows, cols, a.precision(), a.tile_size());
+}
+
+Matrix TimedRun::identity() {
+  Matrix result = allocate(a.rows(), a.rows());
+  laset(0, 1, result);
+  return result;
+}
+
+}  // namespace tilesolve::app
