@@ -8,7 +8,9 @@ add_executable(tilesolve_tests
   executors/trace_test.cpp kernels/large_tiles_test.cpp placement/placement_test.cpp
   support/cases.cpp support/dense.cpp support/files.cpp support/guarded_executor.cpp
   support/machine.cpp)
-target_sources(tilesolve_tests PRIVATE api/lu_test.cpp api/qr_test.cpp)
+target_sources(tilesolve_tests PRIVATE
+  api/general_checks_test.cpp api/lu_test.cpp api/qr_test.cpp apps/general_test.cpp
+  placement/panels_test.cpp)
 target_link_libraries(tilesolve_tests PRIVATE
   tilesolve_internal GTest::gmock_main nlohmann_json::nlohmann_json
   PkgConfig::LAPACKE PkgConfig::OpenBLAS)

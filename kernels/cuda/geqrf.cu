@@ -148,19 +148,19 @@ class QrStrip {
 
   __device__ void sum_products(int j) const {
     const int diagonal_post = post_at(j + 1, gridDim.x);
+    auto* diagonal_row = reinterpret_cast<double*>(shared_.diagonal_row);
     if (thread() == j) {
 #pragma unroll
-      for (int index = 0; index < warp_size; ++index) {
-        board_.post(diagonal_post + index,
-                    __double_as_longlong(part_of(row_[index / parts], index)));
-      }
+      for (int col = 0; col < most_columns; ++col) shared_.diagonal_row[col] = row_[col];
     }
+    __syncwarp();
+    if (thread() < warp_size)
+      board_.post(diagonal_post + lane(), __double_as_longlong(diagonal_row[lane()]));
     const Wide x = thread() > j ? conjugated(row_[0]) : Wide(0);
     fold_over_rows(
         j + 1, [&](int index) { return part_of(x * row_[index / parts], index); }, Sum());
-    if (warp() == 0)
-      reinterpret_cast<double*>(shared_.diagonal_row)[lane()] =
-          __longlong_as_double(board_.await(diagonal_post + lane()));
+    if (warp() == 0 && blockIdx.x > 0)
+      diagonal_row[lane()] = __longlong_as_double(board_.await(diagonal_post + lane()));
     __syncwarp();
   }
 

@@ -1,7 +1,5 @@
 #include <cooperative_groups/reduce.h>
 
-#include <cstring>
-
 #include "kernels/column.hpp"
 #include "kernels/cuda/board.cuh"
 #include "kernels/cuda/visit.cuh"
@@ -52,6 +50,7 @@ class LuStrip {
   struct Shared {
     Claim claims[strip_warps];
     Claim pivots[Width];
+    alignas(16) Word best_row[row_words];  // of this block
     alignas(16) Word pivot_row[row_words];
   };
 
@@ -99,15 +98,15 @@ class LuStrip {
     if (lane() == 0) shared_.claims[threadIdx.x / warp_size] = of_warp;
     __syncthreads();
     const Claim best = best_in_warp(shared_.claims[lane() % strip_warps]);
+    if (best.thread() / warp_size != thread() / warp_size) return;
+    if (lane() < 2)
+      board_.post(claim_at(j, blockIdx.x) + lane(), lane() == 0 ? best.size : best.where);
     if (best.thread() == thread()) {
-      board_.post(claim_at(j, blockIdx.x), best.size);
-      board_.post(claim_at(j, blockIdx.x) + 1, best.where);
-      Word words[row_words];
-      memcpy(words, row_, sizeof(words));
 #pragma unroll
-      for (int i = 0; i < row_words; ++i) board_.post(row_at(j, blockIdx.x) + i, words[i]);
+      for (int col = 0; col < Width; ++col) reinterpret_cast<T*>(shared_.best_row)[col] = row_[col];
     }
     __syncwarp();
+    if (lane() < row_words) board_.post(row_at(j, blockIdx.x) + lane(), shared_.best_row[lane()]);
   }
 
   __device__ void fetch_pivot_row(int j) {

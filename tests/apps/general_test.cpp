@@ -1,7 +1,8 @@
+#include "tests/support/general.hpp"
+
 #include <cmath>
 
 #include "tests/apps/command.hpp"
-#include "tests/support/general.hpp"
 #include "tests/support/machine.hpp"
 
 namespace tilesolve::testing {
@@ -13,7 +14,8 @@ using ::testing::Not;
 class GeneralCommands : public OnEachBackend {
  protected:
   static Finished run(const std::string& arguments) {
-    return run_built("tilesolve", arguments + (GetParam() == Backend::Cuda ? " --backend cuda" : " --backend cpu"));
+    return run_built("tilesolve", arguments + (GetParam() == Backend::Cuda ? " --backend cuda"
+                                                                           : " --backend cpu"));
   }
 
   static nlohmann::json passing(const std::string& arguments) {
@@ -25,7 +27,8 @@ class GeneralCommands : public OnEachBackend {
 
   static Dense values_in(const std::string& path) {
     const GeneralMatrixFile file(path);
-    const Matrix a = Context({.backend = Backend::Cpu}).allocate(file.rows(), file.cols(), Precision::ComplexDouble);
+    const Matrix a = Context({.backend = Backend::Cpu})
+                         .allocate(file.rows(), file.cols(), Precision::ComplexDouble);
     file.load(a);
     return download(a);
   }
@@ -34,7 +37,8 @@ class GeneralCommands : public OnEachBackend {
   static void expect_values(const std::string& path, const std::vector<double>& expected) {
     const Dense found = values_in(path);
     ASSERT_EQ(found.values.size(), expected.size());
-    for (std::size_t i = 0; i < expected.size(); ++i) EXPECT_LT(std::abs(found.values[i] - expected[i]), 1e-14) << i;
+    for (std::size_t i = 0; i < expected.size(); ++i)
+      EXPECT_LT(std::abs(found.values[i] - expected[i]), 1e-14) << i;
   }
 
   ScratchFolder folder;
@@ -45,7 +49,8 @@ class GeneralCommands : public OnEachBackend {
 RUN_ON_EACH_BACKEND(GeneralCommands);
 
 TEST_P(GeneralCommands, InvertExchangesTheNames) {
-  const auto json = passing(fmt::format("invert --general --input {} --nb 2 --rcond --check full --output {}", input, output));
+  const auto json = passing(fmt::format(
+      "invert --general --input {} --nb 2 --rcond --check full --output {}", input, output));
   expect_values(output, {0, 0.5, -0.5, 0.25, 0, -0.5, 0, 0, 1});
   const Names names = GeneralMatrixFile(output).names();
   EXPECT_THAT(names.rows, ::testing::ElementsAre("x", "y", "z"));
@@ -59,28 +64,33 @@ TEST_P(GeneralCommands, InvertExchangesTheNames) {
 TEST_P(GeneralCommands, FactorSavesLapacksStorageAndPivots) {
   const std::string command = fmt::format("factor --general --input {} --output {}", input, output);
   const std::string pivots = folder.path("ipiv.npy");
-  EXPECT_EQ(passing(command + " --check full --pivots " + pivots).at("ipiv"), (std::vector{2, 2, 3}));
+  EXPECT_EQ(passing(command + " --check full --pivots " + pivots).at("ipiv"),
+            (std::vector{2, 2, 3}));
   expect_values(output, {4, 0, 0.5, 0, 2, 0.5, 0, 0, 1});
   expect_values(pivots, {2, 2, 3});
   EXPECT_THAT(run(command).err, HasSubstr("--pivots FILE saves the swaps"));
 
-  const auto wide = passing("factor --general --input " + folder.write("wide.csv", "1,5,2\n4,7,9\n"));
+  const auto wide =
+      passing("factor --general --input " + folder.write("wide.csv", "1,5,2\n4,7,9\n"));
   EXPECT_EQ(wide.at("m"), 2);
   EXPECT_EQ(wide.at("n"), 3);
   EXPECT_TRUE(wide.at("logdet").is_null());
 }
 
 TEST_P(GeneralCommands, SolveNamesXAfterTheColumns) {
-  const std::string command = fmt::format("solve --general --input {} --output {} --rhs ", input, output);
+  const std::string command =
+      fmt::format("solve --general --input {} --output {} --rhs ", input, output);
   passing(command + folder.write("b.csv", "id,trait\np,4\nq,4\nr,7\n"));
   expect_values(output, {1, 2, 3});
   EXPECT_THAT(GeneralMatrixFile(output).names().rows, ::testing::ElementsAre("x", "y", "z"));
-  expect_refusal(run(command + folder.write("b.csv", "id,trait\nq,4\np,4\nr,7\n")), 2, "the matrix's order");
+  expect_refusal(run(command + folder.write("b.csv", "id,trait\nq,4\np,4\nr,7\n")), 2,
+                 "the matrix's order");
 }
 
 TEST_P(GeneralCommands, LstsqFitsALineAndFindsTheShortestSolution) {
   const auto lstsq = [&](const char* a, const char* b) {
-    return passing(fmt::format("lstsq --input {} --rhs {} --output {}", folder.write("design.csv", a), folder.write("y.csv", b), output));
+    return passing(fmt::format("lstsq --input {} --rhs {} --output {}",
+                               folder.write("design.csv", a), folder.write("y.csv", b), output));
   };
   EXPECT_NEAR(lstsq("1,-1\n1,0\n1,1\n", "1\n5\n3\n").at("residual_norm"), std::sqrt(6), 1e-14);
   expect_values(output, {3, 1});
@@ -94,30 +104,40 @@ TEST_P(GeneralCommands, LstsqFitsALineAndFindsTheShortestSolution) {
 TEST_P(GeneralCommands, GiveStatusThreeAndTheColumn) {
   const std::string singular = folder.write("s.csv", "1,2,5\n2,4,1\n4,8,3\n");
   const std::string rhs = " --rhs " + folder.write("b.csv", "1\n2\n3\n");
-  for (const std::string& command : std::vector<std::string>{"invert --general", "factor --general", "solve --general" + rhs, "lstsq" + rhs}) {
-    const Finished finished = run(fmt::format("{} --input {} --json --output {}", command, singular, output));
+  for (const std::string& command : std::vector<std::string>{
+           "invert --general", "factor --general", "solve --general" + rhs, "lstsq" + rhs}) {
+    const Finished finished =
+        run(fmt::format("{} --input {} --json --output {}", command, singular, output));
     EXPECT_EQ(finished.status, 3) << command;
     EXPECT_THAT(finished.err, HasSubstr("column 2"));
     EXPECT_EQ(finished.json().at("info"), 2);
     EXPECT_FALSE(std::filesystem::exists(output));
   }
-  EXPECT_THAT(run("invert --general --no-pivoting --input " + input).err, HasSubstr("needs pivoting"));
+  EXPECT_THAT(run("invert --general --no-pivoting --input " + input).err,
+              HasSubstr("needs pivoting"));
 }
 
 TEST_P(GeneralCommands, RunOnGeneratedMatricesInEachPrecisionAndUnderABudget) {
   for (const char precision : {'s', 'd', 'c', 'z'}) {
-    const auto json = passing(fmt::format("invert 300 64 --general --matrix unsymmetric --precision {} --device-memory 400K", precision));
+    const auto json = passing(fmt::format(
+        "invert 300 64 --general --matrix unsymmetric --precision {} --device-memory 400K",
+        precision));
     EXPECT_LT(json.at("potri_ratio"), 5);
     EXPECT_EQ(json.at("sign").is_array(), precision == 'c' || precision == 'z');
   }
-  EXPECT_NEAR(passing("factor 100 32 --general --no-pivoting").at("logdet"), passing("factor 100 32").at("logdet"), 1e-10);
+  EXPECT_NEAR(passing("factor 100 32 --general --no-pivoting").at("logdet"),
+              passing("factor 100 32").at("logdet"), 1e-10);
 }
 
 TEST_P(GeneralCommands, FailTheCheckWhereNoPivotingIsUnstable) {
   const std::string tiny_pivot = folder.write("t.csv", "1e-14,0.3,0.7\n0.9,0.1,0.2\n0.3,0.8,0.6\n");
   const std::string rhs = " --rhs " + folder.write("b.csv", "1\n2\n3\n");
   for (const std::string& command : std::vector<std::string>{"invert", "factor", "solve" + rhs}) {
-    EXPECT_EQ(run(fmt::format("{} --general --no-pivoting --input {} --output {}", command, tiny_pivot, output)).status, 1) << command;
+    EXPECT_EQ(run(fmt::format("{} --general --no-pivoting --input {} --output {}", command,
+                              tiny_pivot, output))
+                  .status,
+              1)
+        << command;
     EXPECT_FALSE(std::filesystem::exists(output));
   }
 }
@@ -130,8 +150,10 @@ TEST_P(GeneralCommands, RefuseWhatDoesNotGoTogether) {
   expect_refusal(run("factor --no-pivoting"), 2, "--general");
   expect_refusal(run("invert --matrix unsymmetric"), 2, "--general");
   expect_refusal(run("lstsq --rhs " + input), 2, "--input");
-  expect_refusal(run(fmt::format("lstsq --input {0} --rhs {0}", tall)), 2, "may be column names or values");
-  expect_refusal(run("invert --general --input " + folder.write("row.csv", "1,2,5\n")), 2, "not square");
+  expect_refusal(run(fmt::format("lstsq --input {0} --rhs {0}", tall)), 2,
+                 "may be column names or values");
+  expect_refusal(run("invert --general --input " + folder.write("row.csv", "1,2,5\n")), 2,
+                 "not square");
   EXPECT_THAT(run("invert --input " + input).err, HasSubstr("give --general"));
 }
 
@@ -148,21 +170,29 @@ TEST_P(GeneralCommands, SolveThePublicMatricesToLapacksResiduals) {
       upload(random_matrix(random, a.rows, 3, Precision::Double), b);
       save(rhs = folder.path("b.npy"), b);
     }
-    const auto json = passing(fmt::format("{} --input {} --rhs {} --nb 128 --output {}", a.rows == a.cols ? "solve --general" : "lstsq", (home / name).string(), rhs, output));
+    const auto json = passing(fmt::format("{} --input {} --rhs {} --nb 128 --output {}",
+                                          a.rows == a.cols ? "solve --general" : "lstsq",
+                                          (home / name).string(), rhs, output));
     const Dense b = values_in(rhs);
     Dense factors = a;
     Dense solution = b;
     if (a.rows == a.cols) {
       std::vector<int> ipiv(a.rows);
-      LAPACKE_zgesv(LAPACK_COL_MAJOR, a.n(), b.n(), factors.values.data(), a.ld(), ipiv.data(), solution.values.data(), b.ld());
+      LAPACKE_zgesv(LAPACK_COL_MAJOR, a.n(), b.n(), factors.values.data(), a.ld(), ipiv.data(),
+                    solution.values.data(), b.ld());
       const double ratio = getrs_ratio(Op::NoTrans, a, values_in(output), b, Precision::Double);
-      EXPECT_LT(ratio, std::max(1.0, 3 * getrs_ratio(Op::NoTrans, a, solution, b, Precision::Double))) << name;
+      EXPECT_LT(ratio,
+                std::max(1.0, 3 * getrs_ratio(Op::NoTrans, a, solution, b, Precision::Double)))
+          << name;
       continue;
     }
-    LAPACKE_zgels(LAPACK_COL_MAJOR, 'N', a.m(), a.n(), 1, factors.values.data(), a.ld(), solution.values.data(), b.ld());
-    EXPECT_NEAR(json.at("residual_norm"), cblas_dznrm2(a.m() - a.n(), &solution(a.cols, 0), 1), 1e-11);
+    LAPACKE_zgels(LAPACK_COL_MAJOR, 'N', a.m(), a.n(), 1, factors.values.data(), a.ld(),
+                  solution.values.data(), b.ld());
+    EXPECT_NEAR(json.at("residual_norm"), cblas_dznrm2(a.m() - a.n(), &solution(a.cols, 0), 1),
+                1e-11);
     // Its condition number is 166.
-    EXPECT_TRUE(agree(values_in(output), trapezoid(Part::Full, solution, a.cols, 1), Part::Full, Precision::Double, 5 * 166));
+    EXPECT_TRUE(agree(values_in(output), trapezoid(Part::Full, solution, a.cols, 1), Part::Full,
+                      Precision::Double, 5 * 166));
   }
 }
 

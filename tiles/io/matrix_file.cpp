@@ -36,7 +36,7 @@ void load_general(Reader& reader, Index first, const Matrix& panel) {
 
 std::unique_ptr<Reader> open_square(const std::filesystem::path& path, bool hermitian) {
   auto reader = open_reader(
-      path, {.square = true, .hermitian = hermitian, .room = detail::free_host_bytes()});
+      path, {.square = true, .room = detail::free_host_bytes(), .hermitian = hermitian});
   const Header& header = reader->header();
   if (header.rows != header.cols) {
     refuse(path, fmt::format("the matrix is {} x {}, not square", header.rows, header.cols));

@@ -33,11 +33,12 @@ struct Header {
 /// What the caller knows before a file is opened.
 struct Expectation {
   bool square = false;
-  /// Of a square matrix: its rows and columns stand for the same things, in the same order.
-  bool hermitian = true;
+  
   std::optional<Index> rows{};
   /// The most bytes in which to hold parsed text.
   std::size_t room = 0;
+  /// Of a square matrix: its rows and columns stand for the same things, in the same order.
+  bool hermitian = true;
 };
 
 /// The entries of a file, in any order. A patch's columns are the file's lines, so it shows the
