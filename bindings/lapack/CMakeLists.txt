@@ -1,7 +1,7 @@
 add_library(tilesolve_lapack_worker MODULE worker.cpp)
 target_link_libraries(tilesolve_lapack_worker PRIVATE tilesolve)
 
-add_library(tilesolve_lapack SHARED linkage.cpp routines.cpp settings.cpp)
+add_library(tilesolve_lapack SHARED arguments.cpp linkage.cpp routines.cpp settings.cpp)
 add_library(tilesolve::lapack ALIAS tilesolve_lapack)
 target_link_libraries(tilesolve_lapack PRIVATE ${CMAKE_DL_LIBS})
 target_compile_definitions(tilesolve_lapack PRIVATE

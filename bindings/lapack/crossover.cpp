@@ -7,6 +7,7 @@
 #include <chrono>
 #include <complex>
 #include <cstdio>
+#include <random>
 #include <stdexcept>
 #include <string>
 #include <vector>
@@ -32,6 +33,33 @@ class Timer {
       call(name, "L", &n_, &nrhs, a_.data(), &n_, b_.data(), &n_, &info_, flag_length);
     });
   }
+  double getrf() {
+    return best_of_general(
+        0, [&] { call("getrf", &n_, &n_, a_.data(), &n_, ipiv_.data(), &info_); }, false);
+  }
+  double getrs(int nrhs) {
+    return best_of_general(nrhs, [&] {
+      call("getrs", "N", &n_, &nrhs, a_.data(), &n_, ipiv_.data(), b_.data(), &n_, &info_,
+           flag_length);
+    });
+  }
+  double gesv(int nrhs) {
+    return best_of_general(
+        nrhs,
+        [&] { call("gesv", &n_, &nrhs, a_.data(), &n_, ipiv_.data(), b_.data(), &n_, &info_); },
+        false);
+  }
+  double getri() {
+    std::vector<T> work(1);
+    int lwork = -1;
+    const auto invert = [&] {
+      call("getri", &n_, a_.data(), &n_, ipiv_.data(), work.data(), &lwork, &info_);
+    };
+    invert();
+    lwork = static_cast<int>(std::real(work[0]));
+    work.resize(lwork);
+    return best_of_general(0, invert);
+  }
 
  private:
   static constexpr std::size_t flag_length = 1;
@@ -43,15 +71,36 @@ class Timer {
     if (info_ != 0) throw std::runtime_error(name + " gave info " + std::to_string(info_));
   }
 
-  // In milliseconds. The matrix serves both as positive definite and as a factor.
+  // Nearly every row is swapped, as in a random matrix: by ipiv, or by shuffling A's columns.
+  template <class Call>
+  double best_of_general(int nrhs, Call call, bool is_factored = true) {
+    return best_of(nrhs, call, [&] {
+      std::mt19937 random(n_);
+      ipiv_.resize(n_);
+      for (int i = 0; i < n_; ++i) {
+        ipiv_[i] = std::uniform_int_distribution(i + 1, n_)(random);
+        if (is_factored) continue;
+        const auto column = [&](std::ptrdiff_t j) { return a_.begin() + j * n_; };
+        if (ipiv_[i] != i + 1) std::swap_ranges(column(i), column(i + 1), column(ipiv_[i] - 1));
+      }
+    });
+  }
+
   template <class Call>
   double best_of(int nrhs, Call call) {
+    return best_of(nrhs, call, [] {});
+  }
+
+  // In milliseconds. The matrix serves both as positive definite and as factors.
+  template <class Call, class Prepare>
+  double best_of(int nrhs, Call call, Prepare prepare) {
     const auto n = static_cast<std::size_t>(n_);
     double best = 1e300;
     for (int run = 0; run < (n <= 2048 ? 4 : 2); ++run) {
       a_.assign(n * n, T(0.5F / static_cast<float>(n)));
       for (std::size_t i = 0; i < n; ++i) a_[i * (n + 1)] = 1;
       b_.assign(n * nrhs, 1);
+      prepare();
       const auto start = std::chrono::steady_clock::now();
       call();
       const std::chrono::duration<double, std::milli> time =
@@ -66,6 +115,7 @@ class Timer {
   int n_;
   int info_ = 0;
   std::vector<T> a_, b_;
+  std::vector<int> ipiv_;
 };
 
 template <class T>
@@ -85,7 +135,11 @@ void compare(void* ours, void* system, char letter, int n) {
   row("posv", 1, [](Timer<T>& timer) { return timer.solver("posv", 1); });
   for (const int nrhs : {1, 16, 128, 1024}) {
     row("potrs", nrhs, [&](Timer<T>& timer) { return timer.solver("potrs", nrhs); });
+    row("getrs", nrhs, [&](Timer<T>& timer) { return timer.getrs(nrhs); });
   }
+  row("getrf", 0, [](Timer<T>& timer) { return timer.getrf(); });
+  row("getri", 0, [](Timer<T>& timer) { return timer.getri(); });
+  row("gesv", 1, [](Timer<T>& timer) { return timer.gesv(1); });
 }
 
 }  // namespace

@@ -96,7 +96,7 @@ void* load_worker() {
 }  // namespace
 
 void* system_routine(const Request& request) {
-  static std::array<std::array<std::atomic<void*>, 6>, 4> known{};
+  static std::array<std::array<std::atomic<void*>, routine_names.size()>, 4> known{};
   auto& routine = known[static_cast<int>(request.precision)][static_cast<int>(request.routine)];
   if (routine == nullptr) {
     auto symbol = name_of(request);

@@ -1,28 +1,42 @@
 #pragma once
 
+#include <algorithm>
 #include <array>
 
 #include "tilesolve/types.hpp"
 
 namespace tilesolve::lapack {
 
-enum class Routine { potrf, potrs, posv, potri, trtri, lauum };
+enum class Routine { potrf, potrs, posv, potri, trtri, lauum, getrf, getrs, gesv, getri };
+inline constexpr std::array routine_names{"potrf", "potrs", "posv",  "potri", "trtri",
+                                          "lauum", "getrf", "getrs", "gesv",  "getri"};
 
 /// One call's arguments. Those that its routine lacks keep their defaults.
 struct Request {
   Routine routine;
   Precision precision;
-  char uplo;
+  char uplo = 'L';
   char diag = 'N';
+  char trans = 'N';
   int n;
+  int m = n;
   int nrhs = 0;
   void* a;
   int lda;
+  int* ipiv = nullptr;
   void* b = nullptr;
   int ldb = 0;
+  void* work = nullptr;
+  int lwork = 0;
 
+  [[nodiscard]] int order() const { return std::min(m, n); }
+  [[nodiscard]] bool is_general() const { return routine >= Routine::getrf; }
+  [[nodiscard]] bool is_query() const { return lwork == -1; }
+  [[nodiscard]] bool only_solves() const {
+    return routine == Routine::potrs || routine == Routine::getrs;
+  }
   [[nodiscard]] bool solves() const {
-    return routine == Routine::potrs || routine == Routine::posv;
+    return only_solves() || routine == Routine::posv || routine == Routine::gesv;
   }
 };
 
@@ -35,9 +49,8 @@ constexpr char upper_case(char letter) {
 
 /// Like "dpotrf", padded with zeros.
 constexpr std::array<char, 8> name_of(const Request& request) {
-  constexpr std::array routines{"potrf", "potrs", "posv", "potri", "trtri", "lauum"};
   std::array<char, 8> name{"sdcz"[static_cast<int>(request.precision)]};
-  const char* routine = routines[static_cast<int>(request.routine)];
+  const char* routine = routine_names[static_cast<int>(request.routine)];
   for (int i = 0; routine[i] != '\0'; ++i) name[i + 1] = routine[i];
   return name;
 }

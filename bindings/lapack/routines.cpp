@@ -2,6 +2,7 @@
 #include <cstddef>
 #include <cstdio>
 
+#include "bindings/lapack/arguments.hpp"
 #include "bindings/lapack/linkage.hpp"
 #include "bindings/lapack/request.hpp"
 #include "bindings/lapack/settings.hpp"
@@ -9,26 +10,26 @@
 namespace tilesolve::lapack {
 namespace {
 
-// Counted from 1, or 0 if all are good.
-int first_bad_argument(const Request& request) {
-  const auto is_either = [](char flag, char one, char other) {
-    return upper_case(flag) == one || upper_case(flag) == other;
-  };
-  const bool has_diag = request.routine == Routine::trtri;
-  const int least_ld = std::max(request.n, 1);
-  if (!is_either(request.uplo, 'L', 'U')) return 1;
-  if (!is_either(request.diag, 'N', 'U')) return 2;
-  if (request.n < 0) return has_diag ? 3 : 2;
-  if (request.nrhs < 0) return 3;
-  if (request.lda < least_ld) return has_diag || request.solves() ? 5 : 4;
-  if (request.solves() && request.ldb < least_ld) return 7;
-  return 0;
+// For where the defaults come from, see docs/lapack.md.
+bool is_large(const Request& request) {
+  const bool is_bound_by_the_bus = request.only_solves() && request.nrhs < 1024;
+  return request.order() >= settings().min_n.value_or(is_bound_by_the_bus ? 4096 : 2048);
 }
 
-// The defaults are measured: see docs/lapack.md.
-bool is_large(const Request& request) {
-  const bool is_bound_by_the_bus = request.routine == Routine::potrs && request.nrhs < 1024;
-  return request.n >= settings().min_n.value_or(is_bound_by_the_bus ? 4096 : 2048);
+// We use none, but a call that is handed over is slow without room for the reference's blocks.
+void advise_workspace(const Request& request) {
+  constexpr Index block_size = 64;
+  constexpr Index most = 1 << 30;  // as a float too, it fits an int
+  const Index size = std::clamp<Index>(block_size * request.n, 1, most);
+  const auto store = [&]<class Real>(Real value) {
+    auto* parts = static_cast<Real*>(request.work);
+    parts[0] = value;
+    if (is_complex(request.precision)) parts[1] = 0;
+  };
+  if (request.precision == Precision::Single || request.precision == Precision::ComplexSingle) {
+    return store(static_cast<float>(size));
+  }
+  store(static_cast<double>(size));
 }
 
 // Returns false to leave the call to the system's LAPACK.
@@ -38,9 +39,14 @@ bool serve(const Request& request, int& info) {
     report_bad_argument(request, -info);
     return true;
   }
-  if (request.n == 0 || (request.routine == Routine::potrs && request.nrhs == 0)) return true;
-  const auto work = is_large(request) ? find_worker() : nullptr;
-  return work != nullptr && work(request, settings(), info);
+  const bool is_empty = request.order() == 0 || (request.only_solves() && request.nrhs == 0);
+  if (!is_empty && !is_large(request)) return false;
+  if (!is_empty && !request.is_query()) {
+    const auto work = find_worker();
+    if (work == nullptr || !work(request, settings(), info)) return false;
+  }
+  if (request.routine == Routine::getri) advise_workspace(request);
+  return true;
 }
 
 template <class... Arguments>
@@ -77,7 +83,36 @@ constexpr std::size_t flag_length = 1;
              info, uplo, n, nrhs, a, lda, b, ldb, info, flag_length);                             \
   }
 
+#define TILESOLVE_GENERAL(letter, type)                                                           \
+  extern "C" TILESOLVE_API void letter##getrf_(const int* m, const int* n, void* a,               \
+                                               const int* lda, int* ipiv, int* info) {            \
+    dispatch({.routine = Routine::getrf, .precision = Precision::type, .n = *n, .m = *m, .a = a,  \
+              .lda = *lda, .ipiv = ipiv},                                                         \
+             info, m, n, a, lda, ipiv, info);                                                     \
+  }                                                                                               \
+  extern "C" TILESOLVE_API void letter##getrs_(const char* trans, const int* n, const int* nrhs,  \
+                                               void* a, const int* lda, int* ipiv, void* b,       \
+                                               const int* ldb, int* info) {                       \
+    dispatch({.routine = Routine::getrs, .precision = Precision::type, .trans = *trans, .n = *n,  \
+              .nrhs = *nrhs, .a = a, .lda = *lda, .ipiv = ipiv, .b = b, .ldb = *ldb},             \
+             info, trans, n, nrhs, a, lda, ipiv, b, ldb, info, flag_length);                      \
+  }                                                                                               \
+  extern "C" TILESOLVE_API void letter##gesv_(const int* n, const int* nrhs, void* a,             \
+                                              const int* lda, int* ipiv, void* b, const int* ldb, \
+                                              int* info) {                                        \
+    dispatch({.routine = Routine::gesv, .precision = Precision::type, .n = *n, .nrhs = *nrhs,     \
+              .a = a, .lda = *lda, .ipiv = ipiv, .b = b, .ldb = *ldb},                            \
+             info, n, nrhs, a, lda, ipiv, b, ldb, info);                                          \
+  }                                                                                               \
+  extern "C" TILESOLVE_API void letter##getri_(const int* n, void* a, const int* lda, int* ipiv,  \
+                                               void* work, const int* lwork, int* info) {         \
+    dispatch({.routine = Routine::getri, .precision = Precision::type, .n = *n, .a = a,           \
+              .lda = *lda, .ipiv = ipiv, .work = work, .lwork = *lwork},                          \
+             info, n, a, lda, ipiv, work, lwork, info);                                           \
+  }
+
 #define TILESOLVE_ROUTINES(letter, type)                                                          \
+  TILESOLVE_GENERAL(letter, type)                                                                 \
   TILESOLVE_ON_TRIANGLE(letter, type, potrf)                                                      \
   TILESOLVE_ON_TRIANGLE(letter, type, potri)                                                      \
   TILESOLVE_ON_TRIANGLE(letter, type, lauum)                                                      \

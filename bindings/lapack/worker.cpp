@@ -1,125 +1,38 @@
 #include "bindings/lapack/worker.hpp"
 
-#include <algorithm>
+#include <array>
 #include <atomic>
 #include <cfenv>
 #include <chrono>
-#include <cmath>
 #include <cstdio>
 #include <cstdlib>
-#include <limits>
 #include <mutex>
 #include <optional>
 #include <utility>
 
+#include "bindings/lapack/general_call.hpp"
+#include "bindings/lapack/triangle_call.hpp"
 #include "tilesolve/errors.hpp"
-#include "tilesolve/routines.hpp"
 
 namespace tilesolve::lapack {
 namespace {
 
-template <Element T>
-class Call {
- public:
-  explicit Call(const Request& request)
-      : request_(request), uplo_(upper_case(request.uplo) == 'L' ? Uplo::Lower : Uplo::Upper) {}
-
-  /// Returns `info`, or nothing for a matrix that LAPACK accepts and the library does not.
-  std::optional<int> run(Context& context, Index tile_size) const {
-    const Matrix a = context.wrap(&at(0, 0), request_.n, request_.n, request_.lda, tile_size);
-    const auto b = [&] {
-      return context.wrap(rhs(0), request_.n, request_.nrhs, request_.ldb, tile_size);
-    };
-    switch (request_.routine) {
-      case Routine::potrf:
-        return factor(context, [&] { potrf(uplo_, a); });
-      case Routine::posv:
-        return factor(context, [&] { posv(uplo_, a, b()); });
-      case Routine::potri:
-        return invert(context, [&] { potri(uplo_, a); });
-      case Routine::trtri:
-        return invert(context, [&] { trtri(uplo_, diag(), a); });
-      case Routine::potrs:
-        potrs(uplo_, a, b());
-        break;
-      case Routine::lauum:
-        lauum(uplo_, a);
-        break;
-    }
-    context.wait();
-    return 0;
-  }
-
-  /// Fills the results with NaN, since many programs do not look at `info`.
-  void spoil() const {
-    const T nan(std::numeric_limits<float>::quiet_NaN());
-    for (Index j = 0; j < request_.nrhs; ++j) std::fill_n(rhs(j), request_.n, nan);
-    if (request_.routine == Routine::potrs) return;
-    const Index skipped = diag() == Diag::Unit ? 1 : 0;
-    for (Index j = 0; j < request_.n; ++j) {
-      for (Index i = j + skipped; i < request_.n; ++i) {
-        (uplo_ == Uplo::Lower ? at(i, j) : at(j, i)) = nan;
-      }
-    }
-  }
-
- private:
-  [[nodiscard]] T& at(Index i, Index j) const {
-    return static_cast<T*>(request_.a)[i + j * request_.lda];
-  }
-  [[nodiscard]] T* rhs(Index j) const { return static_cast<T*>(request_.b) + j * request_.ldb; }
-  [[nodiscard]] Diag diag() const {
-    return upper_case(request_.diag) == 'U' ? Diag::Unit : Diag::NonUnit;
-  }
-
-  template <class Start>
-  [[nodiscard]] std::optional<int> factor(const Context& context, Start start) const {
-    for (Index i = 0; i < request_.n; ++i) {
-      if (std::real(at(i, i)) == std::numeric_limits<double>::infinity()) return std::nullopt;
-    }
-    try {
-      start();
-      context.wait();
-    } catch (const NotPositiveDefinite& error) {
-      return static_cast<int>(error.info());
-    }
-    return 0;
-  }
-
-  template <class Start>
-  [[nodiscard]] std::optional<int> invert(const Context& context, Start start) const {
-    if (diag() == Diag::NonUnit) {
-      for (int i = 0; i < request_.n; ++i) {
-        if (at(i, i) == T(0)) return i + 1;
-      }
-      for (int i = 0; i < request_.n; ++i) {
-        if (!std::isfinite(std::abs(at(i, i)))) return std::nullopt;
-      }
-    }
-    start();
-    try {
-      context.wait();
-    } catch (const Singular&) {
-      // The inverse has overflowed, which is no error in LAPACK.
-    }
-    return 0;
-  }
-
-  const Request& request_;
-  Uplo uplo_;
-};
-
 template <class Visitor>
-auto with_call(const Request& request, Visitor visit) {
+auto with_call(const Request& request, Context& context, Index tile_size, Visitor visit) {
+  const auto in_type_of = [&]<class T>(T /*entry*/) {
+    const Arrays<T> arrays(request, context, tile_size);
+    return request.is_general() ? visit(GeneralCall<T>(request, arrays))
+                                : visit(TriangleCall<T>(request, arrays));
+  };
   switch (request.precision) {
     case Precision::Single:
-      return visit(Call<float>(request));
+      return in_type_of(float{});
     case Precision::Double:
-      return visit(Call<double>(request));
+      return in_type_of(double{});
     case Precision::ComplexSingle:
-      return visit(Call<std::complex<float>>(request));
+      return in_type_of(std::complex<float>{});
     default:
-      return visit(Call<std::complex<double>>(request));
+      return in_type_of(std::complex<double>{});
   }
 }
 
@@ -150,8 +63,8 @@ class Worker {
     const auto began = std::chrono::steady_clock::now();
     const Index tasks_before = context_->statistics().tasks;
     try {
-      const auto info = with_call(
-          request, [&](const auto& call) { return call.run(*context_, settings.tile_size); });
+      const auto info = with_call(request, *context_, settings.tile_size,
+                                  [](const auto& call) { return call.run(); });
       if (info && settings.verbose) log(request, *info, std::chrono::steady_clock::now() - began);
       return info;
     } catch (const std::exception& error) {
@@ -193,18 +106,26 @@ class Worker {
     }
   }
 
-  static int give_up(const Request& request, const std::exception& error) {
+  [[nodiscard]] int give_up(const Request& request, const std::exception& error) const {
     std::fprintf(stderr, "tilesolve: %s failed part way, and its result is NaN: %s\n",
                  name_of(request).data(), error.what());
-    with_call(request, [](const auto& call) { call.spoil(); });
+    with_call(request, *context_, 0, [](const auto& call) { call.spoil(); });
     return failure_info;
   }
 
   void log(const Request& request, int info, std::chrono::duration<double, std::milli> time) const {
+    std::array<char, 24> first{};  // the argument that comes before n
+    if (!request.is_general()) {
+      std::snprintf(first.data(), first.size(), " uplo=%c", request.uplo);
+    } else if (request.routine == Routine::getrs) {
+      std::snprintf(first.data(), first.size(), " trans=%c", request.trans);
+    } else if (request.routine == Routine::getrf) {
+      std::snprintf(first.data(), first.size(), " m=%d", request.m);
+    }
     std::array<char, 24> nrhs{};
     if (request.solves()) std::snprintf(nrhs.data(), nrhs.size(), " nrhs=%d", request.nrhs);
-    std::fprintf(stderr, "tilesolve: %s uplo=%c n=%d%s info=%d on %s in %.3f ms\n",
-                 name_of(request).data(), request.uplo, request.n, nrhs.data(), info,
+    std::fprintf(stderr, "tilesolve: %s%s n=%d%s info=%d on %s in %.3f ms\n",
+                 name_of(request).data(), first.data(), request.n, nrhs.data(), info,
                  context_->backend() == Backend::Cuda ? "cuda" : "cpu", time.count());
   }
 

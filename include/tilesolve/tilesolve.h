@@ -19,7 +19,7 @@ enum tilesolve_status {
   TILESOLVE_SUCCESS = 0,
   TILESOLVE_INVALID_ARGUMENT = 1,      /**< No array has changed. */
   TILESOLVE_NOT_POSITIVE_DEFINITE = 2, /**< The triangle is overwritten, and B is not. */
-  TILESOLVE_SINGULAR = 3,              /**< A bad diagonal entry, or an inverse that overflows. */
+  TILESOLVE_SINGULAR = 3,              /**< A bad pivot, too low a rank, or an overflow. */
   TILESOLVE_OUT_OF_MEMORY = 4,
   TILESOLVE_DEVICE_ERROR = 5, /**< A GPU is missing or has failed. */
   TILESOLVE_INTERNAL_ERROR = 6
@@ -34,9 +34,13 @@ enum tilesolve_precision {
   TILESOLVE_COMPLEX_DOUBLE = 23
 };
 
-/* These two have CBLAS's values. A call's layout holds for all its arrays. */
+enum tilesolve_pivoting { TILESOLVE_PARTIAL_PIVOTING = 30, TILESOLVE_NO_PIVOTING = 31 };
+
+/* These four have CBLAS's values. A call's layout holds for all its arrays. */
 enum tilesolve_layout { TILESOLVE_ROW_MAJOR = 101, TILESOLVE_COLUMN_MAJOR = 102 };
+enum tilesolve_op { TILESOLVE_NO_TRANS = 111, TILESOLVE_TRANS = 112, TILESOLVE_CONJ_TRANS = 113 };
 enum tilesolve_uplo { TILESOLVE_UPPER = 121, TILESOLVE_LOWER = 122 };
+enum tilesolve_side { TILESOLVE_LEFT = 141, TILESOLVE_RIGHT = 142 };
 
 /** The release, as "major.minor.patch". */
 const char* tilesolve_version(void);
@@ -44,7 +48,7 @@ const char* tilesolve_version(void);
 /** Why this thread's last call failed, or "" if it did not. Valid until its next call. */
 const char* tilesolve_last_error(void);
 
-/** LAPACK's info for this thread's last call: the row that failed, counted from 1, or 0. */
+/** LAPACK's info for this thread's last call: the row or column that failed, from 1, or 0. */
 int64_t tilesolve_last_info(void);
 
 /** Devices, with their streams and memory. Use one from one thread at a time. */
@@ -96,6 +100,66 @@ int tilesolve_factor_of_inverse(tilesolve_context* context, int precision, int l
  * then the refinement gave up, and A holds its factor. */
 int tilesolve_posv_mixed(tilesolve_context* context, int precision, int layout, int uplo, int64_t n,
                          int64_t nrhs, void* a, int64_t lda, void* b, int64_t ldb, int* fell_back);
+
+/* LU of general matrices. `ipiv` is in host memory, and has min(m, n) entries. As in LAPACK, the
+ * i-th is the row that was swapped with row i, both counted from 1, in either layout. */
+
+/** Factors the m x n matrix P A = L U. If a pivot is zero or not finite, it finishes, and returns
+ * TILESOLVE_SINGULAR. No pivoting is stable only for some matrices, such as diagonally dominant
+ * ones; `ipiv` then gets 1, 2, 3 and so on. */
+int tilesolve_getrf(tilesolve_context* context, int precision, int layout, int pivoting, int64_t m,
+                    int64_t n, void* a, int64_t lda, int64_t* ipiv);
+
+/** Replaces the n x nrhs matrix B by the solution of op(A) X = B, given getrf's results.
+ * Like potrs, it passes a zero pivot or a NaN on to the solution, and succeeds. */
+int tilesolve_getrs(tilesolve_context* context, int precision, int layout, int op, int64_t n,
+                    int64_t nrhs, const void* factors, int64_t lda, const int64_t* ipiv, void* b,
+                    int64_t ldb);
+
+/** getrf with partial pivoting, and getrs. After TILESOLVE_SINGULAR, B is unchanged. */
+int tilesolve_gesv(tilesolve_context* context, int precision, int layout, int64_t n, int64_t nrhs,
+                   void* a, int64_t lda, int64_t* ipiv, void* b, int64_t ldb);
+
+/** Replaces getrf's factors by the inverse of A. A pivot that is zero or not finite leaves them
+ * unchanged. */
+int tilesolve_getri(tilesolve_context* context, int precision, int layout, int64_t n, void* factors,
+                    int64_t lda, const int64_t* ipiv);
+
+/** The determinant of A, given getrf's results, as (sign_real + i sign_imag) exp(log_magnitude).
+ * The sign has magnitude 1. A singular matrix gives 0 and minus infinity, and the call succeeds. */
+int tilesolve_log_determinant(tilesolve_context* context, int precision, int layout, int64_t n,
+                              const void* factors, int64_t lda, const int64_t* ipiv,
+                              double* log_magnitude, double* sign_real, double* sign_imag);
+
+/* QR, in LAPACK's storage. `tau` is a contiguous host or GPU array in the call's precision.
+ * On real data, unmqr and ungqr are LAPACK's ormqr and orgqr. */
+
+/** Factors the m x n matrix A = Q R: R on and above the diagonal, and k = min(m, n) Householder
+ * vectors below it. `tau` gets their k scalars. */
+int tilesolve_geqrf(tilesolve_context* context, int precision, int layout, int64_t m, int64_t n,
+                    void* a, int64_t lda, void* tau);
+
+/** Replaces the m x n matrix C by op(Q) C, or on the right by C op(Q). Q is given by the first k
+ * columns of geqrf's factors, which have m rows, or on the right n. On complex data, op cannot be
+ * TILESOLVE_TRANS. */
+int tilesolve_unmqr(tilesolve_context* context, int precision, int layout, int side, int op,
+                    int64_t m, int64_t n, int64_t k, const void* factors, int64_t lda,
+                    const void* tau, void* c, int64_t ldc);
+
+/** Sets the m x n matrix `q` to the first n <= m columns of Q, given the first k columns of geqrf's
+ * factors. Unlike LAPACK's, it writes to an array of its own. */
+int tilesolve_ungqr(tilesolve_context* context, int precision, int layout, int64_t m, int64_t n,
+                    int64_t k, const void* factors, int64_t lda, const void* tau, void* q,
+                    int64_t ldq);
+
+/** For the m x n matrix A and the m x nrhs matrix B, sets the n x nrhs matrix X to the solution of
+ * least squares if m >= n, or else to the shortest solution of A X = B. A is overwritten, and B is
+ * not. `residual_norms` gets the lengths of the nrhs columns of B - A X.
+ * If a diagonal entry of R is under max(m, n) eps times the largest, A lacks full rank: the call
+ * returns TILESOLVE_SINGULAR, with X unchanged. */
+int tilesolve_gels(tilesolve_context* context, int precision, int layout, int64_t m, int64_t n,
+                   int64_t nrhs, void* a, int64_t lda, const void* b, int64_t ldb, void* x,
+                   int64_t ldx, double* residual_norms);
 
 #pragma GCC visibility pop
 #ifdef __cplusplus

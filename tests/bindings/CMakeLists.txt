@@ -1,6 +1,6 @@
 # The C API and the LAPACK layer are tested from outside, through the shared libraries.
 
-add_executable(c_api_tests c_api_test.cpp failing_new.cpp)
+add_executable(c_api_tests c_api_general_test.cpp c_api_test.cpp failing_new.cpp)
 target_link_libraries(c_api_tests PRIVATE tilesolve::tilesolve GTest::gmock_main PkgConfig::OpenBLAS)
 target_compile_options(c_api_tests PRIVATE -O0)
 add_dependencies(c_api_tests potri)
@@ -11,7 +11,8 @@ endif()
 
 add_library(spy_lapack MODULE spy_lapack.cpp)
 
-add_executable(lapack_tests failing_new.cpp lapack_contract_test.cpp lapack_process_test.cpp)
+add_executable(lapack_tests failing_new.cpp lapack_contract_test.cpp lapack_general_test.cpp
+  lapack_process_test.cpp)
 target_link_libraries(lapack_tests PRIVATE tilesolve::lapack GTest::gtest_main ${CMAKE_DL_LIBS})
 target_compile_options(lapack_tests PRIVATE -O0)
 add_dependencies(lapack_tests spy_lapack potri)

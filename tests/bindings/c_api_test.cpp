@@ -1,3 +1,5 @@
+#include "tests/bindings/c_api.hpp"
+
 #include <cblas.h>
 #include <gmock/gmock.h>
 #include <gtest/gtest.h>
@@ -7,7 +9,6 @@
 #include <cmath>
 #include <cstdlib>
 #include <fstream>
-#include <string_view>
 #include <thread>
 
 #include "tests/bindings/failing_new.hpp"
@@ -23,45 +24,12 @@ namespace {
 
 using ::testing::HasSubstr;
 
-constexpr int by_columns = TILESOLVE_COLUMN_MAJOR;
-constexpr int lower = TILESOLVE_LOWER;
-
-int backend_under_test() {
-  const char* name = std::getenv("TILESOLVE_BACKEND");  // NOLINT(concurrency-mt-unsafe)
-  return name != nullptr && std::string_view(name) == "cuda" ? TILESOLVE_CUDA : TILESOLVE_CPU;
-}
-
-class CApi : public ::testing::Test {
- protected:
-  static constexpr int n = 150;
-
-  void SetUp() override {
-    ASSERT_EQ(tilesolve_create(&context, backend_under_test(), nullptr, 0, 0), 0)
-        << tilesolve_last_error();
-  }
-  void TearDown() override { tilesolve_destroy(context); }
-
-  int invert(Padded<double>& a) const {
-    return tilesolve_invert(context, TILESOLVE_DOUBLE, by_columns, lower, a.rows, a.data(), a.ld,
-                            nullptr);
-  }
-  static bool is_inverse(const Padded<double>& a) {
-    return a.holds([&](int i, int j) { return Known<double>{a.rows}.inverse(i, j); });
-  }
-
-  tilesolve_context* context = nullptr;
-};
-
 template <class T>
 class CApiRoutines : public CApi {};
 TYPED_TEST_SUITE(CApiRoutines, ElementTypes);
 
 TYPED_TEST(CApiRoutines, AreRightInEachLayoutAndTriangle) {
   using T = TypeParam;
-  constexpr int precision = std::is_same_v<T, float>     ? TILESOLVE_SINGLE
-                            : std::is_same_v<T, double>  ? TILESOLVE_DOUBLE
-                            : std::is_same_v<T, Complex> ? TILESOLVE_COMPLEX_DOUBLE
-                                                         : TILESOLVE_COMPLEX_SINGLE;
   const int n = this->n;
   const Known<T> known{n};
   const auto inverse = [&](int i, int j) { return known.inverse(i, j); };
@@ -74,7 +42,7 @@ TYPED_TEST(CApiRoutines, AreRightInEachLayoutAndTriangle) {
       Padded<T> b = rhs;
       double log_determinant = 0;
       const auto call = [&](auto routine, auto... arguments) {
-        EXPECT_EQ(routine(this->context, precision, layout, uplo, n, arguments...), 0)
+        EXPECT_EQ(routine(this->context, precision_for<T>, layout, uplo, n, arguments...), 0)
             << tilesolve_last_error();
       };
       const auto expect_determinant = [&] {
@@ -121,35 +89,38 @@ TYPED_TEST(CApiRoutines, AreRightInEachLayoutAndTriangle) {
 TEST_F(CApi, NamesABadArgumentAndChangesNothing) {
   Padded<double> a(n, n, 'L', Known<double>::matrix);
   const Padded<double> before = a;
-  const auto expect = [](int status, const char* cause) {
-    EXPECT_EQ(status, TILESOLVE_INVALID_ARGUMENT) << cause;
-    EXPECT_THAT(tilesolve_last_error(), HasSubstr(cause));
-  };
   const int d = TILESOLVE_DOUBLE;
   double* const data = a.data();
-  expect(tilesolve_potri(nullptr, d, by_columns, lower, n, data, a.ld), "context is null");
-  expect(tilesolve_potri(context, 'd', by_columns, lower, n, data, a.ld), "precision is 100");
-  expect(tilesolve_potri(context, d, 0, lower, n, data, a.ld), "layout is 0");
-  expect(tilesolve_potri(context, d, lower, by_columns, n, data, a.ld), "uplo is 102");
-  expect(tilesolve_potri(context, d, by_columns, lower, -1, data, a.ld), "-1 x -1");
-  expect(tilesolve_potri(context, d, by_columns, lower, n, nullptr, a.ld), "A: the array is null");
-  expect(tilesolve_potri(context, d, by_columns, lower, n, data, n - 1), "A: the leading dim");
-  expect(tilesolve_potri(context, d, by_columns, lower, 2, data, (1LL << 32) + 2), "4294967298");
-  expect(tilesolve_posv(context, d, by_columns, lower, n, 1, data, a.ld, data, 1), "B: the lead");
-  expect(tilesolve_posv(context, d, by_columns, lower, n, 1, data, a.ld, data, n), "an input");
-  expect(tilesolve_set_stream(nullptr, nullptr), "context is null");
-  expect(tilesolve_get_backend(context, nullptr), "backend is null");
+  expect_refusal(tilesolve_potri(nullptr, d, by_columns, lower, n, data, a.ld), "context is null");
+  expect_refusal(tilesolve_potri(context, 'd', by_columns, lower, n, data, a.ld),
+                 "precision is 100");
+  expect_refusal(tilesolve_potri(context, d, 0, lower, n, data, a.ld), "layout is 0");
+  expect_refusal(tilesolve_potri(context, d, lower, by_columns, n, data, a.ld), "uplo is 102");
+  expect_refusal(tilesolve_potri(context, d, by_columns, lower, -1, data, a.ld), "-1 x -1");
+  expect_refusal(tilesolve_potri(context, d, by_columns, lower, n, nullptr, a.ld),
+                 "A: the array is null");
+  expect_refusal(tilesolve_potri(context, d, by_columns, lower, n, data, n - 1),
+                 "A: the leading dim");
+  expect_refusal(tilesolve_potri(context, d, by_columns, lower, 2, data, (1LL << 32) + 2),
+                 "4294967298");
+  expect_refusal(tilesolve_posv(context, d, by_columns, lower, n, 1, data, a.ld, data, 1),
+                 "B: the lead");
+  expect_refusal(tilesolve_posv(context, d, by_columns, lower, n, 1, data, a.ld, data, n),
+                 "an input");
+  expect_refusal(tilesolve_set_stream(nullptr, nullptr), "context is null");
+  expect_refusal(tilesolve_get_backend(context, nullptr), "backend is null");
   EXPECT_TRUE(a.is_identical_to(before));
 
   tilesolve_context* other = context;
   const int device = 0;
-  expect(tilesolve_create(nullptr, TILESOLVE_CPU, nullptr, 0, 0), "context is null");
-  expect(tilesolve_create(&other, 0, nullptr, 0, 0), "backend is 0");
+  expect_refusal(tilesolve_create(nullptr, TILESOLVE_CPU, nullptr, 0, 0), "context is null");
+  expect_refusal(tilesolve_create(&other, 0, nullptr, 0, 0), "backend is 0");
   EXPECT_EQ(other, nullptr);
-  expect(tilesolve_create(&other, TILESOLVE_AUTO, nullptr, 1, 0), "devices is null");
-  expect(tilesolve_create(&other, TILESOLVE_AUTO, &device, -1, 0), "device_count is -1");
-  expect(tilesolve_create(&other, TILESOLVE_CPU, &device, 1, 0), "device ids name GPUs");
-  expect(tilesolve_create(&other, TILESOLVE_CPU, nullptr, 0, -5), "device_memory cannot be -5");
+  expect_refusal(tilesolve_create(&other, TILESOLVE_AUTO, nullptr, 1, 0), "devices is null");
+  expect_refusal(tilesolve_create(&other, TILESOLVE_AUTO, &device, -1, 0), "device_count is -1");
+  expect_refusal(tilesolve_create(&other, TILESOLVE_CPU, &device, 1, 0), "device ids name GPUs");
+  expect_refusal(tilesolve_create(&other, TILESOLVE_CPU, nullptr, 0, -5),
+                 "device_memory cannot be -5");
 
   EXPECT_EQ(tilesolve_potri(context, d, by_columns, lower, 0, nullptr, 0), TILESOLVE_SUCCESS);
   EXPECT_STREQ(tilesolve_last_error(), "");

@@ -1,12 +1,14 @@
 #pragma once
 
 #include <dlfcn.h>
+#include <gtest/gtest.h>
 
 #include <complex>
 #include <cstdlib>
 #include <filesystem>
 #include <string>
 #include <type_traits>
+#include <utility>
 
 #include "tests/bindings/known_problem.hpp"
 
@@ -42,5 +44,21 @@ inline int& load_spy() {
 inline void set_variable(const char* name, const char* value) {
   value != nullptr ? setenv(name, value, 1) : unsetenv(name);  // NOLINT(concurrency-mt-unsafe)
 }
+
+template <class T>
+class LapackContract : public ::testing::Test {
+ protected:
+  using Real = decltype(std::abs(T{}));
+  static constexpr int n = 150;
+
+  void SetUp() override {
+    set_variable("TILESOLVE_MIN_N", "0");
+    setenv("TILESOLVE_NB", "32", 0);  // NOLINT(concurrency-mt-unsafe)
+    load_spy() = 0;
+  }
+  void TearDown() override { EXPECT_EQ(load_spy(), 0) << "a call was handed over"; }
+
+  static void expect_one_hand_over() { EXPECT_EQ(std::exchange(load_spy(), 0), 1); }
+};
 
 }  // namespace tilesolve::testing

@@ -24,21 +24,6 @@ extern "C" [[gnu::visibility("default")]] void xerbla_(const char* name, const i
 namespace tilesolve::testing {
 namespace {
 
-template <class T>
-class LapackContract : public ::testing::Test {
- protected:
-  using Real = decltype(std::abs(T{}));
-  static constexpr int n = 150;
-
-  void SetUp() override {
-    set_variable("TILESOLVE_MIN_N", "0");
-    setenv("TILESOLVE_NB", "32", 0);  // NOLINT(concurrency-mt-unsafe)
-    load_spy() = 0;
-  }
-  void TearDown() override { EXPECT_EQ(load_spy(), 0) << "a call was handed over"; }
-
-  static void expect_one_hand_over() { EXPECT_EQ(std::exchange(load_spy(), 0), 1); }
-};
 TYPED_TEST_SUITE(LapackContract, ElementTypes);
 
 TYPED_TEST(LapackContract, TouchesOnlyItsTriangleWithFlagsInEitherCase) {
@@ -166,6 +151,8 @@ TEST(LapackArguments, GoToTheProgramsXerbla) {
   expect(lapack<float>("lauum", 'L', -1, none, 0), "SLAUUM2");
   expect(lapack<Complex>("lauum", 'L', 0, none, 0), "ZLAUUM4");
   expect(lapack<std::complex<float>>("posv", 'u', 2, 1, none, 2, none, 1), "CPOSV 7");
+  expect(lapack<double>("getri", 2, none, 2, none, none, 1), "DGETRI6");
+  expect(lapack<double>("getri", 2, none, 1, none, none, -1), "DGETRI3");
 }
 
 using LapackThreads = LapackContract<double>;

@@ -8,11 +8,15 @@
 #include <cstdio>
 #include <initializer_list>
 #include <utility>
+#include <vector>
 
 #include "tests/bindings/failing_new.hpp"
+#include "tests/bindings/known_lu.hpp"
 #include "tests/bindings/lapack.hpp"
 
 extern "C" void dpotrf_(const char* uplo, const int* n, double* a, const int* lda, int* info);
+extern "C" void dgesv_(const int* n, const int* nrhs, double* a, const int* lda, int* ipiv,
+                       double* b, const int* ldb, int* info);
 
 namespace tilesolve::testing {
 namespace {
@@ -59,9 +63,25 @@ TEST(LapackProcess, HandsSmallCallsToAPrivatelyLoadedLapack) {
   expect_output({{"TILESOLVE_MIN_N", "10"}}, body, spied + served(10));
 }
 
+TEST(LapackProcess, JudgesAnLuByItsShorterSide) {
+  const auto body = [] {
+    load_spy();
+    Padded<double> a(30, 30, 'A', [](int i, int j) { return Complex(i == j ? 4 : 0); });
+    std::vector<int> ipiv(30);
+    lapack<double>("getrf", 30, 9, a.data(), a.ld, ipiv.data());
+    lapack<double>("getrf", 9, 30, a.data(), a.ld, ipiv.data());
+    lapack<double>("getrf", 30, 10, a.data(), a.ld, ipiv.data());
+    lapack<double>("getrs", 'T', 10, 2, a.data(), a.ld, ipiv.data(), &a.at(0, 10), a.ld);
+    lapack<double>("getri", 9, a.data(), a.ld, ipiv.data(), &a.at(0, 10), -1);
+  };
+  expect_output({{"TILESOLVE_MIN_N", "10"}}, body,
+                "spy: dgetrf\nspy: dgetrf\ntilesolve: dgetrf m=30 n=10 info=0[^\n]*\n"
+                "tilesolve: dgetrs trans=T n=10 nrhs=2 info=0[^\n]*\nspy: dgetri\n");
+}
+
 TEST(LapackProcess, FindsALapackIfTheProgramHasNone) {
   const auto body = [] {
-    if (dlsym(RTLD_DEFAULT, "dgetrf_") != nullptr) std::fputs("there is one\n", stderr);
+    if (dlsym(RTLD_DEFAULT, "dsyev_") != nullptr) std::fputs("there is one\n", stderr);
     factor(9);
   };
   expect_output({{"TILESOLVE_MIN_N", nullptr}}, body, "right\n");
@@ -158,13 +178,12 @@ TEST(LapackProcess, WorksAfterAChangeOfDirectoryAndAtExit) {
 }
 
 // Whichever allocation fails, the call is right, or is handed over unchanged, or says that it
-// failed.
-void fail_each_allocation() {
-  const int n = 20;
-  const Padded<double> matrix(n, n, 'L', Known<double>::matrix);
+// failed. `call(a)` gives `info`, and `is_sound(a, has_failed)` judges its results.
+template <class Call, class Judge>
+void fail_each_allocation(const Padded<double>& matrix, Call call, Judge is_sound) {
   int& handed_over = load_spy();
   int failed = 0;
-  factor(n);
+  factor(matrix.rows);
   for (long good = 0;; ++good) {
     Padded<double> a = matrix;
     const int handed_over_before = handed_over;
@@ -172,14 +191,13 @@ void fail_each_allocation() {
     bool was_enough = false;
     {
       const FailingNew failing(good);
-      dpotrf_("L", &n, a.data(), &a.ld, &info);
+      info = call(a);
       was_enough = !FailingNew::has_failed();
     }
     failed += info < 0 ? 1 : 0;
-    const bool fine =
-        handed_over > handed_over_before ? a.is_identical_to(matrix)
-        : info == 0                      ? a.holds(Known<double>::factor)
-                    : info == -1010 && std::isnan(a.at(0, 0)) && a.holds(Known<double>::factor, 0);
+    const bool fine = handed_over > handed_over_before ? a.is_identical_to(matrix)
+                      : info == 0                      ? is_sound(a, false)
+                                  : info == -1010 && std::isnan(a.at(0, 0)) && is_sound(a, true);
     if (!fine) _exit(1);
     if (was_enough) break;
   }
@@ -187,8 +205,48 @@ void fail_each_allocation() {
 }
 
 TEST(LapackProcess, NeverHidesThatMemoryRanOut) {
+  const auto body = [] {
+    fail_each_allocation(
+        Padded<double>(20, 20, 'L', Known<double>::matrix),
+        [](Padded<double>& a) {
+          int info = 0;
+          dpotrf_("L", &a.rows, a.data(), &a.ld, &info);
+          return info;
+        },
+        [](const Padded<double>& a, bool has_failed) {
+          return a.holds(Known<double>::factor, has_failed ? 0 : a.rows);
+        });
+  };
   expect_output({{"TILESOLVE_BACKEND", "cpu"}, {"TILESOLVE_NB", "8"}, {"TILESOLVE_VERBOSE", "0"}},
-                fail_each_allocation, ".*dpotrf failed part way.*both were seen\n");
+                body, ".*dpotrf failed part way.*both were seen\n");
+}
+
+TEST(LapackProcess, NeverHidesThatMemoryRanOutInAnLu) {
+  const auto body = [] {
+    const int n = 10;
+    const int nrhs = 1;
+    // B is the array's last column: a copy of the first, so that the solution is 1, 0, 0 and so on.
+    const Dense matrix = KnownLu<double>{n, n}.matrix();
+    const Dense system(n, n + 1, [&](int i, int j) { return matrix(i, j % n); });
+    const auto solved = [&](int i, int j) {
+      return j < n ? KnownLu<double>::factors(i, j) : Complex(i == 0 ? 1 : 0);
+    };
+    std::vector<int> ipiv(n);
+    fail_each_allocation(
+        system.padded<double>(),
+        [&](Padded<double>& a) {
+          int info = 0;
+          std::ranges::fill(ipiv, 0);
+          dgesv_(&n, &nrhs, a.data(), &a.ld, ipiv.data(), &a.at(0, n), &a.ld, &info);
+          return info;
+        },
+        [&](Padded<double>& a, bool has_failed) {
+          return ipiv.back() == n && std::isnan(a.at(0, n)) == has_failed &&
+                 a.holds(solved, has_failed ? 0 : n);
+        });
+  };
+  expect_output({{"TILESOLVE_BACKEND", "cpu"}, {"TILESOLVE_NB", "8"}, {"TILESOLVE_VERBOSE", "0"}},
+                body, ".*dgesv failed part way.*both were seen\n");
 }
 
 }  // namespace

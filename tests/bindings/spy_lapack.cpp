@@ -21,6 +21,10 @@ SPY_ON_ALL(posv)
 SPY_ON_ALL(potri)
 SPY_ON_ALL(trtri)
 SPY_ON_ALL(lauum)
+SPY_ON_ALL(getrf)
+SPY_ON_ALL(getrs)
+SPY_ON_ALL(gesv)
+SPY_ON_ALL(getri)
 }
 
 #pragma GCC visibility pop

@@ -1,0 +1,57 @@
+#include "bindings/c/call.hpp"
+
+#include <fmt/format.h>
+
+#include <array>
+#include <cstdio>
+
+namespace tilesolve::c_api {
+namespace {
+
+// Of a fixed size, so that running out of memory can be reported.
+thread_local std::array<char, 512> last_error{};
+thread_local Index last_info = 0;
+
+template <Element T>
+Matrix wrap_as(Context& context, bool by_rows, void* data, Index rows, Index cols, Index ld) {
+  T* array = static_cast<T*>(data);
+  return by_rows ? context.wrap_row_major(array, rows, cols, ld)
+                 : context.wrap(array, rows, cols, ld);
+}
+
+}  // namespace
+
+int conclude(int status, const char* message, Index info) {
+  std::snprintf(last_error.data(), last_error.size(), "%s", message);
+  last_info = info;
+  return status;
+}
+
+void refuse_null(const char* name) { throw InvalidArgument(fmt::format("{} is null", name)); }
+
+int position_in_enum(int constant, int first, int last, const char* kind) {
+  if (constant < first || constant > last) {
+    throw InvalidArgument(fmt::format("{0} is {1}, and must be of enum tilesolve_{0}: {2} to {3}",
+                                      kind, constant, first, last));
+  }
+  return constant - first;
+}
+
+Matrix Call::wrap(const char* name, const void* data, Index rows, Index cols, Index ld) const {
+  const int type =
+      position_in_enum(precision, TILESOLVE_SINGLE, TILESOLVE_COMPLEX_DOUBLE, "precision");
+  const bool by_rows =
+      position_in_enum(layout, TILESOLVE_ROW_MAJOR, TILESOLVE_COLUMN_MAJOR, "layout") == 0;
+  constexpr std::array wrappers{&wrap_as<float>, &wrap_as<double>, &wrap_as<std::complex<float>>,
+                                &wrap_as<std::complex<double>>};
+  try {
+    return wrappers[type](context->context, by_rows, const_cast<void*>(data), rows, cols, ld);
+  } catch (const InvalidArgument& error) {
+    throw InvalidArgument(fmt::format("{}: {}", name, error.what()));
+  }
+}
+
+}  // namespace tilesolve::c_api
+
+const char* tilesolve_last_error() { return tilesolve::c_api::last_error.data(); }
+int64_t tilesolve_last_info() { return tilesolve::c_api::last_info; }

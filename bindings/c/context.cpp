@@ -1,0 +1,43 @@
+#include <fmt/format.h>
+
+#include <array>
+
+#include "bindings/c/call.hpp"
+
+using namespace tilesolve;
+using namespace tilesolve::c_api;
+
+const char* tilesolve_version() { return version(); }
+
+int tilesolve_create(tilesolve_context** context, int backend, const int* devices,
+                     int64_t device_count, int64_t device_memory) {
+  return status_of([&] {
+    required(context, "context") = nullptr;
+    constexpr std::array backends{Backend::Auto, Backend::Cuda, Backend::Cpu};
+    ContextOptions options{
+        backends[position_in_enum(backend, TILESOLVE_AUTO, TILESOLVE_CPU, "backend")]};
+    if (device_count < 0 || device_count > 64) {
+      throw InvalidArgument(fmt::format("device_count is {}, and must be 0 to 64", device_count));
+    }
+    if (device_memory < 0) {
+      throw InvalidArgument(fmt::format("device_memory cannot be {}", device_memory));
+    }
+    if (device_count > 0)
+      options.devices.assign(&required(devices, "devices"), devices + device_count);
+    if (device_memory > 0) options.device_memory = device_memory;
+    *context = new tilesolve_context{Context(options)};
+  });
+}
+
+void tilesolve_destroy(tilesolve_context* context) { delete context; }
+
+int tilesolve_get_backend(const tilesolve_context* context, int* backend) {
+  return status_of([&] {
+    const bool on_gpu = required(context, "context").context.backend() == Backend::Cuda;
+    required(backend, "backend") = on_gpu ? TILESOLVE_CUDA : TILESOLVE_CPU;
+  });
+}
+
+int tilesolve_set_stream(tilesolve_context* context, void* stream) {
+  return status_of([&] { required(context, "context").context.set_stream(stream); });
+}

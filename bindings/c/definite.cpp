@@ -1,0 +1,84 @@
+#include "bindings/c/call.hpp"
+#include "tilesolve/cholesky.hpp"
+#include "tilesolve/routines.hpp"
+
+using namespace tilesolve;
+using namespace tilesolve::c_api;
+
+namespace {
+
+// The arguments with which every routine on a triangle begins.
+struct Shape {
+  Call call;
+  int uplo;
+  Index n;
+};
+
+// Runs `routine(uplo, a)` to its end.
+template <class Routine>
+int on_triangle(const Shape& shape, const void* a, Index lda, Routine routine) noexcept {
+  return shape.call.run([&](const Call& call) {
+    const bool upper = position_in_enum(shape.uplo, TILESOLVE_UPPER, TILESOLVE_LOWER, "uplo") == 0;
+    routine(upper ? Uplo::Upper : Uplo::Lower, call.wrap("A", a, shape.n, shape.n, lda));
+  });
+}
+
+// Runs `routine(uplo, a, b)` to its end.
+template <class Routine>
+int on_system(const Shape& shape, Index nrhs, const void* a, Index lda, void* b, Index ldb,
+              Routine routine) noexcept {
+  return on_triangle(shape, a, lda, [&](Uplo uplo, const Matrix& matrix) {
+    routine(uplo, matrix, shape.call.wrap("B", b, shape.n, nrhs, ldb));
+  });
+}
+
+}  // namespace
+
+int tilesolve_potrf(tilesolve_context* context, int precision, int layout, int uplo, int64_t n,
+                    void* a, int64_t lda, double* log_determinant, double* rcond) {
+  return on_triangle({{context, precision, layout}, uplo, n}, a, lda,
+                     [&](Uplo triangle, const Matrix& matrix) {
+                       const Cholesky factor = cholesky(matrix, triangle);
+                       if (rcond != nullptr) *rcond = factor.rcond();
+                       set_if_wanted(log_determinant, factor.log_determinant());
+                     });
+}
+
+int tilesolve_potrs(tilesolve_context* context, int precision, int layout, int uplo, int64_t n,
+                    int64_t nrhs, const void* factor, int64_t lda, void* b, int64_t ldb) {
+  return on_system({{context, precision, layout}, uplo, n}, nrhs, factor, lda, b, ldb, potrs);
+}
+
+int tilesolve_posv(tilesolve_context* context, int precision, int layout, int uplo, int64_t n,
+                   int64_t nrhs, void* a, int64_t lda, void* b, int64_t ldb) {
+  return on_system({{context, precision, layout}, uplo, n}, nrhs, a, lda, b, ldb, posv);
+}
+
+int tilesolve_potri(tilesolve_context* context, int precision, int layout, int uplo, int64_t n,
+                    void* factor, int64_t lda) {
+  return on_triangle({{context, precision, layout}, uplo, n}, factor, lda, potri);
+}
+
+int tilesolve_invert(tilesolve_context* context, int precision, int layout, int uplo, int64_t n,
+                     void* a, int64_t lda, double* log_determinant) {
+  return on_triangle({{context, precision, layout}, uplo, n}, a, lda,
+                     [&](Uplo triangle, const Matrix& matrix) {
+                       set_if_wanted(log_determinant, invert(matrix, triangle).log_determinant);
+                     });
+}
+
+int tilesolve_factor_of_inverse(tilesolve_context* context, int precision, int layout, int uplo,
+                                int64_t n, void* a, int64_t lda, double* log_determinant) {
+  return on_triangle(
+      {{context, precision, layout}, uplo, n}, a, lda, [&](Uplo triangle, const Matrix& matrix) {
+        set_if_wanted(log_determinant, -factor_of_inverse(matrix, triangle).log_determinant());
+      });
+}
+
+int tilesolve_posv_mixed(tilesolve_context* context, int precision, int layout, int uplo, int64_t n,
+                         int64_t nrhs, void* a, int64_t lda, void* b, int64_t ldb, int* fell_back) {
+  return on_system({{context, precision, layout}, uplo, n}, nrhs, a, lda, b, ldb,
+                   [&](Uplo triangle, const Matrix& matrix, const Matrix& rhs) {
+                     set_if_wanted(fell_back, solve_mixed(matrix, rhs, triangle).fell_back ? 1 : 0);
+                   });
+}

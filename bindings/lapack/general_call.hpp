@@ -1,0 +1,95 @@
+#pragma once
+
+#include <algorithm>
+#include <numeric>
+#include <optional>
+#include <vector>
+
+#include "bindings/lapack/arrays.hpp"
+#include "tilesolve/errors.hpp"
+#include "tilesolve/lu.hpp"
+
+namespace tilesolve::lapack {
+
+/// A call of an LU routine. Its members mean what TriangleCall's do.
+template <Element T>
+class GeneralCall {
+ public:
+  GeneralCall(const Request& request, Arrays<T> arrays) : request_(request), arrays_(arrays) {}
+
+  [[nodiscard]] std::optional<int> run() const {
+    const Matrix a = arrays_.a();
+    if (request_.routine == Routine::getrf) return factor(a);
+    if (request_.routine == Routine::gesv) {
+      // Not the library's gesv, which stops at a NaN pivot where LAPACK's goes on.
+      const Matrix b = arrays_.b();
+      const int info = factor(a);
+      if (info == 0) getrs(Op::NoTrans, a, pivots(), b);
+      return info;
+    }
+    if (!has_pivots_of_getrf()) return std::nullopt;
+    if (request_.routine == Routine::getri) return invert(a);
+    getrs(op(), a, pivots(), arrays_.b());
+    return 0;
+  }
+
+  void spoil() const {
+    arrays_.spoil_b();
+    if (request_.only_solves()) return;
+    for (Index j = 0; j < request_.n; ++j) {
+      std::fill_n(&arrays_.at(0, j), request_.m, Arrays<T>::nan);
+    }
+    // A program that goes on will index rows by these.
+    if (request_.routine != Routine::getri) {
+      std::iota(request_.ipiv, request_.ipiv + request_.order(), 1);
+    }
+  }
+
+ private:
+  [[nodiscard]] Op op() const {
+    const char trans = upper_case(request_.trans);
+    if (trans == 'N') return Op::NoTrans;
+    return trans == 'T' ? Op::Trans : Op::ConjTrans;
+  }
+
+  [[nodiscard]] std::vector<Index> pivots() const {
+    return std::vector<Index>(request_.ipiv, request_.ipiv + request_.n);
+  }
+
+  // LAPACK also takes a swap with an earlier row.
+  [[nodiscard]] bool has_pivots_of_getrf() const {
+    for (int i = 0; i < request_.n; ++i) {
+      if (request_.ipiv[i] <= i || request_.ipiv[i] > request_.n) return false;
+    }
+    return true;
+  }
+
+  [[nodiscard]] int factor(const Matrix& a) const {
+    std::vector<Index> ipiv(request_.order());
+    try {
+      getrf(a, ipiv);
+    } catch (const Singular&) {
+      // The factors are finished. In LAPACK only a zero counts, and a NaN may come before it.
+    }
+    arrays_.wait();
+    std::ranges::copy(ipiv, request_.ipiv);
+    return arrays_.first_zero_on_diagonal();
+  }
+
+  [[nodiscard]] std::optional<int> invert(const Matrix& factors) const {
+    if (const int info = arrays_.first_zero_on_diagonal(); info != 0) return info;
+    if (!arrays_.has_finite_diagonal()) return std::nullopt;
+    try {
+      getri(factors, pivots());
+    } catch (const Singular&) {
+      // The inverse is not finite, which is no error in LAPACK.
+    }
+    arrays_.wait();
+    return 0;
+  }
+
+  const Request& request_;
+  Arrays<T> arrays_;
+};
+
+}  // namespace tilesolve::lapack
