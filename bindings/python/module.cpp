@@ -10,6 +10,7 @@
 
 #include <variant>
 
+#include "bindings/python/general.hpp"
 #include "bindings/python/matrix_view.hpp"
 #include "bindings/python/session.hpp"
 #include "tilesolve/tilesolve.hpp"
@@ -19,7 +20,7 @@ namespace {
 
 namespace nb = nanobind;
 
-using Stream = std::uintptr_t;
+using Factor = Retained<Cholesky>;
 
 // An amount, or the untouched copy of the matrix from which an automatic jitter retries.
 using JitterRequest = std::variant<double, MatrixView*>;
@@ -48,13 +49,6 @@ class RequestedJitter final : public Source {
 };
 
 Uplo triangle(bool lower) { return lower ? Uplo::Lower : Uplo::Upper; }
-
-template <class Work>
-auto result_of(Session& session, Stream stream, Work work) {
-  std::optional<std::invoke_result_t<Work, Context&>> result;
-  session.run(stream, [&](Context& context) { result.emplace(work(context)); });
-  return std::move(*result);
-}
 
 double invert_view(Session& session, Stream stream, const MatrixView& a, bool lower,
                    JitterRequest jitter) {
@@ -126,8 +120,8 @@ void bind_arrays(nb::module_& module) {
       });
 }
 
-void bind_session(nb::module_& module) {
-  nb::class_<Session>(module, "Session")
+void bind_session(nb::class_<Session>& session) {
+  session
       .def(
           "__init__",
           [](Session* self, bool cpu, const std::vector<int>& devices,
@@ -177,19 +171,19 @@ void bind_session(nb::module_& module) {
 
 void bind_factor(nb::module_& module) {
   nb::class_<Factor>(module, "Factor")
-      .def_prop_ro("logdet", [](const Factor& self) { return self.cholesky().log_determinant(); })
-      .def_prop_ro("jitter", [](const Factor& self) { return self.cholesky().jitter(); })
+      .def_prop_ro("logdet", [](const Factor& self) { return self.get().log_determinant(); })
+      .def_prop_ro("jitter", [](const Factor& self) { return self.get().jitter(); })
       .def(
           "rcond",
           [](const Factor& self, Stream stream, std::optional<double> norm_of_a) {
             return result_of(self.session(), stream, [&](Context& /*context*/) {
-              return norm_of_a ? self.cholesky().rcond(*norm_of_a) : self.cholesky().rcond();
+              return norm_of_a ? self.get().rcond(*norm_of_a) : self.get().rcond();
             });
           },
           nb::arg("stream"), nb::arg("norm").none())
       .def("inverse_diagonal", [](const Factor& self, Stream stream) {
         return result_of(self.session(), stream,
-                         [&](Context& /*context*/) { return self.cholesky().inverse_diagonal(); });
+                         [&](Context& /*context*/) { return self.get().inverse_diagonal(); });
       });
 }
 
@@ -201,8 +195,10 @@ NB_MODULE(_native, module) {
   nanobind::set_leak_warnings(false);  // a cached session may well last as long as the process
   nanobind::register_exception_translator(raise_in_python);
   bind_arrays(module);
-  bind_session(module);
+  nanobind::class_<Session> session(module, "Session");
+  bind_session(session);
   bind_factor(module);
+  bind_general(module, session);
   module.def("stop_workers", stop_workers);
   module.def("version", tilesolve::version);
 }

@@ -23,7 +23,7 @@ Session::~Session() {
 
 bool Session::lost_to_fork() const { return on_gpu_ && process_ != getpid(); }
 
-void Session::run(std::uintptr_t stream, const std::function<void(Context&)>& work) {
+void Session::run(Stream stream, const std::function<void(Context&)>& work) {
   if (lost_to_fork()) {
     throw DeviceError("CUDA does not survive a fork; start the process with the 'spawn' method");
   }
@@ -63,14 +63,9 @@ void Session::run(std::uintptr_t stream, const std::function<void(Context&)>& wo
   if (from_signal || from_work) std::rethrow_exception(from_signal ? from_signal : from_work);
 }
 
-void Session::retire(Cholesky factor) {
+void Session::retire(Factorization factor) {
   if (busy_ || lost_to_fork()) state_->retired.push_back(std::move(factor));
 }
-
-Factor::Factor(std::shared_ptr<Session> session, Cholesky cholesky)
-    : session_(std::move(session)), cholesky_(std::move(cholesky)) {}
-
-Factor::~Factor() { session_->retire(std::move(cholesky_)); }
 
 void stop_workers() {
   // By name, since the runtime in use may be an older one that a framework brought.

@@ -7,12 +7,18 @@
 #include <functional>
 #include <memory>
 #include <optional>
+#include <utility>
+#include <variant>
 #include <vector>
 
 #include "tilesolve/cholesky.hpp"
 #include "tilesolve/context.hpp"
+#include "tilesolve/lu.hpp"
 
 namespace tilesolve::python {
+
+using Stream = std::uintptr_t;
+using Factorization = std::variant<Cholesky, Lu>;
 
 /// A Context inside an interpreter: with its signals, its garbage collector and its forks.
 /// Every member is called with the GIL held.
@@ -27,15 +33,15 @@ class Session {
 
   /// Runs `work` to its end without the GIL, in order with a CUDA stream. If a signal's handler
   /// raises meanwhile, the work stops and that exception is thrown.
-  void run(std::uintptr_t stream, const std::function<void(Context&)>& work);
+  void run(Stream stream, const std::function<void(Context&)>& work);
 
   /// Destroys a factor, which uses the context, as soon as no call is running.
-  void retire(Cholesky factor);
+  void retire(Factorization factor);
 
  private:
   struct State {
     std::optional<Context> context;
-    std::vector<Cholesky> retired;
+    std::vector<Factorization> retired;
   };
 
   [[nodiscard]] bool lost_to_fork() const;
@@ -46,20 +52,29 @@ class Session {
   bool busy_ = false;
 };
 
-/// A Cholesky that any thread may drop at any time.
-class Factor {
+template <class Work>
+auto result_of(Session& session, Stream stream, Work work) {
+  std::optional<std::invoke_result_t<Work, Context&>> result;
+  session.run(stream, [&](Context& context) { result.emplace(work(context)); });
+  return std::move(*result);
+}
+
+/// A factorization that any thread may drop at any time.
+template <class Factors>
+class Retained {
  public:
-  Factor(std::shared_ptr<Session> session, Cholesky cholesky);
-  Factor(const Factor&) = delete;
-  Factor& operator=(const Factor&) = delete;
-  ~Factor();
+  Retained(std::shared_ptr<Session> session, Factors factors)
+      : session_(std::move(session)), factors_(std::move(factors)) {}
+  Retained(const Retained&) = delete;
+  Retained& operator=(const Retained&) = delete;
+  ~Retained() { session_->retire(std::move(factors_)); }
 
   [[nodiscard]] Session& session() const { return *session_; }
-  [[nodiscard]] const Cholesky& cholesky() const { return cholesky_; }
+  [[nodiscard]] const Factors& get() const { return factors_; }
 
  private:
   std::shared_ptr<Session> session_;
-  Cholesky cholesky_;
+  Factors factors_;
 };
 
 /// Ends this thread's OpenMP workers, for which a forked child would wait for ever.

@@ -63,6 +63,14 @@ def positive_definite(n, dtype=np.float64, batch=()):
     return ((m + adjoint(m)) / max(8 * n**0.5, 16) + np.eye(n)).astype(dtype)
 
 
+def general(rows, cols, dtype=np.float64, batch=()):
+    """Well conditioned, and in need of pivoting."""
+    noise = random((*batch, rows, cols), dtype, seed=rows) / max(16 * max(rows, cols) ** 0.5, 32)
+    order, k = np.arange(rows), min(rows, cols)
+    order[:k] = np.random.default_rng(cols).permutation(k)
+    return (noise + 2 * np.eye(rows, cols))[..., order, :].astype(dtype)
+
+
 def adjoint(a):
     return a.conj().swapaxes(-1, -2)
 

@@ -130,7 +130,7 @@ def test_what_is_not_finite_is_refused(kind, entry, value):
 
 
 @pytest.mark.parametrize("mixed", [False, True])
-@pytest.mark.filterwarnings("ignore:mixed precision")
+@pytest.mark.filterwarnings("ignore:low precision was not enough")
 def test_a_nan_in_b_shows_in_its_column_alone(mixed):
     a, b = positive_definite(9), random((9, 2))
     b[3, 0] = np.nan

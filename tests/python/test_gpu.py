@@ -4,18 +4,20 @@ import json
 
 import numpy as np
 import pytest
-from support import only, positive_definite
+from support import general, only, positive_definite
 
 import tilesolve
 
 
 @only("torch-cuda", "cupy-cuda")
 @pytest.mark.parametrize("overwrite", [False, True])
-def test_work_follows_the_current_stream(kind, overwrite):
+@pytest.mark.parametrize("method", ["lower", "general"])
+def test_work_follows_the_current_stream(kind, overwrite, method):
     torch = pytest.importorskip("torch")
     values = positive_definite(500)
     source, a = kind.make(values), kind.make(np.full_like(values, np.nan))
-    tilesolve.inv(source)  # the first call loads code, which would wait for every stream
+    # The first call loads code, which would wait for every stream.
+    tilesolve.inv(source, **{method: True})
     torch.cuda.synchronize()
     stream = torch.cuda.Stream()  # one that the default stream does not wait for
     current = stream if kind.module is torch else kind.module.cuda.Stream.from_external(stream)
@@ -24,8 +26,8 @@ def test_work_follows_the_current_stream(kind, overwrite):
             with torch.cuda.stream(stream):
                 torch.cuda._sleep(300_000_000)
             a[...] = source
-            # With a triangle named, nothing but the library waits for the stream.
-            result = +tilesolve.inv(a, lower=True, overwrite_a=overwrite)
+            # With no symmetry check, nothing but the library waits for the stream.
+            result = +tilesolve.inv(a, overwrite_a=overwrite, **{method: True})
             stream.synchronize()
             kind.check(result, a, np.linalg.inv(values))
 
@@ -36,6 +38,7 @@ def test_no_matrix_visits_the_host(kind, tmp_path):
     n = 2000
     a = kind.make(positive_definite(n))
     nearly = kind.make(np.ones((n, n)))
+    shuffled = kind.make(general(n, n))
 
     def bytes_with_the_host(work):
         work()
@@ -53,7 +56,15 @@ def test_no_matrix_visits_the_host(kind, tmp_path):
         factor = tilesolve.factor_of_inverse(a)
         factor.solve(a), factor.inverse(), factor.inverse_diagonal(), factor.rcond()
 
+    def everything_general():
+        tilesolve.inv(shuffled, general=True), tilesolve.slogdet(shuffled)
+        lu = tilesolve.lu(shuffled)
+        lu.solve(a, "T"), lu.inverse(), lu.pivots, lu.rcond()
+        tilesolve.qr(shuffled), tilesolve.qr(shuffled, "implicit")[0].apply(a)
+        tilesolve.lstsq(shuffled[:, :1500], a)
+
     assert bytes_with_the_host(everything) < 100 * n * 8
+    assert bytes_with_the_host(everything_general) < 100 * n * 8
     assert bytes_with_the_host(lambda: tilesolve.inv(np.eye(n))) > n * n * 8 / 2
 
 

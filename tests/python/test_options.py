@@ -73,7 +73,7 @@ def test_mixed_precision_says_when_it_falls_back(kind):
     x = kind.read(x)
     assert np.abs(a @ x - b).max() <= 1e-15 * np.abs(x).max()
     np.testing.assert_array_equal(kind.read(given), a)
-    with pytest.warns(RuntimeWarning, match="did not converge"):
+    with pytest.warns(RuntimeWarning, match="low precision was not enough"):
         tilesolve.solve(given, kind.make(b), mixed_precision=True)
 
 

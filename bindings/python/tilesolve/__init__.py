@@ -1,7 +1,8 @@
-"""Factors, solves and inverts positive definite matrices, on NVIDIA GPUs or the CPU.
+"""Factors, solves and inverts dense matrices, on NVIDIA GPUs or the CPU.
 
-Every function takes a NumPy, PyTorch, CuPy or JAX array of shape (..., n, n), and returns the same
-kind of array on the same device. They share these keywords:
+Every function takes a NumPy, PyTorch, CuPy or JAX array of shape (..., n, n), or for qr and lstsq
+(..., m, n), and returns the same kind of array on the same device. They share these keywords, of
+which `lower` and `jitter` are for positive definite matrices alone:
 
 lower          True or False reads only the lower or only the upper triangle. By default `a` is
                checked to be finite and Hermitian, and the upper triangle is used.
@@ -21,16 +22,26 @@ from ._cholesky import Cholesky, cholesky, factor_of_inverse
 from ._contexts import clear_cache
 from ._errors import NotPositiveDefinite
 from ._linalg import Report, inv, solve
+from ._lu import LU, Slogdet, lu, slogdet
+from ._qr import ImplicitQ, LeastSquares, lstsq, qr
 
 __version__: str = _native.version()
 
 __all__ = [
+    "LU",
     "Cholesky",
+    "ImplicitQ",
+    "LeastSquares",
     "NotPositiveDefinite",
     "Report",
+    "Slogdet",
     "cholesky",
     "clear_cache",
     "factor_of_inverse",
     "inv",
+    "lstsq",
+    "lu",
+    "qr",
+    "slogdet",
     "solve",
 ]

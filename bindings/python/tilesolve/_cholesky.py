@@ -2,32 +2,28 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterator, Sequence
-from contextlib import contextmanager
-from typing import Any, Generic, NoReturn, cast
+from collections.abc import Sequence
+from typing import Any, cast
 
-import numpy as np
-
-from ._frameworks import place_of
+from ._factored import Factored
 from ._native import Session
-from ._problem import Problem, for_each, gathered, mirror, nearest, square_stack, substitute
-from ._right_sides import RightSides, accept_beside
-from ._stack import Stack
+from ._problem import Options, Problem, for_each, gathered, mirror, nearest, posed, substitute
 from ._types import Array, Devices, Index, Jitter, Sides
 
 
-class Cholesky(Generic[Array]):
+class Cholesky(Factored[Array]):
     """A positive definite matrix in factored form, as `cholesky` returns it.
 
     Results are arrays like the one that was factored. With a jitter, they are those of the matrix
     with the jitter added.
     """
 
+    _arrays_to_keep = ".factor"
+
     def __init__(self, problem: Problem, of_inverse: bool) -> None:
-        self._place = place = problem.place
-        self._context = problem.context
+        super().__init__(problem)
+        place, a = problem.place, problem.stack
         self._lower = lower = problem.lower
-        self._stack = a = problem.stack
         nearby = nearest(place, problem.context)
 
         def norm(session: Session, stream: int, index: Index) -> float:
@@ -49,11 +45,7 @@ class Cholesky(Generic[Array]):
 
         A NumPy array is read-only; PyTorch and CuPy have no such flag.
         """
-        array = self._stack.array
-        if isinstance(array, np.ndarray):
-            array = array.view()
-            array.flags.writeable = False
-        return cast("Array", array)
+        return self._read_only_array()
 
     @property
     def lower(self) -> bool:
@@ -70,13 +62,8 @@ class Cholesky(Generic[Array]):
         self, b: Sides | Sequence[Any], overwrite_b: bool = False, check_finite: bool = True
     ) -> Sides:
         """The x for which a @ x = b, where `b` is (n,) or (..., n, k)."""
-        place, lower = self._place, self._lower
-        with self._in_use() as a:
-            b = accept_beside(place, b)
-            dtype = np.promote_types(a.dtype, place.working_dtype(b))
-            sides = RightSides(place, a, b, dtype, overwrite_b)
-            factors = a if dtype == a.dtype else a.copy(place, dtype)
-            substitute(place, self._context, factors, lower, sides.stack)
+        with self._in_use_with(b, overwrite_b) as (factors, sides):
+            substitute(self._place, self._context, factors, self._lower, sides.stack)
             return cast("Sides", sides.solution())
 
     def logdet(self) -> Array:
@@ -119,55 +106,8 @@ class Cholesky(Generic[Array]):
         with self._in_use() as a:
             return self._reals(for_each(self._place, self._context, a, estimate), if_empty=1)
 
-    def __repr__(self) -> str:
-        a = self._stack
-        return (
-            f"<Cholesky of a {self._place.name} array {a.shape} of {a.dtype}, lower={self.lower}>"
-        )
-
-    def __reduce__(self) -> NoReturn:
-        raise TypeError("a Cholesky is tied to its devices; pickle or copy its .factor instead")
-
-    @contextmanager
-    def _in_use(self) -> Iterator[Stack]:
-        a = self._stack
-        with self._place.scope():
-            # The user can reach the array, and a framework may free memory that is still exported.
-            now = Stack(self._place, a.array, a.dtype)
-            if (now.shape, now.addresses()) != (a.shape, a.addresses()):
-                raise ValueError("the factor's array has been resized or moved since it was made")
-            yield a
-
-    def _reals(self, values: dict[Index, Any], shape: Index = (), if_empty: float = 0) -> Array:
-        real = np.finfo(self._stack.dtype).dtype
-        array = gathered(values, self._stack.batch + shape, real, if_empty)
-        return cast("Array", self._place.from_host(array)[()])
-
-
-def _factor(
-    a: Any,
-    *,
-    of_inverse: bool,
-    lower: bool | None,
-    overwrite_a: bool,
-    jitter: Jitter,
-    devices: Devices,
-    device_memory: float | None,
-) -> Cholesky[Any]:
-    place = place_of(a)
-    with place.scope():
-        a = place.accept(a)
-        given = square_stack(place, a, place.working_dtype(a))
-        problem = Problem(
-            place,
-            given,
-            lower=lower,
-            overwrite_a=overwrite_a,
-            jitter=jitter,
-            devices=devices,
-            device_memory=device_memory,
-        )
-        return Cholesky(problem, of_inverse)
+    def _description(self) -> str:
+        return f"{super()._description()}, lower={self.lower}"
 
 
 def cholesky(
@@ -181,15 +121,8 @@ def cholesky(
     device_memory: float | None = None,
 ) -> Cholesky[Array]:
     """Factors a = U^H U, or with `lower`, a = L L^H. See `help(tilesolve)` for the keywords."""
-    return _factor(
-        a,
-        of_inverse=False,
-        lower=lower,
-        overwrite_a=overwrite_a,
-        jitter=jitter,
-        devices=devices,
-        device_memory=device_memory,
-    )
+    with posed(a, Options(overwrite_a, devices, device_memory, lower, jitter)) as problem:
+        return Cholesky(problem, of_inverse=False)
 
 
 def factor_of_inverse(
@@ -203,12 +136,5 @@ def factor_of_inverse(
     device_memory: float | None = None,
 ) -> Cholesky[Array]:
     """The same as cholesky(inv(a)), in half the work. The jitter is added to `a` itself."""
-    return _factor(
-        a,
-        of_inverse=True,
-        lower=lower,
-        overwrite_a=overwrite_a,
-        jitter=jitter,
-        devices=devices,
-        device_memory=device_memory,
-    )
+    with posed(a, Options(overwrite_a, devices, device_memory, lower, jitter)) as problem:
+        return Cholesky(problem, of_inverse=True)

@@ -113,5 +113,5 @@ def context_for(gpu: int | None, devices: Devices, device_memory: float | None) 
 
 
 def clear_cache() -> None:
-    """Frees the streams and memory kept for later calls, but for what a Cholesky still uses."""
+    """Frees the streams and memory kept for later calls, but for what a factorization uses."""
     _start.cache_clear()

@@ -23,6 +23,15 @@ class NotPositiveDefinite(LinAlgError):
         return f"{self.args[0]} (the pivot is a{pivot})"
 
 
+def name_of(batch_index: Index) -> str:
+    return f"a{list(batch_index)}" if batch_index else "a"
+
+
+def not_finite(batch_index: Index) -> ValueError:
+    name = name_of(batch_index)
+    return ValueError(f"{name} holds a NaN or an infinity, or entries that overflow")
+
+
 @contextmanager
 def naming_matrix(batch_index: Index) -> Iterator[None]:
     """Makes a numerical failure say which matrix of the batch it is about."""
@@ -32,5 +41,5 @@ def naming_matrix(batch_index: Index) -> Iterator[None]:
         raise NotPositiveDefinite(error.args[0], error.index, batch_index) from None
     except LinAlgError as error:
         if batch_index:
-            error.args = (f"{error} (the matrix is a{list(batch_index)})",)
+            error.args = (f"{error} (the matrix is {name_of(batch_index)})",)
         raise

@@ -7,12 +7,9 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 from typing import TYPE_CHECKING, Any, Literal, TypeAlias, get_args, overload
 
-import numpy as np
-
-from ._frameworks import place_of
+from ._lu import invert_general, solve_general
 from ._native import Session
-from ._problem import Problem, gathered, mirror, square_stack, substitute
-from ._right_sides import RightSides, accept_beside
+from ._problem import Options, Problem, gathered, mirror, posed, posed_with_sides, substitute
 from ._types import (
     Array,
     Devices,
@@ -43,9 +40,21 @@ class Report:
 _Outcome: TypeAlias = tuple[float, int, bool]  # a Report's fields, for one matrix
 
 
-def _require_positive_definite_structure(assume_a: object) -> None:
+def _require_one_method(assume_a: object, options: Options, mixed_precision: bool = False) -> None:
     if assume_a not in get_args(Structure):
-        raise ValueError(f"assume_a must be 'pos' or 'positive definite', not {assume_a!r}")
+        raise ValueError(
+            f"assume_a must be 'pos' or 'positive definite', not {assume_a!r}; "
+            "for any other matrix, leave it out and pass general=True"
+        )
+    if options.general not in (True, False):
+        raise ValueError(f"general must be True or False, not {options.general!r}")
+    for keyword, is_given in (
+        ("lower", options.lower is not None),
+        ("jitter", options.jitter != 0),
+        ("mixed_precision", mixed_precision),
+    ):
+        if options.general and is_given:
+            raise ValueError(f"{keyword} is for positive definite matrices, not for general=True")
 
 
 def _finish(x: Any, problem: Problem, outcomes: dict[Index, _Outcome], full_output: bool) -> Any:
@@ -60,7 +69,7 @@ def _finish(x: Any, problem: Problem, outcomes: dict[Index, _Outcome], full_outp
         )
         warnings.warn(message, RuntimeWarning, stacklevel=3)
     if report.fell_back.any():
-        message = "mixed precision did not converge, so a was factored in its own precision"
+        message = "low precision was not enough for a, so it was factored in its own precision"
         warnings.warn(message, RuntimeWarning, stacklevel=3)
     return x
 
@@ -88,6 +97,7 @@ def inv(
     overwrite_a: bool = False,
     check_finite: bool = True,
     *,
+    general: bool = False,
     assume_a: Structure = "pos",
     lower: bool | None = None,
     jitter: Jitter = 0.0,
@@ -95,31 +105,24 @@ def inv(
     device_memory: float | None = None,
     full_output: bool = False,
 ) -> Any:
-    """The inverse of a positive definite matrix, with both triangles.
+    """The inverse of a positive definite matrix, with both triangles, or with `general`, of any.
 
     With `full_output`, also a Report. See `help(tilesolve)` for the other keywords.
     """
-    _require_positive_definite_structure(assume_a)
-    place = place_of(a)
-    with place.scope():
-        a = place.accept(a)
-        given = square_stack(place, a, place.working_dtype(a))
-        problem = Problem(
-            place,
-            given,
-            lower=lower,
-            overwrite_a=overwrite_a,
-            jitter=jitter,
-            devices=devices,
-            device_memory=device_memory,
-        )
+    options = Options(overwrite_a, devices, device_memory, lower, jitter, general)
+    _require_one_method(assume_a, options)
+    with posed(a, options) as problem:
         x = problem.stack
 
         def invert(session: Session, stream: int, index: Index) -> _Outcome:
             return session.invert(stream, x[index], problem.lower, problem.jitter(index)), 0, False
 
-        outcomes = problem.for_each(invert)
-        mirror(place, problem.context, x, problem.lower)
+        outcomes: dict[Index, _Outcome] = {}
+        if general:
+            invert_general(problem)
+        else:
+            outcomes = problem.for_each(invert)
+            mirror(problem.place, problem.context, x, problem.lower)
     return _finish(x.array, problem, outcomes, full_output)
 
 
@@ -155,6 +158,7 @@ def solve(
     overwrite_b: bool = False,
     check_finite: bool = True,
     *,
+    general: bool = False,
     assume_a: Structure = "pos",
     jitter: Jitter = 0.0,
     mixed_precision: bool = False,
@@ -164,25 +168,13 @@ def solve(
 ) -> Any:
     """The x for which a @ x = b, where `a` is positive definite and `b` is (n,) or (..., n, k).
 
+    With `general`, `a` is any square matrix.
     `mixed_precision` factors in low precision, and refines x to the accuracy of the full one.
     With `full_output`, also a Report. See `help(tilesolve)` for the other keywords.
     """
-    _require_positive_definite_structure(assume_a)
-    place = place_of(a)
-    with place.scope():
-        a, b = place.accept(a), accept_beside(place, b)
-        dtype = np.promote_types(place.working_dtype(a), place.working_dtype(b))
-        given = square_stack(place, a, dtype)
-        sides = RightSides(place, given, b, dtype, overwrite_b)
-        problem = Problem(
-            place,
-            given,
-            lower=lower,
-            overwrite_a=overwrite_a,
-            jitter=jitter,
-            devices=devices,
-            device_memory=device_memory,
-        )
+    options = Options(overwrite_a, devices, device_memory, lower, jitter, general)
+    _require_one_method(assume_a, options, mixed_precision)
+    with posed_with_sides(a, b, overwrite_b, options) as (problem, sides):
         matrices, x = problem.stack, sides.stack
 
         def solve_mixed(session: Session, stream: int, index: Index) -> _Outcome:
@@ -190,10 +182,13 @@ def solve(
                 stream, matrices[index], problem.lower, problem.jitter(index), x[index]
             )
 
-        if mixed_precision and not x.is_empty:
+        outcomes: dict[Index, _Outcome] = {}
+        if general:
+            solve_general(problem, x)
+        elif mixed_precision and not x.is_empty:
             outcomes = problem.for_each(solve_mixed)
         else:
             outcomes = {i: (factor.jitter, 0, False) for i, factor in problem.factor().items()}
-            substitute(place, problem.context, matrices, problem.lower, x)
+            substitute(problem.place, problem.context, matrices, problem.lower, x)
         solution = sides.solution()
     return _finish(solution, problem, outcomes, full_output)

@@ -2,15 +2,18 @@
 
 import math
 import numbers
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
+from dataclasses import dataclass
 from typing import Any, TypeVar
 
 import numpy as np
 
 from ._contexts import Context, context_for
-from ._errors import naming_matrix
-from ._frameworks import Place
+from ._errors import naming_matrix, not_finite
+from ._frameworks import Place, place_of
 from ._native import Factor, Matrix, Session
+from ._right_sides import RightSides, accept_beside
 from ._stack import Stack
 from ._symmetry import require_hermitian
 from ._types import Devices, DType, Index, Jitter
@@ -18,10 +21,15 @@ from ._types import Devices, DType, Index, Jitter
 Result = TypeVar("Result")
 
 
-def square_stack(place: Place, a: Any, dtype: DType) -> Stack:
-    if a.ndim < 2 or a.shape[-1] != a.shape[-2]:
-        raise ValueError(f"a must be square, of shape (..., n, n), not {tuple(a.shape)}")
-    return Stack(place, a, dtype)
+@dataclass(frozen=True)
+class Options:
+    overwrite_a: bool
+    devices: Devices
+    device_memory: float | None
+    lower: bool | None = None
+    jitter: Jitter = 0.0
+    general: bool = False
+    square: bool = True
 
 
 def for_each(
@@ -48,6 +56,14 @@ def gathered(results: dict[Index, Any], shape: Index, dtype: Any, if_empty: floa
     return values
 
 
+def reals(
+    place: Place, stack: Stack, results: dict[Index, Any], shape: Index = (), if_empty: float = 0
+) -> Any:
+    """The results of `for_each` as an array like the stack's, but real."""
+    real = np.finfo(stack.dtype).dtype
+    return place.from_host(gathered(results, stack.batch + shape, real, if_empty))
+
+
 def nearest(place: Place, context: Context) -> Context:
     """The context for a mere pass over the entries, which is not worth a trip to a GPU."""
     return context_for(None, "cpu", None) if place.gpu is None else context
@@ -69,20 +85,19 @@ def substitute(place: Place, context: Context, factors: Stack, lower: bool, side
     for_each(place, context, sides, substitute_one)
 
 
+def _require_finite(place: Place, context: Context, stack: Stack) -> None:
+    def check(session: Session, stream: int, index: Index) -> None:
+        if not math.isfinite(session.general_norm(stream, stack[index], True)):
+            raise not_finite(index)
+
+    for_each(place, nearest(place, context), stack, check)
+
+
 class Problem:
     """`stack` is the library's to overwrite."""
 
-    def __init__(
-        self,
-        place: Place,
-        given: Stack,
-        *,
-        lower: bool | None,
-        overwrite_a: bool,
-        jitter: Jitter,
-        devices: Devices,
-        device_memory: float | None,
-    ) -> None:
+    def __init__(self, place: Place, given: Stack, options: Options) -> None:
+        lower, jitter = options.lower, options.jitter
         if lower not in (None, True, False):
             raise ValueError(f"lower must be True, False or None, not {lower!r}")
         self.is_jitter_automatic = isinstance(jitter, str) and jitter == "auto"
@@ -91,11 +106,13 @@ class Problem:
             raise ValueError(f"jitter must be 'auto' or a finite amount from 0 up, not {jitter!r}")
         self.place = place
         self.lower = bool(lower)
-        self.context = context_for(place.gpu, devices, device_memory)
+        self.context = context_for(place.gpu, options.devices, options.device_memory)
 
-        in_place = overwrite_a and given.is_writable
+        in_place = options.overwrite_a and given.is_writable
         self.stack = given if in_place else given.copy(place, given.dtype)
-        if lower is None:
+        if options.general:
+            _require_finite(place, self.context, self.stack)
+        elif lower is None:
             require_hermitian(place, self.stack, place.type_name(given.array))
         self._jitter: float | Stack
         if not self.is_jitter_automatic:
@@ -120,3 +137,34 @@ class Problem:
             return session.factor(stream, matrix, self.lower, jitter, of_inverse)
 
         return self.for_each(factor_one)
+
+
+def _stack_of(place: Place, a: Any, dtype: DType, square: bool) -> Stack:
+    if square and (a.ndim < 2 or a.shape[-1] != a.shape[-2]):
+        raise ValueError(f"a must be square, of shape (..., n, n), not {tuple(a.shape)}")
+    if a.ndim < 2:
+        raise ValueError(f"a must be a matrix, of shape (..., m, n), not {tuple(a.shape)}")
+    return Stack(place, a, dtype)
+
+
+@contextmanager
+def posed(a: Any, options: Options) -> Iterator[Problem]:
+    """The problem, within the scope of its framework."""
+    place = place_of(a)
+    with place.scope():
+        a = place.accept(a)
+        yield Problem(place, _stack_of(place, a, place.working_dtype(a), options.square), options)
+
+
+@contextmanager
+def posed_with_sides(
+    a: Any, b: Any, overwrite_b: bool, options: Options
+) -> Iterator[tuple[Problem, RightSides]]:
+    """The same, with `a` and `b` in one type."""
+    place = place_of(a)
+    with place.scope():
+        a, b = place.accept(a), accept_beside(place, b)
+        dtype = np.promote_types(place.working_dtype(a), place.working_dtype(b))
+        given = _stack_of(place, a, dtype, options.square)
+        sides = RightSides(place, given, b, dtype, overwrite_b)
+        yield Problem(place, given, options), sides

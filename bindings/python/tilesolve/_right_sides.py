@@ -28,7 +28,7 @@ class RightSides:
         self._xp = place.xp
         self._b = b
         columns = b[:, None] if b.ndim == 1 else b
-        n = a.shape[-1]
+        n = a.shape[-2]
         try:
             if b.ndim == 0 or columns.shape[-2] != n:
                 raise ValueError
@@ -62,9 +62,18 @@ class RightSides:
             self.stack = self.stack.copy(place, dtype)
 
     def solution(self) -> Any:
-        if self._in_place:
-            return self._b
-        x = self.stack.array.reshape(self._moved_shape)
+        return self._b if self._in_place else self.arranged(self.stack.array)
+
+    def arranged(self, columns: Any) -> Any:
+        """Takes an array like the stack's, with any number of rows, back to the form of `b`."""
+        shape = list(self._moved_shape)
+        shape[-2 - len(self._shared)] = columns.shape[-2]
+        x = columns.reshape(tuple(shape))
         if self._shared:
             x = self._xp.moveaxis(x, self._after_rows, self._shared)
         return x[..., 0] if self._b.ndim == 1 else x
+
+    def arranged_by_column(self, values: Any) -> Any:
+        """The same for one value to a column."""
+        x = self.arranged(values[..., None, :])
+        return (x[..., 0] if self._b.ndim == 1 else x[..., 0, :])[()]

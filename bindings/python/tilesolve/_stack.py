@@ -5,6 +5,8 @@ from __future__ import annotations
 import math
 from typing import Any
 
+import numpy as np
+
 from . import _native
 from ._frameworks import Place
 from ._types import DType, Index
@@ -32,12 +34,20 @@ class Stack:
         self.is_writable = self.is_readable and place.is_writable(array) and not self._repeats()
 
     def copy(self, place: Place, dtype: DType) -> Stack:
-        if self._layout is not None and not self._layout[1] and min(self.shape[-2:]) > 1:
-            # It stays column-major, since a copy that transposes is slower.
-            return Stack(
-                place, place.copy(self.array.swapaxes(-1, -2), dtype).swapaxes(-1, -2), dtype
-            )
-        return Stack(place, place.copy(self.array, dtype), dtype)
+        # It stays column-major, since a copy that transposes is slower.
+        return self._copy_in_our_order(place, self.array, dtype)
+
+    def zeros(self, place: Place, rows: int, cols: int) -> Stack:
+        """New matrices with this batch, type and order, for the library to fill."""
+        zero = place.from_host(np.zeros((1, 1), self.dtype))
+        zeros = place.xp.broadcast_to(zero, (*self.batch, rows, cols))
+        return self._copy_in_our_order(place, zeros, self.dtype)
+
+    def _copy_in_our_order(self, place: Place, array: Any, dtype: DType) -> Stack:
+        sides = (*self.shape[-2:], *array.shape[-2:])
+        if self._layout is not None and not self._layout[1] and min(sides) > 1:
+            return Stack(place, place.copy(array.swapaxes(-1, -2), dtype).swapaxes(-1, -2), dtype)
+        return Stack(place, place.copy(array, dtype), dtype)
 
     def __getitem__(self, index: Index) -> _native.Matrix:
         if self._buffer is None or self._layout is None:

@@ -4,6 +4,7 @@ from typing import Any
 
 import numpy as np
 
+from ._errors import name_of, not_finite
 from ._frameworks import Place
 from ._stack import Stack
 
@@ -39,19 +40,19 @@ def require_hermitian(place: Place, stack: Stack, given_type: str) -> None:
 
     for batch_index in np.argwhere(~(widest_gaps <= _LEAST_WEIGHT * tolerance)).tolist():
         index = tuple(batch_index)
-        name = f"a{batch_index}" if index else "a"
         if not np.isfinite(widest_gaps[index]):
-            raise ValueError(f"{name} holds a NaN or an infinity, or entries that overflow")
+            raise not_finite(index)
         i = int(row_gaps[index].argmax())
         row, column = a[(*index, i)], a[(*index, slice(None), i)]
         # An entry is the larger only if the matrix is indefinite, which has an error of its own.
         sizes = place.xp.maximum(scale[index] * scale[(*index, i)], abs(row))
         differences = abs(row - column.conj()) / sizes
         if float(differences.max()) > tolerance:
+            quality = "Hermitian" if stack.dtype.kind == "c" else "symmetric"
             raise ValueError(
-                f"{name} is not {'Hermitian' if stack.dtype.kind == 'c' else 'symmetric'} "
-                f"at {sorted([i, int(differences.argmax())])}; "
-                "to read one triangle and ignore the other, pass lower=True or lower=False"
+                f"{name_of(index)} is not {quality} at {sorted([i, int(differences.argmax())])}; "
+                "to read one triangle and ignore the other, pass lower=True or lower=False; "
+                "for a general matrix, pass general=True to inv or solve, or use lu"
             )
 
 

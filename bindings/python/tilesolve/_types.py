@@ -28,7 +28,15 @@ else:
     Sides = TypeVar("Sides")
 
 
+class QrKeywords(TypedDict, total=False):
+    overwrite_a: bool
+    check_finite: bool
+    devices: Devices
+    device_memory: float | None
+
+
 class Keywords(TypedDict, total=False):
+    general: bool
     assume_a: Structure
     jitter: Jitter
     devices: Devices
