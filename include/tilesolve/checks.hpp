@@ -34,8 +34,9 @@ TILESOLVE_API double inverse_factor_ratio(const Source& a, Uplo uplo, const Matr
 TILESOLVE_API double lu_ratio(const GeneralSource& a, const Matrix& factors,
                               std::span<const Index> ipiv);
 
-// As in LAPACK's tests, a general inverse is judged from the left, where its
-// residual is small; so the next two take 1-norms.
+// As in LAPACK's tests, a general inverse is judged from the left, where its residual is small.
+// In the next two, |A| is the 1-norm, and the norm of another matrix is the length of its longest
+// column: with X's 1-norm, any large X would pass in single precision.
 
 /// |v^H - (v^H X) A| / (sqrt(N) |A| |X| eps), for a few vectors of +1 and -1. O(N^2).
 TILESOLVE_API double general_inverse_ratio(const GeneralSource& a, const Matrix& inverse);

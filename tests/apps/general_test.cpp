@@ -97,7 +97,7 @@ TEST_P(GeneralCommands, LstsqFitsALineAndFindsTheShortestSolution) {
   EXPECT_EQ(lstsq("3.0,4.0\n", "50\n").at("residual_norm"), 0);
   expect_values(output, {6, 8});
   // pandas numbers columns that have no names, in both files.
-  lstsq("0,1,2\n0.5,0,0\n0,1,0\n0,0,1\n0,0,1\n", "0\n1\n3\n4\n6\n");
+  lstsq("0,1,2\n1.0,0.0,0.0\n0.0,0.5,0.0\n0.0,0.0,1.0\n0.0,0.0,1.0\n", "0\n2.0\n1.5\n4.0\n6.0\n");
   expect_values(output, {2, 3, 5});
 }
 

@@ -22,7 +22,7 @@ class Panels : public OnEachBackend {
   static Dense after_lu_and_qr(const Matrix& a) {
     RandomMatrix().load_columns(0, a);
     Lu(a).inverse();
-    EXPECT_LT(general_inverse_ratio(RandomMatrix(), a), 1);
+    EXPECT_LT(general_inverse_ratio(RandomMatrix(), a), 5);
     geqrf(a, a.context().allocate(a.rows(), 1, a.precision(), a.tile_size()));
     return download(a);
   }

@@ -101,18 +101,18 @@ double general_inverse_ratio(const GeneralSource& a, const Matrix& inverse) {
   const Matrix y = alike(inverse, n, probe_vectors);
   gemm(Op::ConjTrans, Op::NoTrans, 1, inverse,
        generated(inverse, n, probe_vectors, {Pattern::Kind::signs}), 0, y);
-  const double x_norm = norm(Norm::One, inverse);
+  const double x_norm = largest_of(column_lengths(inverse));
   return relative_to(x_norm, scaled_residual_of_solution(a, y));
 }
 
 double full_general_inverse_ratio(const GeneralSource& a, const Matrix& inverse) {
   require_square(inverse);
   if (inverse.rows() == 0) return 0;
-  const double x_norm = norm(Norm::One, inverse);
+  const double x_norm = largest_of(column_lengths(inverse));
   return relative_to(x_norm, scaled_residual(a, inverse, [&](Index first, const Matrix& panel) {
                        const Matrix r = columns_of_identity(first, panel);
                        gemm(Op::NoTrans, Op::NoTrans, -1, inverse, panel, 1, r);
-                       return norm(Norm::One, r);
+                       return largest_of(column_lengths(r));
                      }));
 }
 

@@ -7,6 +7,7 @@
 
 #include "tiles/algorithms/algorithms.hpp"
 #include "tiles/api/operands.hpp"
+#include "tiles/api/residuals.hpp"
 #include "tiles/api/run_together.hpp"
 #include "tiles/api/scratch.hpp"
 #include "tiles/api/workspace.hpp"
@@ -78,14 +79,6 @@ void require_full_rank(const Matrix& factors) {
                              "(its diagonal entry of R is {:.2g}, and the largest is {:.2g})",
                              line, number_of(small), *small, largest),
                  number_of(small));
-}
-
-std::vector<double> column_lengths(const Matrix& a) {
-  const double scale = scale_for(norm(Norm::Max, a));
-  std::vector<double> lengths = reduced_rows({Reduction::squares, Symmetry::Hermitian, scale},
-                                             Part::Full, a, transpose(block_of(a)));
-  for (double& length : lengths) length = std::sqrt(length) / scale;
-  return lengths;
 }
 
 }  // namespace

@@ -33,6 +33,14 @@ std::vector<double> column_maxima(const Matrix& a) {
   return reduced_rows({Reduction::abs_max}, Part::Full, a, transpose(block_of(a)));
 }
 
+std::vector<double> column_lengths(const Matrix& a) {
+  const double scale = scale_for(norm(Norm::Max, a));
+  std::vector<double> lengths = reduced_rows({Reduction::squares, Symmetry::Hermitian, scale},
+                                             Part::Full, a, transpose(block_of(a)));
+  for (double& length : lengths) length = std::sqrt(length) / scale;
+  return lengths;
+}
+
 double relative_to(double norm, double residual) {
   return std::isfinite(norm) ? residual / norm : std::nan("");
 }

@@ -18,6 +18,7 @@ Matrix columns_of_identity(Index first, const Matrix& panel);
 /// A copy of some rows, which need not begin at the edge of a tile.
 Matrix some_rows(const Matrix& b, Index first, Index count, Index tile_size);
 std::vector<double> column_maxima(const Matrix& a);
+std::vector<double> column_lengths(const Matrix& a);
 
 /// An infinite norm must not make the ratio small, so it gives NaN.
 double relative_to(double norm, double residual);

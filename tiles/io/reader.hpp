@@ -33,7 +33,7 @@ struct Header {
 /// What the caller knows before a file is opened.
 struct Expectation {
   bool square = false;
-  
+
   std::optional<Index> rows{};
   /// The most bytes in which to hold parsed text.
   std::size_t room = 0;

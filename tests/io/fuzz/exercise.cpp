@@ -64,7 +64,8 @@ bool exercise_reader(std::string_view format, std::string_view content,
   }
   bool accepted = false;
   for (const io::Expectation& expected :
-       {io::Expectation{true, {}, fuzzing_room}, io::Expectation{false, 3, fuzzing_room}}) {
+       {io::Expectation{true, {}, fuzzing_room}, io::Expectation{false, 3, fuzzing_room},
+        io::Expectation{false, {}, fuzzing_room}}) {
     accepted |= is_accepted(folder, [&] { return io::open_reader(path, expected); });
   }
   return accepted;
