@@ -53,7 +53,7 @@ class GeneralCall {
   }
 
   [[nodiscard]] std::vector<Index> pivots() const {
-    return std::vector<Index>(request_.ipiv, request_.ipiv + request_.n);
+    return {request_.ipiv, request_.ipiv + request_.n};
   }
 
   // LAPACK also takes a swap with an earlier row.
