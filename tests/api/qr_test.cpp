@@ -200,6 +200,18 @@ TEST_P(QrDetails, DrawsTheLineOfFullRankAtTheLongerSideTimesEps) {
               ThrowsMessage<Singular>(HasSubstr("column 2 of the matrix holds a NaN")));
 }
 
+TEST_P(QrDetails, GivesEachColumnItsOwnResidualNorm) {
+  const std::vector<double> sizes{1e300, 1, 1e-300, 0, std::nan("")};
+  Dense b(3, std::ssize(sizes));
+  for (Index j = 0; j < b.cols; ++j) {
+    b(1, j) = 3 * sizes[j];
+    b(2, j) = 4 * sizes[j];
+  }
+  const auto lengths = gels(holding(identity(3, 1)), holding(b), holding(Dense(1, b.cols)));
+  for (Index j = 0; j < b.cols; ++j)
+    EXPECT_THAT(lengths[j], ::testing::NanSensitiveDoubleEq(5 * sizes[j]));
+}
+
 TEST_P(QrDetails, RefusesBadArguments) {
   const auto refusal = [](const char* text) {
     return ThrowsMessage<InvalidArgument>(HasSubstr(text));

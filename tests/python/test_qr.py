@@ -117,6 +117,7 @@ def test_a_nan_in_b_stays_in_its_column_of_x(kind):
     x, norms = map(kind.read, tilesolve.lstsq(kind.make(a), kind.make(b)))
     assert np.isnan(x[:, 0]).all() and np.isnan(norms[0])
     assert_close(x[:, 1], np.linalg.pinv(a) @ b[:, 1])
+    assert_close(norms[1], np.linalg.norm(b[:, 1] - a @ x[:, 1]))
 
 
 def test_bad_arguments_are_named():

@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <cmath>
+#include <map>
 #include <optional>
 
 #include "tiles/api/scratch.hpp"
@@ -33,11 +34,21 @@ std::vector<double> column_maxima(const Matrix& a) {
   return reduced_rows({Reduction::abs_max}, Part::Full, a, transpose(block_of(a)));
 }
 
+// A pass scales all columns alike, so it serves those whose squares then neither overflow nor
+// vanish.
 std::vector<double> column_lengths(const Matrix& a) {
-  const double scale = scale_for(norm(Norm::Max, a));
-  std::vector<double> lengths = reduced_rows({Reduction::squares, Symmetry::Hermitian, scale},
-                                             Part::Full, a, transpose(block_of(a)));
-  for (double& length : lengths) length = std::sqrt(length) / scale;
+  std::vector<double> lengths = column_maxima(a);
+  std::map<int, std::vector<double>> squares_by_exponent;
+  for (std::size_t j = 0; j < lengths.size(); ++j) {
+    if (lengths[j] == 0 || !std::isfinite(lengths[j])) continue;
+    const int exponent = std::ilogb(lengths[j]) / 300 * 300;
+    std::vector<double>& squares = squares_by_exponent[exponent];
+    if (squares.empty()) {
+      const RowFold fold{.reduction = Reduction::squares, .scale = std::ldexp(1.0, -exponent)};
+      squares = reduced_rows(fold, Part::Full, a, transpose(block_of(a)));
+    }
+    lengths[j] = std::ldexp(std::sqrt(squares[j]), exponent);
+  }
   return lengths;
 }
 
