@@ -16,6 +16,8 @@ Op op_of(const Block& block) {
   return Op::NoTrans;
 }
 
+}  // namespace
+
 View view_of(const Block& block, int device, const Locator& locate) {
   const TiledMatrix& matrix = *block.matrix;
   const Address corner = block.empty()
@@ -23,8 +25,6 @@ View view_of(const Block& block, int device, const Locator& locate) {
                              : locate(matrix, block.stored_rows.begin, block.stored_cols.begin);
   return matrix.view(block.stored_rows, block.stored_cols, corner).with(op_of(block));
 }
-
-}  // namespace
 
 Submitter::Submitter(Executor& executor, Memory& memory, int devices)
     : executor_(executor), memory_(memory), lanes_(devices) {}
