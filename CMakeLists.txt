@@ -2,6 +2,7 @@ cmake_minimum_required(VERSION 3.22)
 project(tilesolve VERSION 0.1.0 LANGUAGES CXX)
 
 option(TILESOLVE_CUDA "Build the GPU module, if nvcc is found" ON)
+option(TILESOLVE_STARPU "Build the cluster module, if StarPU-MPI is found" ON)
 option(TILESOLVE_TESTS "Build the tests" ${PROJECT_IS_TOP_LEVEL})
 option(TILESOLVE_BENCHMARKS "Build the benchmarks" ${PROJECT_IS_TOP_LEVEL})
 option(TILESOLVE_INSTALL "Make the install rules" ${PROJECT_IS_TOP_LEVEL})
@@ -12,6 +13,7 @@ option(TILESOLVE_SANITIZE "Build the host code with ASan and UBSan" OFF)
 include(cmake/settings.cmake)
 include(cmake/dependencies.cmake)
 include(cmake/cuda.cmake)
+include(cmake/starpu.cmake)
 
 # A project that takes ours in builds only what it links.
 set(TILESOLVE_ON_DEMAND "")

@@ -26,6 +26,8 @@ add_library(tilesolve_api OBJECT
   api/start_engine.cpp api/test_matrix.cpp api/tile_size.cpp api/trace.cpp)
 target_sources(tilesolve_api PRIVATE
   api/general_checks.cpp api/lu.cpp api/pivots.cpp api/qr.cpp api/residuals.cpp api/workspace.cpp)
+target_sources(tilesolve_api PRIVATE api/block_cyclic.cpp api/cluster_placer.cpp api/local_placer.cpp
+  api/rank_access.cpp)
 target_compile_definitions(tilesolve_api PRIVATE TILESOLVE_VERSION="${PROJECT_VERSION}")
 target_link_libraries(tilesolve_api
   PUBLIC tilesolve_algorithms tilesolve_placement tilesolve_executors fmt::fmt)
@@ -45,4 +47,7 @@ target_link_libraries(tilesolve_internal PUBLIC tilesolve_api tilesolve_io)
 if(TILESOLVE_HAVE_CUDA)
   add_dependencies(tilesolve tilesolve_cuda)
   add_dependencies(tilesolve_internal tilesolve_cuda)
+endif()
+if(TILESOLVE_HAVE_STARPU)
+  add_dependencies(tilesolve tilesolve_starpu)
 endif()

@@ -16,7 +16,9 @@ namespace detail {
 class Engine;
 }
 
-enum class Backend { Auto, Cuda, Cpu };
+/// Starpu spreads matrices over the ranks of an MPI job, which then stand for the devices. Every
+/// rank makes the same calls. It is never chosen automatically.
+enum class Backend { Auto, Cuda, Cpu, Starpu };
 
 /// Tile (i, j) belongs to the device in row i % rows and column j % cols of the grid.
 struct Grid {
@@ -59,9 +61,11 @@ class TILESOLVE_API Context {
   Context();
   explicit Context(const ContextOptions& options);
 
-  /// Cuda or Cpu.
+  /// Never Auto.
   [[nodiscard]] Backend backend() const;
   [[nodiscard]] Grid grid() const;
+  /// This process's place in an MPI job, and 0 on the back ends that have none.
+  [[nodiscard]] int rank() const;
   /// One line: which back end this is, and why.
   [[nodiscard]] std::string description() const;
   [[nodiscard]] Statistics statistics() const;
@@ -102,6 +106,10 @@ class TILESOLVE_API Context {
 
   /// Finishes all work that has been started, and throws its first error.
   void wait() const;
+
+  /// Calls `work`. If that throws on any rank of an MPI job, the others' next call to the library
+  /// throws too, and this throws the same Error on all of them.
+  void together(const std::function<void()>& work) const;
 
  private:
   friend struct detail::Internals;

@@ -7,16 +7,21 @@
 
 namespace tilesolve::detail::gpu {
 
-Stream::Stream(int gpu, bool urgent, bool poison)
-    : gpu_(gpu), poison_(poison), has_fp64_tensor_cores_(gpu::has_fp64_tensor_cores(gpu)) {
+Stream::Stream(int gpu, cudaStream_t borrowed)
+    : gpu_(gpu), has_fp64_tensor_cores_(gpu::has_fp64_tensor_cores(gpu)), stream_(borrowed) {
   check(cudaDeviceGetAttribute(&multiprocessors_, cudaDevAttrMultiProcessorCount, gpu),
         "reading the device's properties");
+}
+
+Stream::Stream(int gpu, bool urgent, bool poison) : Stream(gpu, nullptr) {
+  poison_ = poison;
   int lowest = 0;
   int highest = 0;
   check(cudaDeviceGetStreamPriorityRange(&lowest, &highest), "reading stream priorities");
   // A blocking stream is ordered with whatever the user does on the default stream.
   check(cudaStreamCreateWithPriority(&stream_, cudaStreamDefault, urgent ? highest : lowest),
         "making a stream");
+  owns_stream_ = true;
 }
 
 Stream::~Stream() {
@@ -24,7 +29,7 @@ Stream::~Stream() {
   if (solver_ != nullptr) cusolverDnDestroy(solver_);
   if (blas_ != nullptr) cublasDestroy(blas_);
   for (const Workspace& workspace : workspaces_) cudaFree(workspace.memory);
-  cudaStreamDestroy(stream_);
+  if (owns_stream_) cudaStreamDestroy(stream_);
 }
 
 cublasHandle_t Stream::blas() {

@@ -15,6 +15,8 @@ class Stream {
  public:
   /// With `poison`, the workspace is filled with NaN each time that it is handed out.
   Stream(int gpu, bool urgent, bool poison);
+  /// On another's stream, which must outlive this.
+  Stream(int gpu, cudaStream_t borrowed);
   ~Stream();
   Stream(const Stream&) = delete;
   Stream& operator=(const Stream&) = delete;
@@ -40,7 +42,8 @@ class Stream {
   };
 
   int gpu_;
-  bool poison_;
+  bool poison_ = false;
+  bool owns_stream_ = false;
   bool has_fp64_tensor_cores_;
   int multiprocessors_ = 0;
   cudaStream_t stream_ = nullptr;

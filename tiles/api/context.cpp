@@ -4,8 +4,8 @@
 
 #include <limits>
 
+#include "tiles/api/cluster_placer.hpp"
 #include "tiles/api/internals.hpp"
-#include "tiles/api/tile_size.hpp"
 #include "tiles/executors/cudastf/module.hpp"
 #include "tilesolve/errors.hpp"
 
@@ -16,29 +16,6 @@ using namespace detail;
 
 // Offsets are 64-bit everywhere. Only a single dimension has to fit BLAS's integers.
 constexpr Index longest_side = std::numeric_limits<int>::max() - 15;
-
-Layout make_layout(Engine& engine, Index rows, Index cols, Precision precision, Part stored,
-                   Index tile_size) {
-  if (rows < 0 || cols < 0) {
-    throw InvalidArgument(fmt::format("a matrix cannot be {} x {}", rows, cols));
-  }
-  if (tile_size < 0) throw InvalidArgument(fmt::format("the tile size cannot be {}", tile_size));
-  const Index side = std::max(rows, cols);
-  if (tile_size == 0) {
-    const PlacementOptions& options = engine.placement().options();
-    tile_size =
-        choose_tile_size(side, precision, engine.backend(), options.grid, options.device_memory);
-  }
-  const Index tile_rows = ceil_div(rows, tile_size);
-  const Index tile_cols = ceil_div(cols, tile_size);
-  if (std::max<Index>(tile_rows, 1) > max_tiles / std::max<Index>(tile_cols, 1)) {
-    throw InvalidArgument(fmt::format(
-        "a tile size of {0} gives {1} x {2} tiles, and the limit is {3} x {3}: make it at least "
-        "{4}",
-        tile_size, tile_rows, tile_cols, max_tiles_a_side, ceil_div(side, max_tiles_a_side)));
-  }
-  return {rows, cols, std::min(tile_size, longest_side), precision, stored};
-}
 
 void require_blas_range(const char* what, Index value) {
   if (value > longest_side) {
@@ -54,6 +31,25 @@ Matrix allocate_matrix(const std::shared_ptr<Engine>& engine, const Layout& layo
 
 }  // namespace
 
+Layout detail::make_layout(Engine& engine, Index rows, Index cols, Precision precision, Part stored,
+                           Index tile_size) {
+  if (rows < 0 || cols < 0) {
+    throw InvalidArgument(fmt::format("a matrix cannot be {} x {}", rows, cols));
+  }
+  if (tile_size < 0) throw InvalidArgument(fmt::format("the tile size cannot be {}", tile_size));
+  const Index side = std::max(rows, cols);
+  if (tile_size == 0) tile_size = engine.placement().tile_size_for(side, precision);
+  const Index tile_rows = ceil_div(rows, tile_size);
+  const Index tile_cols = ceil_div(cols, tile_size);
+  if (std::max<Index>(tile_rows, 1) > max_tiles / std::max<Index>(tile_cols, 1)) {
+    throw InvalidArgument(fmt::format(
+        "a tile size of {0} gives {1} x {2} tiles, and the limit is {3} x {3}: make it at least "
+        "{4}",
+        tile_size, tile_rows, tile_cols, max_tiles_a_side, ceil_div(side, max_tiles_a_side)));
+  }
+  return {rows, cols, std::min(tile_size, longest_side), precision, stored};
+}
+
 const std::shared_ptr<Engine>& Internals::engine(const Context& context) {
   if (!context.engine_) throw InvalidArgument("the context has been moved from");
   return context.engine_;
@@ -68,11 +64,21 @@ Context::Context(const ContextOptions& options) : Context(start_engine(options))
 Context::Context(std::shared_ptr<Engine> engine) : engine_(std::move(engine)) {}
 
 Backend Context::backend() const { return engine_of(*this).backend(); }
-Grid Context::grid() const { return engine_of(*this).placement().options().grid; }
+Grid Context::grid() const { return engine_of(*this).placement().grid(); }
 std::string Context::description() const { return engine_of(*this).description(); }
 Statistics Context::statistics() const { return engine_of(*this).placement().statistics(); }
 
-double Context::completed_flops() const { return engine_of(*this).executor().completed_flops(); }
+int Context::rank() const {
+  const ClusterPlacer* placer = engine_of(*this).on_cluster();
+  return placer != nullptr ? placer->cluster().rank() : 0;
+}
+
+void Context::together(const std::function<void()>& work) const {
+  const ClusterPlacer* placer = engine_of(*this).on_cluster();
+  placer != nullptr ? placer->cluster().together(work, {}) : work();
+}
+
+double Context::completed_flops() const { return engine_of(*this).placement().completed_flops(); }
 
 Matrix Context::allocate(Index rows, Index cols, Precision precision, Index tile_size) {
   return allocate_matrix(
@@ -107,10 +113,12 @@ Matrix Context::wrap_rows(void* data, Precision precision, Index rows, Index col
 }
 
 // NOLINTBEGIN(readability-make-member-function-const): they change what later calls do
-void Context::set_stream(void* cuda_stream) { engine_of(*this).executor().set_stream(cuda_stream); }
+void Context::set_stream(void* cuda_stream) {
+  engine_of(*this).placement().set_stream(cuda_stream);
+}
 
 void Context::set_interrupt(std::function<bool()> should_stop) {
-  engine_of(*this).executor().set_interrupt(Interrupt(std::move(should_stop)));
+  engine_of(*this).placement().set_interrupt(Interrupt(std::move(should_stop)));
 }
 // NOLINTEND(readability-make-member-function-const)
 

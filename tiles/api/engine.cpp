@@ -4,6 +4,7 @@
 
 #include <utility>
 
+#include "tiles/api/cluster_placer.hpp"
 #include "tilesolve/errors.hpp"
 
 namespace tilesolve::detail {
@@ -34,10 +35,15 @@ void raise_if_bad(Index row, Concern concern) {
 
 Engine::Engine(std::unique_ptr<Executor> executor, const PlacementOptions& options, Backend backend,
                std::string description)
-    : executor_(std::move(executor)),
-      placement_(*executor_, options),
-      backend_(backend),
-      description_(std::move(description)) {}
+    : Engine(make_local_placer(std::move(executor), options, backend), backend,
+             std::move(description)) {}
+
+Engine::Engine(std::unique_ptr<Placer> placer, Backend backend, std::string description)
+    : placer_(std::move(placer)), backend_(backend), description_(std::move(description)) {}
+
+const ClusterPlacer* Engine::on_cluster() const {
+  return dynamic_cast<const ClusterPlacer*>(placer_.get());
+}
 
 std::shared_ptr<Report> Engine::watch(Concern concern) {
   watches_.push_back({std::make_shared<Report>(), concern});
@@ -47,7 +53,7 @@ std::shared_ptr<Report> Engine::watch(Concern concern) {
 void Engine::run(const Flow& flow) {
   if (failure_) wait();  // more work would build on what has failed
   try {
-    placement_.run(flow);
+    placer_->run(flow);
   } catch (const Interrupted&) {
     drain();
     watches_.clear();  // they saw half-done work
@@ -67,7 +73,7 @@ void Engine::wait() {
 
 void Engine::drain() noexcept {
   try {
-    placement_.wait();
+    placer_->wait();
   } catch (...) {
     if (!failure_) failure_ = std::current_exception();
   }

@@ -17,7 +17,7 @@ bool is_one_array(const Storage& storage) { return storage.borrowed || storage.h
 Matrix with_tile_size(const Matrix& matrix, Index tile_size) {
   const Storage& storage = storage_of(matrix);
   if (storage.tile_size == tile_size) return matrix;
-  if (!is_one_array(storage)) {
+  if (!is_one_array(storage) || engine_of(matrix).on_cluster() != nullptr) {
     throw InvalidArgument(fmt::format(
         "the matrices have different tile sizes, {} and {}; allocate them with the same one",
         tile_size, storage.tile_size));

@@ -3,6 +3,7 @@
 
 #include <numeric>
 
+#include "tiles/api/cluster_placer.hpp"
 #include "tiles/api/engine.hpp"
 #include "tiles/executors/cpu/cpu_executor.hpp"
 #include "tiles/executors/cudastf/module.hpp"
@@ -75,7 +76,30 @@ std::shared_ptr<Engine> start_on_gpus(const ContextOptions& options, const std::
 
 }  // namespace
 
+std::shared_ptr<Engine> start_on_cluster(const ContextOptions& options,
+                                         std::optional<int> communicator, GridOrder order) {
+  const std::shared_ptr<Cluster> cluster = load_starpu_module().join(communicator, options.devices);
+  const int ranks = cluster->size();
+  const Grid grid = options.grid.value_or(squarest_grid(ranks));
+  const auto check = [&] {
+    if (options.device_memory) {
+      throw InvalidArgument(
+          "the StarPU back end has no device_memory; STARPU_LIMIT_CUDA_MEM sets it, in MiB");
+    }
+    if (grid.rows < 1 || Index{grid.rows} * grid.cols != ranks) {
+      throw InvalidArgument(fmt::format("a {}x{} grid does not fit the job's {} rank{}", grid.rows,
+                                        grid.cols, ranks, ranks == 1 ? "" : "s"));
+    }
+  };
+  cluster->together(check, Signature().add({grid.rows, static_cast<Index>(order)}));
+  return std::make_shared<Engine>(
+      std::make_unique<ClusterPlacer>(cluster, grid, order), Backend::Starpu,
+      fmt::format("starpu, {} rank{}{}, with {} on rank {} (as requested)", ranks,
+                  ranks == 1 ? "" : "s", grid_text(grid), cluster->description(), cluster->rank()));
+}
+
 std::shared_ptr<Engine> start_engine(const ContextOptions& options) {
+  if (options.backend == Backend::Starpu) return start_on_cluster(options, {}, GridOrder::RowMajor);
   validate(options);
   if (options.backend == Backend::Cpu) return start_on_cpu(options, "as requested");
   const bool insists = options.backend == Backend::Cuda || !options.devices.empty();

@@ -40,4 +40,10 @@ Index choose_tile_size(Index n, Precision precision, Backend backend, Grid grid,
   return std::max(size, ceil_div(n, max_tiles_a_side));
 }
 
+Index choose_cluster_tile_size(Index n, bool on_gpus, Grid grid) {
+  const Index tiles = Index{8} * std::max(grid.rows, grid.cols);
+  const Index size = on_gpus ? size_for(n, tiles, 1024, 4096) : size_for(n, tiles, 128, 512);
+  return std::max(size, round_up(ceil_div(n, max_tiles_a_side), 64));
+}
+
 }  // namespace tilesolve::detail

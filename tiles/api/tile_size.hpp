@@ -12,4 +12,7 @@ namespace tilesolve::detail {
 Index choose_tile_size(Index n, Precision precision, Backend backend, Grid grid,
                        std::optional<std::size_t> device_memory);
 
+/// The same on every rank, whatever its cores and memory.
+Index choose_cluster_tile_size(Index n, bool on_gpus, Grid grid);
+
 }  // namespace tilesolve::detail

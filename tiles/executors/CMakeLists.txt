@@ -2,11 +2,15 @@ add_library(tilesolve_host_system STATIC host_system.cpp)
 target_link_libraries(tilesolve_host_system PRIVATE OpenMP::OpenMP_CXX)
 
 add_library(tilesolve_executors STATIC
-  cpu/cpu_executor.cpp cudastf/module_loader.cpp trace/recording.cpp trace/simulator.cpp)
+  cpu/cpu_executor.cpp module_loader.cpp trace/recording.cpp trace/simulator.cpp)
 target_link_libraries(tilesolve_executors
   PUBLIC tilesolve_core
   PRIVATE tilesolve_host_kernels tilesolve_host_system OpenMP::OpenMP_CXX fmt::fmt
           nlohmann_json::nlohmann_json ${CMAKE_DL_LIBS})
+
+if(TILESOLVE_HAVE_STARPU)
+  add_subdirectory(starpu)
+endif()
 
 if(NOT TILESOLVE_HAVE_CUDA)
   return()

@@ -59,13 +59,16 @@ std::size_t address_space_room() {
 
 }  // namespace
 
-std::size_t free_host_bytes() {
-  std::size_t room = std::min(control_group_room(), address_space_room());
+std::size_t free_host_bytes(int processes) {
+  std::size_t room = control_group_room();
   if (const auto kibibytes = number_in("/proc/meminfo", "MemAvailable:")) {
     room = std::min(room, *kibibytes * 1024);
   }
+  room = std::min(room / processes, address_space_room());
   return room - room / 32;
 }
+
+int host_thread_count() { return omp_get_max_threads(); }
 
 void require_room_for_threads() {
   if (address_space_room() > 0) return;

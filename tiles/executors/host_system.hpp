@@ -4,8 +4,12 @@
 
 namespace tilesolve::detail {
 
-/// What this process can still take without swapping or being killed, less a margin.
-std::size_t free_host_bytes();
+/// What this process can still take without swapping or being killed, less a margin, if so many
+/// processes want equal shares of the host.
+std::size_t free_host_bytes(int processes = 1);
+
+/// How many threads OpenMP would start: OMP_NUM_THREADS, or one for each core.
+int host_thread_count();
 
 /// Throws OutOfMemory if `ulimit -v` leaves too little for the threads' stacks and BLAS buffers,
 /// without which OpenMP would end the process, or OpenBLAS spin for ever.

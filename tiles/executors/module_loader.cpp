@@ -1,0 +1,68 @@
+#include <dlfcn.h>
+
+#include <filesystem>
+
+#include "tiles/executors/cudastf/module.hpp"
+#include "tiles/executors/starpu/module.hpp"
+#include "tilesolve/errors.hpp"
+
+namespace tilesolve::detail {
+namespace {
+
+std::filesystem::path find_library() {
+  Dl_info self{};
+  dladdr(reinterpret_cast<void*>(&load_cuda_module), &self);
+  std::error_code ignored;
+  return std::filesystem::absolute(self.dli_fname, ignored);
+}
+
+// Taken at load, since the loader's path may be relative and the program may change directory.
+// Never destroyed, so that a context can also be made at exit.
+const auto* const library_file = new std::filesystem::path(find_library());
+
+// Beside the shared library or the file that it links to, or in ../lib for a program that has the
+// library linked in.
+std::filesystem::path module_path(const std::string& file) {
+  std::error_code ignored;
+  const auto library = library_file != nullptr ? *library_file : find_library();
+  const auto target = std::filesystem::weakly_canonical(library, ignored);
+  const auto program = std::filesystem::read_symlink("/proc/self/exe", ignored).parent_path();
+  for (const auto& folder : {library.parent_path(), target.parent_path(), program / "../lib"}) {
+    auto path = folder / file;
+    if (std::filesystem::exists(path, ignored)) return path;
+  }
+  return {};
+}
+
+// A module's file and its one function are both called `name`. `kind` and `remedy` are for
+// messages.
+void* entry_of_module(const std::string& name, const std::string& kind, const char* remedy = "") {
+  const std::filesystem::path path = module_path("lib" + name + ".so");
+  if (path.empty()) throw DeviceError("this build has no " + kind + " module" + remedy);
+  // Never closed: CUDA's runtime and MPI leave exit handlers that live in the module.
+  void* module = dlopen(path.c_str(), RTLD_NOW | RTLD_LOCAL);
+  if (module == nullptr) {
+    const std::string reason = dlerror();  // NOLINT(concurrency-mt-unsafe): per thread in glibc
+    throw DeviceError(reason.starts_with("libcuda.so")
+                          ? "no NVIDIA driver is installed"
+                          : "the " + kind + " module does not load: " + reason);
+  }
+  void* entry = dlsym(module, (name + "_module").c_str());
+  if (entry == nullptr) throw DeviceError("the " + kind + " module is not tilesolve's");
+  return entry;
+}
+
+}  // namespace
+
+const CudaModule& load_cuda_module() {
+  void* entry = entry_of_module("tilesolve_cuda", "GPU");
+  return *reinterpret_cast<decltype(&tilesolve_cuda_module)>(entry)();
+}
+
+const StarpuModule& load_starpu_module() {
+  void* entry = entry_of_module("tilesolve_starpu", "StarPU",
+                                "; install StarPU-MPI and MPI, and build tilesolve again");
+  return *reinterpret_cast<decltype(&tilesolve_starpu_module)>(entry)();
+}
+
+}  // namespace tilesolve::detail

@@ -1,0 +1,203 @@
+#include <algorithm>
+#include <cstdlib>
+#include <mutex>
+
+#include "kernels/host/dispatch.hpp"
+#include "tiles/core/byte_count.hpp"
+#include "tiles/executors/host_system.hpp"
+#include "tiles/executors/starpu/runtime.hpp"
+#include "tiles/executors/starpu/submission.hpp"
+#include "tilesolve/errors.hpp"
+
+namespace tilesolve::detail::starpu {
+namespace {
+
+Signature signature_of(std::span<const Task> tasks) {
+  Signature signature;
+  for (const Task& task : tasks) {
+    signature.add({static_cast<Index>(task.operation.kernel)});
+    for (const Operand& operand : task.operands()) {
+      const Block& block = operand.block;
+      signature.add(*block.matrix).add({block.stored_rows.begin, block.stored_cols.begin});
+      if (!block.empty()) signature.add({block.matrix->homes[0].space});
+    }
+  }
+  return signature;
+}
+
+class StarpuCluster final : public Cluster {
+ public:
+  StarpuCluster(MPI_Comm users, const std::vector<int>& gpus) : gpus_(gpus) {
+    ranks_.emplace(users);
+    runtime_.emplace(*ranks_, gpus);
+    rank_ = ranks_->rank();
+    size_ = ranks_->size();
+    const int has_gpu = runtime_->gpu() != nullptr ? 1 : 0;
+    std::vector<int> have_gpus(size_);
+    ranks_->gather<int>({&has_gpu, 1}, have_gpus);
+    has_gpus_ = std::ranges::count(have_gpus, 1) == size_;
+  }
+
+  /// For when MPI ends before the last context does.
+  void close() {
+    runtime_.reset();
+    ranks_.reset();
+  }
+
+  [[nodiscard]] bool serves(MPI_Comm users, const std::vector<int>& gpus) const {
+    return ranks().are_those_of(users) && gpus == gpus_;
+  }
+
+  [[nodiscard]] int rank() const override { return rank_; }
+  [[nodiscard]] int size() const override { return size_; }
+  [[nodiscard]] bool has_gpus() const override { return has_gpus_; }
+  [[nodiscard]] std::string description() const override { return runtime_->description(); }
+
+  [[nodiscard]] std::size_t free_bytes() const override {
+    return free_host_bytes(ranks().neighbourhood().ranks);
+  }
+
+  std::shared_ptr<std::byte> allocate(std::size_t bytes) override {
+    if (const GpuWorker* gpu = runtime_->gpu()) return gpu->allocate_pinned(bytes);
+    return {allocate_host(bytes), std::free};
+  }
+
+  void together(const std::function<void()>& work, Signature signature) override {
+    ranks().together(work, signature);
+  }
+
+  void broadcast(std::span<std::byte> bytes, int root) override { ranks().broadcast(bytes, root); }
+
+  std::vector<FlowCost> run(std::span<const Task> tasks, Grid grid,
+                            std::atomic<double>& flops) override {
+    require_supported(tasks);
+    const std::size_t step_bytes = size_ > 1 ? bytes_read_in_a_step(tasks, grid) : 0;
+    const std::size_t lag_bytes = step_bytes / 4;
+    Bench bench{Throttle(lag_bytes), flops, runtime_ ? runtime_->gpu() : nullptr};
+    std::optional<Submission> submission;
+    together(
+        [&] {
+          require_room(step_bytes + lag_bytes, tasks);
+          submission.emplace(tasks, *ranks_, bench);
+        },
+        signature_of(tasks));
+
+    FlowCost cost;
+    std::vector<Report> own;
+    std::vector<Report> findings;
+    std::vector<FlowCost> costs;
+    together(
+        [&] {
+          const host::SerialBlas serial_blas;
+          const Runtime::Awake awake;
+          cost = submission->run();
+          if (bench.failure) std::rethrow_exception(bench.failure);
+          own = submission->own_findings();
+          findings.resize(own.size() * size_);
+          costs.resize(size_);
+        },
+        {});
+    ranks_->gather<FlowCost>({&cost, 1}, costs);
+    if (!own.empty()) ranks_->gather<Report>(own, findings);
+    for (std::size_t i = 0; i < findings.size(); ++i)
+      submission->reports()[i % own.size()]->merge(findings[i]);
+    return costs;
+  }
+
+ private:
+  [[nodiscard]] Ranks& ranks() const {
+    if (!ranks_) throw InvalidArgument("MPI has been finalized");
+    return *ranks_;
+  }
+
+  // StarPU cannot report that memory has run out: it waits for some for ever, or aborts.
+  void require_room(std::size_t copy_bytes, std::span<const Task> tasks) const {
+    require_room_for_threads();
+    if (const std::size_t room = free_bytes(); copy_bytes > room) {
+      throw OutOfMemory("copies of other ranks' tiles need " + describe_bytes(copy_bytes) +
+                        " of memory, and this rank has " + describe_bytes(room) + " free");
+    }
+    const auto gpu_bytes = runtime_->gpu_bytes();
+    if (!gpu_bytes) return;
+    constexpr std::size_t tasks_under_way = 4;
+    for (const Task& task : tasks) {
+      const std::size_t needed =
+          tasks_under_way * max_operands * task.last().block.matrix->tile_bytes();
+      if (needed <= *gpu_bytes) continue;
+      throw OutOfMemory("tiles of this size need " + describe_bytes(needed) +
+                        " on the GPU, and this rank has " + describe_bytes(*gpu_bytes));
+    }
+  }
+
+  std::vector<int> gpus_;
+  mutable std::optional<Ranks> ranks_;
+  std::optional<Runtime> runtime_;
+  int rank_ = 0;
+  int size_ = 1;
+  bool has_gpus_ = false;
+};
+
+// A process has one StarPU, which its contexts share. Never destroyed, since MPI may end at exit.
+auto& current_cluster = *new std::weak_ptr<StarpuCluster>;
+
+// MPI_Finalize begins by deleting this attribute, while MPI still works.
+void close_before_mpi_ends() {
+  const auto close = [](MPI_Comm, int, void*, void*) {
+    if (const auto cluster = current_cluster.lock()) cluster->close();
+    return MPI_SUCCESS;
+  };
+  int key = 0;
+  check_mpi(MPI_Comm_create_keyval(MPI_COMM_NULL_COPY_FN, close, &key, nullptr));
+  check_mpi(MPI_Comm_set_attr(MPI_COMM_SELF, key, nullptr));
+}
+
+bool mpi_has_ended() {
+  int ended = 0;
+  MPI_Finalized(&ended);
+  return ended != 0;
+}
+
+void require_mpi() {
+  if (mpi_has_ended()) throw InvalidArgument("MPI has been finalized");
+  int started = 0;
+  int threading = MPI_THREAD_SINGLE;
+  MPI_Initialized(&started);
+  if (started == 0) {
+    // StarPU's thread for MPI polls without a pause, and would take half of a worker's core.
+    setenv("OMPI_MCA_mpi_yield_when_idle", "1", 0);  // NOLINT(concurrency-mt-unsafe)
+    check_mpi(MPI_Init_thread(nullptr, nullptr, MPI_THREAD_MULTIPLE, &threading));
+    std::atexit([] {
+      if (!mpi_has_ended()) MPI_Finalize();
+    });
+  }
+  MPI_Query_thread(&threading);
+  if (threading < MPI_THREAD_MULTIPLE) {
+    throw InvalidArgument(
+        "StarPU calls MPI from a thread of its own: start MPI with MPI_Init_thread, and "
+        "MPI_THREAD_MULTIPLE");
+  }
+  static std::once_flag once;
+  std::call_once(once, close_before_mpi_ends);
+}
+
+std::shared_ptr<Cluster> join(std::optional<int> communicator, const std::vector<int>& gpus) {
+  require_mpi();
+  MPI_Comm users = communicator ? MPI_Comm_f2c(*communicator) : MPI_COMM_WORLD;
+  if (users == MPI_COMM_NULL) throw InvalidArgument("the communicator is null");
+  auto cluster = current_cluster.lock();
+  if (!cluster) {
+    current_cluster = cluster = std::make_shared<StarpuCluster>(users, gpus);
+  } else if (!cluster->serves(users, gpus)) {
+    throw InvalidArgument(
+        "a process has one StarPU, so contexts that exist together need the same ranks and GPUs");
+  }
+  return cluster;
+}
+
+}  // namespace
+}  // namespace tilesolve::detail::starpu
+
+const tilesolve::detail::StarpuModule* tilesolve_starpu_module() {
+  static constexpr tilesolve::detail::StarpuModule module{tilesolve::detail::starpu::join};
+  return &module;
+}

@@ -1,0 +1,38 @@
+#pragma once
+
+#include <starpu.h>
+
+#include <atomic>
+#include <exception>
+#include <span>
+
+#include "tiles/core/task.hpp"
+#include "tiles/executors/starpu/throttle.hpp"
+
+namespace tilesolve::detail::starpu {
+
+class GpuWorker;
+
+/// What a flow's tasks on one rank share.
+struct Bench {
+  Throttle throttle;
+  std::atomic<double>& flops;
+  GpuWorker* gpu;
+  /// After a failure, tasks do nothing, but tiles still move, so that no other rank is stranded.
+  std::atomic<bool> has_failed = false;
+  std::exception_ptr failure{};
+};
+
+/// The codelet's argument. The operands that are not empty come as its buffers, in order.
+struct Errand {
+  Call call;
+  Bench* bench = nullptr;
+};
+
+/// The one codelet, which hands a call to the dispatcher of the worker that has taken it.
+starpu_codelet& codelet();
+
+/// Throws InvalidArgument, with the routine's name, if the codelet cannot run one of the tasks.
+void require_supported(std::span<const Task> tasks);
+
+}  // namespace tilesolve::detail::starpu

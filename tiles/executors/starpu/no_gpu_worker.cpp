@@ -1,0 +1,12 @@
+#include "tiles/executors/starpu/gpu_worker.hpp"
+#include "tilesolve/errors.hpp"
+
+namespace tilesolve::detail::starpu {
+
+std::unique_ptr<GpuWorker> take_gpu(const std::vector<int>& chosen,
+                                    const Neighbourhood& /*neighbourhood*/) {
+  if (chosen.empty()) return nullptr;
+  throw DeviceError("cannot use a GPU: StarPU, or tilesolve, was built without CUDA");
+}
+
+}  // namespace tilesolve::detail::starpu

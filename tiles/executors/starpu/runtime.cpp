@@ -1,0 +1,134 @@
+#include "tiles/executors/starpu/runtime.hpp"
+
+#include <starpu.h>
+#include <starpu_mpi.h>
+#include <unistd.h>
+
+#include <algorithm>
+#include <cstdlib>
+#include <filesystem>
+
+#include "tiles/executors/host_system.hpp"
+#include "tilesolve/errors.hpp"
+
+namespace tilesolve::detail::starpu {
+namespace {
+
+// NOLINTBEGIN(concurrency-mt-unsafe): StarPU takes these settings from nowhere else
+void set_unless_given(const char* variable, const std::string& value) {
+  setenv(variable, value.c_str(), 0);
+}
+
+// StarPU keeps measurements of the host in a folder, and aborts if it cannot write them.
+void require_writable_home() {
+  if (std::getenv("STARPU_PERF_MODEL_DIR") != nullptr) return;
+  for (const char* variable : {"XDG_CACHE_HOME", "STARPU_HOME", "HOME"}) {
+    const char* home = std::getenv(variable);
+    if (home == nullptr) continue;
+    const std::string folder = std::string(home) + "/.starpu";
+    std::error_code ignored;
+    std::filesystem::create_directories(folder, ignored);
+    if (access(folder.c_str(), W_OK) == 0) return;
+    throw DeviceError("StarPU cannot write to " + folder +
+                      "; set STARPU_PERF_MODEL_DIR to a folder for its measurements");
+  }
+}
+// NOLINTEND(concurrency-mt-unsafe)
+
+// StarPU's thread for MPI spins, so it gets a core to itself where there are enough.
+int cpu_workers_for(const Ranks& ranks) {
+  const int cores = ranks.neighbourhood().cores;
+  const int spare = ranks.size() > 1 && cores > 2 ? 1 : 0;
+  return std::min({cores - spare, host_thread_count(), STARPU_MAXCPUS});
+}
+
+// An idle worker would otherwise take the core from the thread that fetches its next tile.
+unsigned when_idle(void* /*unused*/) {
+  nap();
+  return 1;
+}
+
+}  // namespace
+
+Runtime::Runtime(Ranks& ranks, const std::vector<int>& gpus) : ranks_(ranks) {
+  try {
+    ranks.together([&] {
+      if (starpu_is_initialized() != 0)
+        throw InvalidArgument("the program has started StarPU itself, and tilesolve needs its own");
+      require_room_for_threads();
+      require_writable_home();
+      gpu_ = take_gpu(gpus, ranks.neighbourhood());
+    });
+    // On its first run StarPU measures the host, and the others can then read what it found.
+    for (const bool first : {true, false}) {
+      ranks.together([&] {
+        if ((ranks.neighbourhood().place == 0) == first) start_workers();
+      });
+    }
+    if (starpu_mpi_init_comm(nullptr, nullptr, 0, ranks.for_tiles()) != 0)
+      throw DeviceError("StarPU-MPI does not start");
+  } catch (...) {
+    stop_workers();
+    throw;
+  }
+  starpu_pause();
+}
+
+Runtime::~Runtime() {
+  ranks_.leave();  // StarPU's own farewell would wait for ever for a rank that is still at work
+  starpu_resume();
+  starpu_mpi_shutdown();
+  stop_workers();
+}
+
+void Runtime::start_workers() {
+  // The launcher places the ranks. StarPU would put the threads of all of them on the first cores.
+  set_unless_given("STARPU_WORKERS_NOBIND", "1");
+  set_unless_given("STARPU_MPI_NOBIND", "1");
+  set_unless_given("STARPU_SILENT", "1");
+  starpu_conf settings{};
+  starpu_conf_init(&settings);
+  settings.precedence_over_environment_variables = 1;
+  settings.will_use_mpi = 1;
+  settings.catch_signals = 0;
+  settings.nopencl = 0;
+  settings.ncuda = gpu_ ? 1 : 0;
+  if (gpu_) {
+    set_unless_given("STARPU_LIMIT_CUDA_MEM", std::to_string(gpu_->budget() >> 20U));
+    set_unless_given("STARPU_MPI_GPUDIRECT", "0");
+    settings.ncpus = 0;
+    settings.use_explicit_workers_cuda_gpuid = 1;
+    settings.workers_cuda_gpuid[0] = gpu_->id();
+  } else if (settings.ncpus < 1) {
+    settings.ncpus = cpu_workers_for(ranks_);
+  }
+  if (const int status = starpu_init(&settings); status != 0)
+    throw DeviceError("StarPU does not start: " + std::generic_category().message(-status));
+  has_workers_ = true;
+  idle_hook_ = starpu_idle_hook_register(when_idle, nullptr);
+  if (gpu_ && starpu_worker_get_count() != 1)
+    throw InvalidArgument("a rank with a GPU takes one worker; unset STARPU_NWORKER_PER_CUDA");
+}
+
+void Runtime::stop_workers() noexcept {
+  gpu_.reset();  // its handles are on StarPU's stream
+  if (!has_workers_) return;
+  if (idle_hook_ >= 0) starpu_idle_hook_deregister(idle_hook_);
+  starpu_shutdown();
+}
+
+std::string Runtime::description() const {
+  if (gpu_) return gpu_->name();
+  const unsigned workers = starpu_cpu_worker_get_count();
+  return std::to_string(workers) + (workers == 1 ? " CPU worker" : " CPU workers");
+}
+
+std::optional<std::size_t> Runtime::gpu_bytes() const {
+  if (!gpu_) return std::nullopt;
+  return starpu_memory_get_total(starpu_worker_get_memory_node(0));
+}
+
+Runtime::Awake::Awake() { starpu_resume(); }
+Runtime::Awake::~Awake() { starpu_pause(); }
+
+}  // namespace tilesolve::detail::starpu
