@@ -2,6 +2,7 @@
 
 #include <fmt/core.h>
 
+#include "tiles/io/own_tiles.hpp"
 #include "tiles/io/symmetry_check.hpp"
 #include "tiles/io/transfer.hpp"
 #include "tilesolve/context.hpp"
@@ -64,16 +65,39 @@ class HermitianPass {
   void load_columns(Index first, const Matrix& panel) {
     for_each_piece({first, first + panel.cols()}, 2 * lines_at_once(n_), [&](Span lines) {
       const Patch<T> slab = lines_.patch({0, n_}, lines);
-      fill_beside_diagonal(slab.with_rows({0, lines.begin}), Uplo::Upper);
-      read(slab.with_rows(lines));
-      made_hermitian(slab.with_rows(lines));
-      fill_beside_diagonal(slab.with_rows({lines.end, n_}), Uplo::Lower);
-      write_patch(slab, panel, first);
+      write_patch(filled(slab), panel, first);
     });
     check_.require_symmetry();
   }
 
+  // For a rank of a cluster, which reads only its own tiles and, to compare, their mirror images.
+  // The target is a triangle of the matrix, or its columns from `first` on.
+  void load_own_tiles(std::optional<Uplo> uplo, const Matrix& a, Index first) {
+    for (const Patch<T>& tile : own_tiles<T>(a, uplo)) {
+      const Patch<T> values =
+          filled(lines_.patch(tile.rows, {first + tile.cols.begin, first + tile.cols.end}));
+      const bool is_cut = uplo && tile.rows.begin == tile.cols.begin;
+      is_cut ? write_diagonal_block(values, *uplo, a) : write_patch(values, a, first);
+    }
+    check_.require_symmetry();
+  }
+
  private:
+  // Any rectangle.
+  Patch<T> filled(const Patch<T>& block) {
+    const Span diagonal = block.rows.within(block.cols);
+    fill_beside_diagonal(block.with_rows(block.rows.within({0, block.cols.begin})), Uplo::Upper);
+    if (diagonal.size() > 0) {
+      const Patch<T> band = block.with_rows(diagonal);
+      fill_beside_diagonal(band.with_cols({block.cols.begin, diagonal.begin}), Uplo::Lower);
+      read(band.with_cols(diagonal));
+      made_hermitian(band.with_cols(diagonal));
+      fill_beside_diagonal(band.with_cols({diagonal.end, block.cols.end}), Uplo::Upper);
+    }
+    fill_beside_diagonal(block.with_rows(block.rows.within({block.cols.end, n_})), Uplo::Lower);
+    return block;
+  }
+
   void read(const Patch<T>& patch) {
     reader_.read(patch);
     if (reader_.header().by_rows) conjugate_all(patch);
@@ -184,8 +208,12 @@ void HermitianFile::load(Uplo uplo, const Matrix& a, double jitter) {
   if (a.rows() != n || a.cols() != n || a.triangle().value_or(uplo) != uplo) {
     refuse(reader->path(), fmt::format("the target must be {0} x {0}, and store that triangle", n));
   }
-  detail::with_element_type(a.precision(),
-                            [&]<class T>() { HermitianPass<T>(*this, jitter).load(uplo, a); });
+  a.context().together([&] {
+    detail::with_element_type(a.precision(), [&]<class T>() {
+      HermitianPass<T> pass(*this, jitter);
+      is_on_cluster(a) ? pass.load_own_tiles(uplo, a, 0) : pass.load(uplo, a);
+    });
+  });
 }
 
 void HermitianFile::load_columns(Index first, const Matrix& panel, double jitter) {
@@ -194,8 +222,12 @@ void HermitianFile::load_columns(Index first, const Matrix& panel, double jitter
     refuse(reader->path(),
            fmt::format("the target must be whole columns of a matrix of size {}", n));
   }
-  detail::with_element_type(panel.precision(), [&]<class T>() {
-    HermitianPass<T>(*this, jitter).load_columns(first, panel);
+  panel.context().together([&] {
+    detail::with_element_type(panel.precision(), [&]<class T>() {
+      HermitianPass<T> pass(*this, jitter);
+      is_on_cluster(panel) ? pass.load_own_tiles({}, panel, first)
+                           : pass.load_columns(first, panel);
+    });
   });
 }
 

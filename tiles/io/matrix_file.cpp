@@ -4,6 +4,7 @@
 
 #include "tiles/executors/host_system.hpp"
 #include "tiles/io/hermitian_file.hpp"
+#include "tiles/io/own_tiles.hpp"
 #include "tiles/io/same_rows.hpp"
 #include "tiles/io/transfer.hpp"
 #include "tilesolve/io.hpp"
@@ -16,22 +17,25 @@ using namespace io;
 template <Element T>
 void load_general(Reader& reader, Index first, const Matrix& panel) {
   const bool by_rows = reader.header().by_rows;
-  const Span rows{0, panel.rows()};
-  const Span cols{first, first + panel.cols()};
-  const Span run = by_rows ? cols : rows;
   reader.prepare();
-  if (run.size() == 0) return;
   PatchBuffer<T> buffer;
   PatchBuffer<T> turned;
-  for_each_piece(by_rows ? rows : cols, lines_at_once(run.size()), [&](Span lines) {
-    const Patch<T> slab = buffer.patch(run, lines);
-    reader.read(slab);
-    reader.require_finite(slab);
-    if (!by_rows) return write_patch(slab, panel, first);
-    const Patch<T> upright = turned.patch(slab.cols, slab.rows);
-    transpose(slab, upright);
-    write_patch(upright, panel, first);
-  });
+  const auto load_block = [&](Span rows, Span panel_cols) {
+    const Span cols{first + panel_cols.begin, first + panel_cols.end};
+    const Span run = by_rows ? cols : rows;
+    if (run.size() == 0) return;
+    for_each_piece(by_rows ? rows : cols, lines_at_once(run.size()), [&](Span lines) {
+      const Patch<T> slab = buffer.patch(run, lines);
+      reader.read(slab);
+      reader.require_finite(slab);
+      if (!by_rows) return write_patch(slab, panel, first);
+      const Patch<T> upright = turned.patch(slab.cols, slab.rows);
+      transpose(slab, upright);
+      write_patch(upright, panel, first);
+    });
+  };
+  if (!is_on_cluster(panel)) return load_block({0, panel.rows()}, {0, panel.cols()});
+  for (const Patch<T>& tile : own_tiles<T>(panel, {})) load_block(tile.rows, tile.cols);
 }
 
 std::unique_ptr<Reader> open_square(const std::filesystem::path& path, bool hermitian) {
@@ -134,8 +138,10 @@ void GeneralMatrixFile::load_columns(Index first, const Matrix& panel) const {
            fmt::format("the target must be whole columns of a {} x {} matrix", rows(), cols()));
   }
   const std::scoped_lock lock(state_->in_use);
-  detail::with_element_type(panel.precision(),
-                            [&]<class T>() { load_general<T>(reader, first, panel); });
+  panel.context().together([&] {
+    detail::with_element_type(panel.precision(),
+                              [&]<class T>() { load_general<T>(reader, first, panel); });
+  });
 }
 
 }  // namespace tilesolve

@@ -51,6 +51,10 @@ struct Patch {
     return {some.size() == 0 ? data : data + (some.begin - rows.begin), ld, some, cols};
   }
 
+  [[nodiscard]] Patch with_cols(Span some) const {
+    return {some.size() == 0 ? data : column(some.begin), ld, rows, some};
+  }
+
   /// Calls `visit(i, j)` for each entry.
   template <class Visitor>
   void for_each(Visitor visit) const {

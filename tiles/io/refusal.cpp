@@ -16,6 +16,11 @@ void refuse(const std::filesystem::path& path, Index line, const std::string& ca
   refuse(path, line == 0 ? cause : fmt::format("line {}: {}", line, cause));
 }
 
+void fail_to_write(const std::filesystem::path& path) {
+  const std::string cause = system_cause();
+  throw DeviceError(fmt::format("{}: writing failed: {}", path.string(), cause));
+}
+
 void require_room(const std::filesystem::path& path, double bytes, std::size_t room) {
   if (bytes <= static_cast<double>(room)) return;
   throw OutOfMemory(

@@ -13,6 +13,9 @@ namespace tilesolve::io {
 [[noreturn]] void refuse(const std::filesystem::path& path, const std::string& cause);
 [[noreturn]] void refuse(const std::filesystem::path& path, Index line, const std::string& cause);
 
+/// Throws DeviceError, with what errno says.
+[[noreturn]] void fail_to_write(const std::filesystem::path& path);
+
 /// Throws OutOfMemory if holding a file's entries takes more than `room` bytes.
 void require_room(const std::filesystem::path& path, double bytes, std::size_t room);
 

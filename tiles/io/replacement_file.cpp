@@ -37,7 +37,7 @@ bool is_anothers(const struct stat& file, const std::filesystem::path& folder_pa
 
 }  // namespace
 
-ReplacementFile::ReplacementFile(const std::filesystem::path& destination) {
+ReplacementFile::ReplacementFile(const std::filesystem::path& destination, bool shared) {
   const auto refuse_with = [&](const std::string& cause) {
     refuse(destination, "cannot be written: " + cause);
   };
@@ -53,7 +53,7 @@ ReplacementFile::ReplacementFile(const std::filesystem::path& destination) {
   }
 
   const bool gzipped = lower_case(destination.extension().string()) == ".gz";
-  create(exists ? 0600 : 0666);
+  create(exists ? 0600 : 0666, shared);
   if (descriptor_ < 0) refuse_with(system_cause());
   if (exists) fchmod(descriptor_, existing.st_mode & 0777U);
   stream_ = gzdopen(descriptor_, gzipped ? "wb1" : "wbT");
@@ -64,8 +64,9 @@ ReplacementFile::ReplacementFile(const std::filesystem::path& destination) {
   }
 }
 
-void ReplacementFile::create(mode_t mode) {
-  descriptor_ = open(destination_.parent_path().c_str(), O_WRONLY | O_TMPFILE | O_CLOEXEC, mode);
+void ReplacementFile::create(mode_t mode, bool named) {
+  if (!named)
+    descriptor_ = open(destination_.parent_path().c_str(), O_WRONLY | O_TMPFILE | O_CLOEXEC, mode);
   if (descriptor_ >= 0 && access(link_to(descriptor_).c_str(), F_OK) == 0) return;
   if (descriptor_ >= 0) close(descriptor_);
   temporary_ = spare_name();  // as on NFS
@@ -104,9 +105,6 @@ void ReplacementFile::commit() {
   temporary_.clear();
 }
 
-void ReplacementFile::fail() const {
-  const std::string cause = system_cause();
-  throw DeviceError(fmt::format("{}: writing failed: {}", destination_.string(), cause));
-}
+void ReplacementFile::fail() const { fail_to_write(destination_); }
 
 }  // namespace tilesolve::io

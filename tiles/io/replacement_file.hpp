@@ -13,17 +13,20 @@ namespace tilesolve::io {
 class ReplacementFile {
  public:
   /// Throws InvalidArgument if the destination cannot be written. A .gz name gets gzip data.
-  explicit ReplacementFile(const std::filesystem::path& destination);
+  /// A `shared` file has a name from the start, by which other processes can write parts of it.
+  explicit ReplacementFile(const std::filesystem::path& destination, bool shared = false);
   ~ReplacementFile();
   ReplacementFile(const ReplacementFile&) = delete;
   ReplacementFile& operator=(const ReplacementFile&) = delete;
+
+  [[nodiscard]] const std::filesystem::path& shared_name() const { return temporary_; }
 
   /// These throw DeviceError if the disk fails.
   void write(std::string_view bytes);
   void commit();
 
  private:
-  void create(mode_t mode);
+  void create(mode_t mode, bool named);
   [[nodiscard]] std::filesystem::path spare_name() const;
   [[noreturn]] void fail() const;
 

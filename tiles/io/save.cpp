@@ -2,7 +2,9 @@
 
 #include <algorithm>
 
+#include "tiles/io/own_tiles.hpp"
 #include "tiles/io/replacement_file.hpp"
+#include "tiles/io/save_together.hpp"
 #include "tiles/io/text.hpp"
 #include "tiles/io/transfer.hpp"
 #include "tiles/io/writer.hpp"
@@ -12,8 +14,6 @@ namespace tilesolve {
 namespace {
 
 using namespace io;
-
-enum class Form { general, vector, triangular, hermitian };
 
 const Writer& writer_for(const std::filesystem::path& path) {
   std::string name = lower_case(path.filename().string());
@@ -43,7 +43,7 @@ class LineSource {
     const bool stores_late = lower_ != by_rows_;
     read_stored(stores_late ? late : early);
     read_stored(slab.with_rows(which));
-    complete_diagonal_block(slab.with_rows(which), stores_late);
+    complete_diagonal_block(slab.with_rows(which), form_, stores_late);
     read_other(stores_late ? early : late);
     return slab;
   }
@@ -62,15 +62,6 @@ class LineSource {
       return block.for_each([&](Index i, Index j) { block(i, j) = 0; });
     by_rows_ ? read_patch(a_, block) : read_across(block);
     conjugate_all(block);
-  }
-
-  void complete_diagonal_block(const Patch<T>& block, bool stores_late) const {
-    const bool hermitian = form_ == Form::hermitian;
-    block.for_each([&](Index i, Index j) {
-      if (stores_late ? i < j : i > j)
-        block(i, j) = hermitian ? detail::conjugate(block(j, i)) : T{};
-      if (i == j && hermitian) block(i, j) = std::real(block(i, j));
-    });
   }
 
   const Matrix& a_;
@@ -108,6 +99,10 @@ void save_as(Form form, const std::filesystem::path& path, Uplo uplo, const Matr
                       .is_vector = form == Form::vector,
                       .by_rows = writer.by_rows,
                       .names = names};
+  if (is_on_cluster(a)) {
+    if (&writer != &npy_writer) refuse(path, "the StarPU back end writes only .npy files");
+    return save_together(path, writer.beginning(header), form, uplo, a);
+  }
   ReplacementFile file(path);
   file.write(writer.beginning(header));
   detail::with_element_type(a.precision(), [&]<class T>() {

@@ -7,6 +7,20 @@
 
 namespace tilesolve::io {
 
+/// What a file gets of a matrix.
+enum class Form { general, vector, triangular, hermitian };
+
+/// Fills in a square of lines on the diagonal, which have their entries from the diagonal on if
+/// `stores_late`, and otherwise up to it.
+template <Element T>
+void complete_diagonal_block(const Patch<T>& block, Form form, bool stores_late) {
+  const bool hermitian = form == Form::hermitian;
+  block.for_each([&](Index i, Index j) {
+    if (stores_late ? i < j : i > j) block(i, j) = hermitian ? detail::conjugate(block(j, i)) : T{};
+    if (i == j && hermitian) block(i, j) = std::real(block(i, j));
+  });
+}
+
 /// How a format spells a matrix: a beginning, then its lines in turn.
 struct Writer {
   bool by_rows;
