@@ -25,6 +25,7 @@ std::string capability_of(const Gpu& gpu) {
 
 void print_devices(const Options& options) {
   const Context context(options.context);
+  if (context.rank() != 0) return;
   const std::vector<Gpu> gpus = gpus_if_any();
   if (!options.json) {
     for (std::size_t id = 0; id < gpus.size(); ++id) {

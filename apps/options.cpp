@@ -197,11 +197,12 @@ void declare_method_options(Declarer& add, Command command, Options& o) {
 
 void declare_machine_options(Declarer& add, Options& o) {
   add.begin_group("Machine");
-  add.choice<Backend>("--backend", o.context.backend, {"auto", "cuda", "cpu"},
-                      "auto takes the GPUs if there are any");
+  add.choice<Backend>("--backend", o.context.backend, {"auto", "cuda", "cpu", "starpu"},
+                      "auto takes the GPUs if there are any; starpu, the ranks of an MPI job");
   add.value("--devices", "IDS", o.context.devices, parse_ids,
             "GPUs to use, like 0,2; an id may repeat (default: all)");
-  add.value("--grid", "PxQ", o.context.grid, parse_grid, "Device grid (default: the squarest)");
+  add.value("--grid", "PxQ", o.context.grid, parse_grid,
+            "Grid of devices or ranks (default: the squarest)");
   add.value("--device-memory", "SIZE", o.context.device_memory, parse_bytes,
             "Most memory to use on each device, like 8G; the rest streams from the host");
 }

@@ -84,7 +84,9 @@ std::vector<std::string> Outcome::warnings() const {
   return found;
 }
 
-const char* name_of(Backend backend) { return backend == Backend::Cuda ? "cuda" : "cpu"; }
+const char* name_of(Backend backend) {
+  return backend == Backend::Starpu ? "starpu" : backend == Backend::Cuda ? "cuda" : "cpu";
+}
 std::string name_of(Grid grid) { return fmt::format("{}x{}", grid.rows, grid.cols); }
 
 void print_text(const Outcome& outcome) {
@@ -137,6 +139,7 @@ void print_json(const Outcome& outcome) {
       {"sign", as_json(outcome, outcome.determinant_sign)},
       {"residual_norm", or_null(outcome.residual_norm)},
       {"ipiv", or_null(outcome.ipiv)},
+      {"ranks", outcome.backend == Backend::Starpu ? outcome.grid.rows * outcome.grid.cols : 1},
   };
   fmt::print("{}\n", object.dump());
 }

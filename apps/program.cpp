@@ -1,21 +1,21 @@
 #include "apps/program.hpp"
 
+#include <fmt/format.h>
+
+#include <chrono>
 #include <cstdio>
 #include <exception>
 #include <new>
 #include <string>
+#include <thread>
 
 #include "apps/commands.hpp"
+#include "apps/job.hpp"
 
 namespace tilesolve::app {
 namespace {
 
 enum ExitStatus { fine, check_failed, bad_input, bad_matrix, machine_failure };
-
-ExitStatus complain(Program program, ExitStatus status, const char* cause) {
-  std::fprintf(stderr, "%s: %s\n", name_of(program), cause);
-  return status;
-}
 
 template <class KindOfRun>
 Outcome compute(const Options& options) {
@@ -38,38 +38,76 @@ Outcome compute(const Options& options) {
   return run.outcome;
 }
 
-ExitStatus execute(Program program, const Options& options) {
-  Outcome outcome;
-  if (options.command == Command::Devices) {
-    print_devices(options);
-  } else {
-    outcome = options.general ? compute<GeneralRun>(options) : compute<Run>(options);
-    (options.json ? print_json : print_text)(outcome);
+// This process, which may be one rank of many. Rank 0 speaks for all.
+class Process {
+ public:
+  explicit Process(Program program) : program_(program), launch_(launch_in_environment()) {}
+
+  ExitStatus execute(const Options& options) {
+    if (options.context.backend != Backend::Starpu) {
+      if (launch_.ranks <= 1) return compute_and_print(options);
+      throw InvalidArgument(fmt::format(
+          "each of the {} ranks would do all the work; to share it, give --backend starpu",
+          launch_.ranks));
+    }
+    job_.emplace(ContextOptions{Backend::Starpu, options.context.devices});
+    ExitStatus status = fine;
+    job_->together([&] {
+      require_starpu_can_run(options);
+      status = compute_and_print(options);
+    });
+    return status;
   }
-  if (std::fflush(stdout) != 0)
-    return complain(program, machine_failure, "cannot write to standard output");
-  if (outcome.refusal) return complain(program, bad_matrix, outcome.refusal->what());
-  for (const std::string& warning : outcome.warnings())
-    complain(program, fine, ("warning: " + warning).c_str());
-  if (auto failure = outcome.failed_check()) {
-    if (options.output) *failure += "; the result was not saved";
-    return complain(program, check_failed, failure->c_str());
+
+  ExitStatus complain(ExitStatus status, const char* cause) const {
+    // Without MPI, the ranks cannot compare errors. If rank 0 has one too, the launcher ends this
+    // rank before it repeats that.
+    if (!job_ && launch_.rank > 0) std::this_thread::sleep_for(std::chrono::seconds(5));
+    if (speaks()) std::fprintf(stderr, "%s: %s\n", name_of(program_), cause);
+    return status;
   }
-  return fine;
-}
+
+ private:
+  [[nodiscard]] bool speaks() const { return !job_ || job_->rank() == 0; }
+
+  [[nodiscard]] ExitStatus compute_and_print(const Options& options) const {
+    Outcome outcome;
+    if (options.command == Command::Devices) {
+      print_devices(options);
+    } else {
+      outcome = options.general ? compute<GeneralRun>(options) : compute<Run>(options);
+      if (speaks()) (options.json ? print_json : print_text)(outcome);
+    }
+    if (std::fflush(stdout) != 0) throw DeviceError("cannot write to standard output");
+    if (outcome.refusal) return complain(bad_matrix, outcome.refusal->what());
+    for (const std::string& warning : outcome.warnings())
+      complain(fine, ("warning: " + warning).c_str());
+    if (auto failure = outcome.failed_check()) {
+      if (options.output) *failure += "; the result was not saved";
+      return complain(check_failed, failure->c_str());
+    }
+    return fine;
+  }
+
+  Program program_;
+  Launch launch_;
+  // No rank gets past its end before all have come to it, so none exits before rank 0 has spoken.
+  std::optional<Context> job_;
+};
 
 }  // namespace
 
 int run_program(Program program, int argc, const char* const* argv) noexcept {
+  Process process(program);
   try {
     const auto options = parse_options(program, argc, argv);
-    return options ? execute(program, *options) : fine;
+    return options ? process.execute(*options) : fine;
   } catch (const InvalidArgument& error) {
-    return complain(program, bad_input, error.what());
+    return process.complain(bad_input, error.what());
   } catch (const std::bad_alloc&) {
-    return complain(program, machine_failure, "the host is out of memory");
+    return process.complain(machine_failure, "the host is out of memory");
   } catch (const std::exception& error) {
-    return complain(program, machine_failure, error.what());
+    return process.complain(machine_failure, error.what());
   }
 }
 

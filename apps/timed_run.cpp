@@ -41,7 +41,7 @@ TimedRun::TimedRun(const Options& its_options, Index rows, Index cols, Precision
     : options(its_options),
       context(options.context),
       a(allocate_matrix(context, rows, cols, precision, triangle, options.tile_size)) {
-  fmt::print(stderr, "Back end: {}\n", context.description());
+  if (context.rank() == 0) fmt::print(stderr, "Back end: {}\n", context.description());
   outcome.general = options.general;
   outcome.m = rows;
   outcome.n = cols;
