@@ -23,6 +23,7 @@ if(TILESOLVE_HAVE_CUDA)  # cuSOLVER is the peer for accuracy
 endif()
 
 add_subdirectory(bindings)
+add_subdirectory(cluster)
 add_subdirectory(io)
 
 include(GoogleTest)
