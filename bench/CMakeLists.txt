@@ -13,3 +13,6 @@ add_executable(bench_simulate kernel_times.cpp simulate.cpp)
 target_link_libraries(bench_simulate PRIVATE tilesolve_internal tilesolve_host_system CLI11::CLI11)
 
 add_subdirectory(files)
+if(TILESOLVE_HAVE_STARPU)
+  add_subdirectory(cluster)
+endif()
