@@ -158,8 +158,9 @@ void run_factor(GeneralRun& run) {
   if (run.outcome.failed_check()) return;
   if (options.output) save(*options.output, run.a, {.cols = run.problem.names.cols});
   if (options.pivots) save_pivots(run, ipiv);
+  const auto is_swap = [row = Index{0}](Index pivot) mutable { return pivot != ++row; };
   run.outcome.swaps_unsaved =
-      options.output && !options.pivots && !options.json && !options.no_pivoting;
+      options.output && !options.pivots && !options.json && std::ranges::any_of(ipiv, is_swap);
 }
 
 void run_solve(GeneralRun& run) {
@@ -168,12 +169,14 @@ void run_solve(GeneralRun& run) {
   const Matrix x = run.allocate(run.a.cols(), file.cols());
   file.load(b);
   run.outcome.right_hand_sides = b.cols();
-  (run.options.command == Command::LeastSquares ? solve_by_qr : solve_by_lu)(run, b, x);
+  const bool by_qr = run.options.command == Command::LeastSquares;
+  (by_qr ? solve_by_qr : solve_by_lu)(run, b, x);
   require_finite_solution(x);
 
   if (run.options.check_solve) {
     const ProgressBar bar = run.progress("Checking", cubes_of_product(run.a, x));
-    run.outcome.solve_ratio = general_solution_ratio(run.source(), x, b);
+    run.outcome.solve_ratio =
+        (by_qr ? least_squares_ratio : general_solution_ratio)(run.source(), x, b);
   }
   if (!run.should_save()) return;
   // X has a row for each of A's columns.

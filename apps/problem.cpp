@@ -18,23 +18,50 @@ Precision holding_both(Precision one, Precision other) {
 GeneralMatrixFile open_right_hand_sides(const Options& options, Index rows) {
   GeneralMatrixFile rhs(*options.rhs, rows);
   if (rhs.rows() != rows) {
+    const bool may_lack_a_header =
+        options.command == Command::LeastSquares && rhs.rows() == rows - 1;
+    const std::string advice =
+        may_lack_a_header ? fmt::format("; if the first row of {} holds names, put them in quotes",
+                                        options.input->string())
+                          : "";
     throw InvalidArgument(
-        fmt::format("{}: the right-hand sides are {} x {}, and need the matrix's {} rows",
-                    options.rhs->string(), rhs.rows(), rhs.cols(), rows));
+        fmt::format("{}: the right-hand sides are {} x {}, and need the matrix's {} rows{}",
+                    options.rhs->string(), rhs.rows(), rhs.cols(), rows, advice));
   }
   return rhs;
 }
 
+template <class Open>
+std::optional<GeneralMatrixFile> if_readable(Open open) {
+  try {
+    return open();
+  } catch (const InvalidArgument&) {
+    return std::nullopt;
+  }
+}
+
+// A factorization takes any shape. Some tables make sense only as a square, and some in two ways.
+GeneralMatrixFile open_for_factoring(const std::filesystem::path& path) {
+  const auto square = if_readable([&] { return GeneralMatrixFile::square(path); });
+  if (!square) return GeneralMatrixFile(path);
+  const auto other = if_readable([&] { return GeneralMatrixFile(path); });
+  if (!other || (other->rows() == square->rows() && other->cols() == square->cols()))
+    return *square;
+  throw InvalidArgument(
+      fmt::format("{0}: this is either {1} x {2}, or {3} x {3} with names or its size before the "
+                  "values; put names in quotes, or save it as .npy",
+                  path.string(), other->rows(), other->cols(), square->rows()));
+}
+
 GeneralMatrixFile open_general(const Options& options) {
   if (options.command == Command::LeastSquares) return GeneralMatrixFile(*options.input);
+  if (options.command == Command::Factor) return open_for_factoring(*options.input);
   try {
     return GeneralMatrixFile::square(*options.input);
-  } catch (const InvalidArgument&) {
-    if (options.command != Command::Factor) throw;
-    // A factorization takes any shape, but a table is read as a square where it can be.
-    GeneralMatrixFile file(*options.input);
-    if (file.rows() == file.cols()) throw;
-    return file;
+  } catch (const InvalidArgument& error) {
+    const auto other = if_readable([&] { return GeneralMatrixFile(*options.input); });
+    if (!options.rhs || !other || other->rows() == other->cols()) throw;
+    throw InvalidArgument(fmt::format("{}; for least squares, see tilesolve lstsq", error.what()));
   }
 }
 

@@ -25,7 +25,8 @@ add_library(tilesolve_api OBJECT
   api/norms.cpp api/operands.cpp api/run_together.cpp api/scaled_system.cpp api/scratch.cpp
   api/start_engine.cpp api/test_matrix.cpp api/tile_size.cpp api/trace.cpp)
 target_sources(tilesolve_api PRIVATE
-  api/general_checks.cpp api/lu.cpp api/pivots.cpp api/qr.cpp api/residuals.cpp api/workspace.cpp)
+  api/general_checks.cpp api/lu.cpp api/pivots.cpp api/qr.cpp api/rank.cpp api/residuals.cpp
+  api/workspace.cpp)
 target_sources(tilesolve_api PRIVATE api/block_cyclic.cpp api/cluster_placer.cpp api/local_placer.cpp
   api/rank_access.cpp)
 target_compile_definitions(tilesolve_api PRIVATE TILESOLVE_VERSION="${PROJECT_VERSION}")

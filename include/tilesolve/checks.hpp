@@ -44,10 +44,12 @@ TILESOLVE_API double general_inverse_ratio(const GeneralSource& a, const Matrix&
 /// |I - X A| / (sqrt(N) |A| |X| eps). O(N^3).
 TILESOLVE_API double full_general_inverse_ratio(const GeneralSource& a, const Matrix& inverse);
 
-/// With R = B - A X, the largest over the columns of |r| / (sqrt(N) |A| |x| eps). If A has more
-/// rows than columns, it is |A^H r| / (sqrt(M) |A^H| (|A| |x| + |b|) eps), which is small for the
-/// solution of least squares.
+/// With R = B - A X, the largest over the columns of |r| / (sqrt(N) |A| |x| eps).
 TILESOLVE_API double general_solution_ratio(const GeneralSource& a, const Matrix& x,
                                             const Matrix& b);
+
+/// For gels. If M > N, the largest of |A^H r| / (sqrt(M) |A^H| (|A| |x| + |b|) eps), and otherwise
+/// of |r| / (N |A| |x| eps).
+TILESOLVE_API double least_squares_ratio(const GeneralSource& a, const Matrix& x, const Matrix& b);
 
 }  // namespace tilesolve

@@ -34,10 +34,10 @@ class Columns : public Blas<T> {
     const std::span<T> column = from_diagonal(panel.a, j);
     const double scale = scale_for(pivot_size(std::ranges::max(column, {}, pivot_size<T>)));
     const auto scaled = [&](T entry) { return scale * Wide(entry); };
-    double squares = 0;
+    long double squares = 0;  // the rounding errors of equal terms add up
     for (const T entry : column.subspan(1)) squares += std::norm(scaled(entry));
 
-    const Householder h(to_entry(scaled(column[0])), squares);
+    const Householder h(to_entry(scaled(column[0])), static_cast<double>(squares));
     const auto factor = from_parts<Wide>(h.scale.real, h.scale.imag);
     for (T& entry : column.subspan(1)) entry = static_cast<T>(scaled(entry) * factor);
     column[0] = 1;

@@ -59,6 +59,21 @@ TEST_P(GeneralChecks, NoticeAWrongFactorOrPivot) {
   }
 }
 
+TEST_P(GeneralChecks, PassFactorsNearOverflow) {
+  struct Huge : GeneralSource {
+    void load_columns(Index first, const Matrix& panel) const override {
+      RandomMatrix().load_columns(first, panel);
+      Dense values = download(panel);
+      for (Value& value : values.values) value *= 4e37;
+      upload(values, panel);
+    }
+  };
+  const Matrix a = loaded(30, 30, Precision::Single);
+  Huge().load_columns(0, a);
+  const Lu lu(a);
+  EXPECT_LT(lu_ratio(Huge(), a, lu.ipiv()), 5);
+}
+
 TEST_P(GeneralChecks, NoticeAWrongInverse) {
   for (const Precision precision : all_precisions) {
     const Matrix x = Lu(loaded(200, 200, precision)).inverse();
@@ -73,7 +88,9 @@ TEST_P(GeneralChecks, NoticeAWrongSolution) {
       const Matrix b = loaded(rows, 3, precision, cols);
       const Matrix x = loaded(cols, 3, precision);
       gels(loaded(rows, cols, precision), b, x);
-      expect_to_notice(x, cols - 1, 2, [&] { return general_solution_ratio(source, x, b); });
+      expect_to_notice(x, cols - 1, 2, [&] { return least_squares_ratio(source, x, b); });
+      if (rows > cols) continue;
+      expect_to_notice(x, 0, 1, [&] { return general_solution_ratio(source, x, b); });
     }
   }
 }

@@ -200,6 +200,46 @@ TEST_P(QrDetails, DrawsTheLineOfFullRankAtTheLongerSideTimesEps) {
               ThrowsMessage<Singular>(HasSubstr("column 2 of the matrix holds a NaN")));
 }
 
+TEST_P(QrDetails, NoticesADependenceAmongLongColumns) {
+  for (const Precision precision : all_precisions) {
+    for (const Index rows : {5, 20, 100, 300, 1000, 3000, 20000}) {
+      // An intercept, the age and the year of birth, in each order.
+      std::array<Index, 3> places{0, 1, 2};
+      do {
+        Dense a(rows, 3);
+        for (Index i = 0; i < rows; ++i) {
+          const auto age = static_cast<double>(i < 2 ? 18 + 11 * i : between(random, 18, 29));
+          a(i, places[0]) = 1;
+          a(i, places[1]) = age;
+          a(i, places[2]) = 2024 - age;
+        }
+        const auto solve = [&] {
+          gels(holding(a, precision), holding(Dense(rows, 1), precision),
+               holding(Dense(3, 1), precision));
+        };
+        EXPECT_THAT(solve, ThrowsMessage<Singular>(HasSubstr("full rank"))) << rows;
+        if (detail::is_single(precision)) continue;
+        a(0, places[1]) += 1;
+        EXPECT_NO_THROW(solve()) << rows;
+      } while (std::ranges::next_permutation(places).found);
+    }
+  }
+}
+
+TEST_P(QrDetails, SolvesNearOverflowAndUnderflow) {
+  for (const double scale : {0x1p1000, 0x1p-1000}) {
+    for (const auto& [rows, cols] : {std::pair{3, 2}, {2, 3}}) {
+      Dense a(rows, cols);
+      Dense b(rows, 1);
+      a(0, 0) = a(0, 1) = a(1, 0) = b(0, 0) = b(1, 0) = scale;
+      a(1, 1) = scale * (1 + 0x1p-20);
+      const Matrix x = holding(Dense(cols, 1));
+      gels(holding(a), holding(b), x);
+      EXPECT_TRUE(agree(download(x), identity(cols, 1), Part::Full, Precision::Double, 0x1p25));
+    }
+  }
+}
+
 TEST_P(QrDetails, GivesEachColumnItsOwnResidualNorm) {
   const std::vector<double> sizes{1e300, 1, 1e-300, 0, std::nan("")};
   Dense b(3, std::ssize(sizes));

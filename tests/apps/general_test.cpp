@@ -69,6 +69,7 @@ TEST_P(GeneralCommands, FactorSavesLapacksStorageAndPivots) {
   expect_values(output, {4, 0, 0.5, 0, 2, 0.5, 0, 0, 1});
   expect_values(pivots, {2, 2, 3});
   EXPECT_THAT(run(command).err, HasSubstr("--pivots FILE saves the swaps"));
+  EXPECT_THAT(run("factor 5 --general --output " + output).err, Not(HasSubstr("warning")));
 
   const auto wide =
       passing("factor --general --input " + folder.write("wide.csv", "1,5,2\n4,7,9\n"));
@@ -155,6 +156,24 @@ TEST_P(GeneralCommands, RefuseWhatDoesNotGoTogether) {
   expect_refusal(run("invert --general --input " + folder.write("row.csv", "1,2,5\n")), 2,
                  "not square");
   EXPECT_THAT(run("invert --input " + input).err, HasSubstr("give --general"));
+}
+
+TEST_P(GeneralCommands, RefuseATableThatCanBeReadInTwoWays) {
+  const auto expect = [&](const std::string& command, const char* table, const char* cause) {
+    expect_refusal(run(command + " --input " + folder.write("t.csv", table)), 2, cause);
+  };
+  expect("invert --general", "2,1,3\n,4,5\n,,6\n", "entry (2, 1) is empty");
+  expect("factor --general", "4,1.5,2.5,0.5\n7,0.3,1.1,2.2\n9,2.5,0.7,1.9\n",
+         "either 3 x 4, or 3 x 3");
+  expect("factor --general", "2\n1\n3\n4\n5\n", "either 5 x 1, or 2 x 2");
+
+  const std::string rhs = " --rhs " + folder.write("b.csv", "0\n2\n3\n5\n");
+  expect("solve --general" + rhs, "1,2.5\n3,4\n5,6\n7,9\n", "tilesolve lstsq");
+  expect("lstsq" + rhs, "index,one\n101.5,1\n99.2,1\n98,1\n97,1\n", "row names or values");
+  expect("lstsq" + rhs, "sex,one\nM,1\nF,1\nF,1\nM,1\n", "may be categories");
+  expect("lstsq" + rhs, "0,1,2\n1.5,2,3\n4,5.5,1\n2,2,7.5\n", "counts from 0");
+  expect("lstsq" + rhs, "1,2,3\n1.5,2.0,3.0\n4.0,5.5,1.0\n2.0,2.0,7.5\n", "counts from 1");
+  expect("lstsq" + rhs, "400,410\n1.5,2\n4,5.5\n2,2\n1,9\n", "t.csv holds names");
 }
 
 TEST_P(GeneralCommands, SolveThePublicMatricesToLapacksResiduals) {

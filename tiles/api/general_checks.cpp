@@ -1,4 +1,5 @@
 #include <algorithm>
+#include <cmath>
 #include <functional>
 
 #include "tiles/algorithms/algorithms.hpp"
@@ -19,6 +20,12 @@ Matrix copy_of(const Matrix& a) {
   Matrix copy = alike(a, a.rows(), a.cols());
   lacpy(a, copy);
   return copy;
+}
+
+void require_system(const Matrix& x, const Matrix& b) {
+  require_general(x);
+  require_general(b);
+  require_equal("the columns of B and of X", b.cols(), x.cols());
 }
 
 // Subtracts A X from R, and returns |A|.
@@ -88,10 +95,14 @@ double lu_ratio(const GeneralSource& a, const Matrix& factors, std::span<const I
   require_pivots(factors, ipiv);
   if (ipiv.empty()) return 0;
   const Matrix v = generated(factors, factors.cols(), probe_vectors, {Pattern::Kind::signs});
+  // Shorter vectors keep the products of a very large matrix from overflowing.
+  const double scale = scale_for(std::sqrt(norm(Norm::Max, factors)));
+  run_flow(v, [&](Flow& flow) { flow.generate({}, Part::Full, block_of(v), scale); });
   const Matrix r = multiplied_by_factors(factors, v);
   swap_rows(Direction::Backward, ipiv, r, block_of(r));
   const double a_norm = subtract_product(a, v, r);
-  return in_roundoffs(largest_ratio({norm(Norm::Max, r)}, {a_norm}), factors.cols(), factors);
+  return in_roundoffs(largest_ratio({norm(Norm::Max, r)}, {scale * a_norm}), factors.cols(),
+                      factors);
 }
 
 double general_inverse_ratio(const GeneralSource& a, const Matrix& inverse) {
@@ -117,17 +128,22 @@ double full_general_inverse_ratio(const GeneralSource& a, const Matrix& inverse)
 }
 
 double general_solution_ratio(const GeneralSource& a, const Matrix& x, const Matrix& b) {
-  require_general(x);
-  require_general(b);
-  require_equal("the columns of B and of X", b.cols(), x.cols());
+  require_system(x, b);
   if (x.rows() == 0 || b.rows() == 0) return 0;
   const Matrix r = copy_of(b);
   const double a_norm = subtract_product(a, x, r);
+  const double residual = largest_ratio(column_maxima(r), column_maxima(x));
+  return in_roundoffs(largest_ratio({residual}, {a_norm}), x.rows(), x);
+}
+
+double least_squares_ratio(const GeneralSource& a, const Matrix& x, const Matrix& b) {
+  require_system(x, b);
+  if (x.rows() == 0 || b.rows() == 0) return 0;
+  // On data of one sign, the errors of QR grow with N itself, in LAPACK too.
+  if (b.rows() <= x.rows()) return general_solution_ratio(a, x, b) / std::sqrt(x.rows());
+  const Matrix r = copy_of(b);
+  const double a_norm = subtract_product(a, x, r);
   std::vector<double> sizes = column_maxima(x);
-  if (b.rows() <= x.rows()) {
-    return in_roundoffs(largest_ratio({largest_ratio(column_maxima(r), sizes)}, {a_norm}), x.rows(),
-                        x);
-  }
   std::ranges::transform(sizes, column_maxima(b), sizes.begin(),
                          [&](double x_norm, double b_norm) { return a_norm * x_norm + b_norm; });
   return in_roundoffs(largest_gradient(a, x.rows(), r, sizes), b.rows(), x);

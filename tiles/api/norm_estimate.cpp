@@ -58,22 +58,37 @@ double estimate_norm(Index n, const Product& times) {
       std::array{estimate, one_norm(times(Op::NoTrans, alternating)) / one_norm(alternating)});
 }
 
+Vector weighted(const std::vector<double>& weights, Vector x) {
+  std::ranges::transform(weights, x, x.begin(), std::multiplies());
+  return x;
+}
+
+// What `change` makes of x, once that is in the column.
+Vector through(const Matrix& column, const Vector& x, const std::function<void()>& change) {
+  return with_element_type(column.precision(), [&]<class T>() {
+    const Index n = column.rows();
+    std::vector<T> values(n);
+    std::ranges::transform(x, values.begin(), narrow<T>);
+    column.write(0, 0, n, 1, values.data(), n);
+    change();
+    column.read(0, 0, n, 1, values.data(), n);
+    return Vector(values.begin(), values.end());
+  });
+}
+
+double length_of(const Vector& x) {
+  return std::accumulate(x.begin(), x.end(), 0.0,
+                         [](double sum, Scalar entry) { return std::hypot(sum, std::abs(entry)); });
+}
+
 // Of W M W, where `apply(op, x)` multiplies a vector by op(M), and W has the weights on its
 // diagonal.
 double estimate_weighted_norm(const std::function<void(Op, const Matrix&)>& apply,
                               const std::vector<double>& weights, const Matrix& model) {
   const Index n = model.rows();
   const Matrix column = alike(model, n, 1);
-  return estimate_norm(n, [&](Op op, Vector x) {
-    with_element_type(model.precision(), [&]<class T>() {
-      std::vector<T> values(n);
-      for (Index i = 0; i < n; ++i) values[i] = narrow<T>(weights[i] * x[i]);
-      column.write(0, 0, n, 1, values.data(), n);
-      apply(op, column);
-      column.read(0, 0, n, 1, values.data(), n);
-      for (Index i = 0; i < n; ++i) x[i] = weights[i] * Scalar(values[i]);
-    });
-    return x;
+  return estimate_norm(n, [&](Op op, const Vector& x) {
+    return weighted(weights, through(column, weighted(weights, x), [&] { apply(op, column); }));
   });
 }
 
@@ -108,6 +123,28 @@ double estimate_lu_condition(const Matrix& factors, double norm_of_a) {
   std::iota(no_swaps.begin(), no_swaps.end(), 1);
   return estimate_weighted_norm([&](Op op, const Matrix& x) { getrs(op, factors, no_swaps, x); },
                                 std::vector(factors.rows(), std::sqrt(norm_of_a)), factors);
+}
+
+// One step of inverse iteration. The first solve turns a vector with no pattern towards the least
+// singular vector, and the second measures the growth along it.
+double bound_least_singular_value(Uplo uplo, const Matrix& triangle, std::vector<double> lengths) {
+  const Matrix column = alike(triangle, triangle.rows(), 1);
+  // Half of R's scale goes before each solve and half after, so that neither overflows.
+  const double half = std::sqrt(largest_of(lengths));
+  const std::vector<double> halves(lengths.size(), half);
+  for (double& length : lengths) length /= half;
+  const auto solve = [&](Op op, const Vector& x) {
+    return through(column, x,
+                   [&] { trsm(Side::Left, uplo, op, Diag::NonUnit, 1, triangle, column); });
+  };
+  const bool upper = uplo == Uplo::Upper;
+  Vector x(lengths.size());
+  for (std::size_t i = 0; i < x.size(); ++i) x[i] = std::cos(static_cast<double>(i * i));
+  const Vector y =
+      weighted(halves, solve(upper ? Op::ConjTrans : Op::NoTrans, weighted(lengths, x)));
+  const Vector unit = weighted(std::vector(x.size(), half / length_of(y)), y);
+  return reciprocal_of(
+      length_of(weighted(lengths, solve(upper ? Op::NoTrans : Op::ConjTrans, unit))));
 }
 
 double estimate_scaled_condition(Uplo uplo, const Matrix& factor) {

@@ -1,5 +1,7 @@
 #pragma once
 
+#include <vector>
+
 #include "tilesolve/matrix.hpp"
 
 // Lower bounds on 1-norms, from a few products with vectors. They are mostly exact, and seldom
@@ -19,6 +21,10 @@ double estimate_condition(Uplo uplo, const Matrix& factor, double norm_of_a);
 double estimate_scaled_condition(Uplo uplo, const Matrix& factor);
 /// The same as estimate_condition, from getrf's factors. Its swaps do not change the 1-norm.
 double estimate_lu_condition(const Matrix& factors, double norm_of_a);
+
+/// An upper bound on the least singular value of R with its columns divided by their `lengths`. It
+/// is close if that value stands apart. The triangle is R, or if it is lower, R^H.
+double bound_least_singular_value(Uplo uplo, const Matrix& triangle, std::vector<double> lengths);
 
 /// An estimate that has overflowed means singular.
 constexpr double reciprocal_of(double condition) { return condition > 0 ? 1 / condition : 0; }

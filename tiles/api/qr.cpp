@@ -3,10 +3,10 @@
 #include <fmt/format.h>
 
 #include <algorithm>
-#include <cmath>
 
 #include "tiles/algorithms/algorithms.hpp"
 #include "tiles/api/operands.hpp"
+#include "tiles/api/rank.hpp"
 #include "tiles/api/residuals.hpp"
 #include "tiles/api/run_together.hpp"
 #include "tiles/api/scratch.hpp"
@@ -53,32 +53,6 @@ void run_with_q(const Matrix& factors, const Matrix& tau, const Matrix& c, Emit 
     emit(flow, blocks[0], block_of(column), blocks[1], workspace);
   });
   engine_of(c).wait();
-}
-
-void require_full_rank(const Matrix& factors) {
-  std::vector<double> sizes;
-  for (const Scalar entry : complex_diagonal_of(factors)) sizes.push_back(std::abs(entry));
-  const char* line = factors.rows() >= factors.cols() ? "column" : "row";
-  const auto number_of = [&](auto entry) -> Index { return entry - sizes.begin() + 1; };
-  if (const auto bad =
-          std::ranges::find_if(sizes, [](double size) { return !std::isfinite(size); });
-      bad != sizes.end()) {
-    throw Singular(
-        fmt::format("{} {} of the matrix holds a NaN or an infinity, or its length overflows", line,
-                    number_of(bad)),
-        number_of(bad));
-  }
-  const double largest = largest_of(sizes);
-  const double least = static_cast<double>(std::max(factors.rows(), factors.cols())) * 2 *
-                       unit_roundoff(factors.precision());
-  const auto small =
-      std::ranges::find_if(sizes, [&](double size) { return size == 0 || size / largest < least; });
-  if (small == sizes.end()) return;
-  throw Singular(fmt::format("the matrix does not have full rank: {} {} depends on those before "
-                             "it, or is far smaller than the others "
-                             "(its diagonal entry of R is {:.2g}, and the largest is {:.2g})",
-                             line, number_of(small), *small, largest),
-                 number_of(small));
 }
 
 }  // namespace
@@ -129,9 +103,10 @@ std::vector<double> gels(const Matrix& a, const Matrix& b, const Matrix& x) {
   const bool tall = a.rows() >= a.cols();
   const Index order = std::min(a.rows(), a.cols());
   const Block seen = tall ? block_of(m[0]) : adjoint(block_of(m[0]));
+  const std::vector<double> lengths = column_lengths(tall ? m[0] : transposed(m[0]));
   const Matrix tau = factor(m[0], seen);
   const Matrix r = leading(m[0], order, order);
-  require_full_rank(m[0]);
+  require_full_rank(m[0], lengths);
 
   const Matrix c = alike(m[0], std::max(a.rows(), a.cols()), b.cols());
   const Matrix c_top = leading(c, order, b.cols());

@@ -20,10 +20,9 @@ Texts names_in(const Cells& cells, Index first) {
   return names;
 }
 
+bool is_whole(const std::string& name) { return Cell{name}.whole_number().has_value(); }
+
 bool are_identifiers(const Texts& names) {
-  const auto is_whole = [](const std::string& name) {
-    return Cell{name}.whole_number().has_value();
-  };
   return std::ranges::all_of(names, is_whole) &&
          std::set(names.begin(), names.end()).size() == names.size();
 }
@@ -143,13 +142,26 @@ class Labeller {
            (has_fractions_ && cells.size() >= 3 && are_identifiers(cells));
   }
 
-  // Where no height is expected, only the first row itself can show that it is one too many.
-  [[nodiscard]] bool is_clearly_a_count(const Texts& cells) const {
-    if (heading_ || cells.size() < 2 || count_start(cells) != 0) return false;
-    if (has_fractions_ && cells.size() >= 3) return true;
+  // As pandas writes floats: not one as a whole number.
+  [[nodiscard]] bool has_floats_after_first_row() const {
+    const auto is_of_floats = [&](const Record& record) {
+      return record.line <= rows_[0].line ||
+             std::ranges::none_of(cells_of(record.text, opening_.separator), is_whole, &Cell::text);
+    };
+    return std::ranges::all_of(opening_.first_rows, is_of_floats);
+  }
+
+  // Where no height is expected, only the first row's spelling can show that it is one too many.
+  [[nodiscard]] bool stands_out_as_header(const Texts& cells) const {
+    if (heading_ || cells.size() < 2 || !is_a_count(cells)) return false;
+    const bool from_zero = count_start(cells) == 0;
+    const bool stands_out = has_floats_after_first_row();
+    if (from_zero && stands_out && cells.size() >= 3) return true;
+    if (!from_zero && (!stands_out || height() < 4)) return false;
     refuse(path_, rows_[0].line,
-           "the first row, which counts from 0, may be column names or values; put names in "
-           "quotes, or add a header above values");
+           fmt::format("the first row, which counts from {}, may be column names or values; put "
+                       "names in quotes, or add a header above values",
+                       cells[0]));
   }
 
   // pandas calls columns 0, 1, 2 and so on, which shows only as one row too many.
@@ -162,8 +174,9 @@ class Labeller {
     const auto record = std::ranges::find(opening_.first_rows, rows_[0].line, &Record::line);
     if (record == opening_.first_rows.end()) return;
     const Cells cells = cells_of(record->text, opening_.separator);
-    if (std::ssize(cells) != width_ || !look_like_labels(names_in(cells, corner))) return;
-    if (!wanted && !is_clearly_a_count(names_in(cells, corner))) return;
+    if (std::ssize(cells) != width_) return;
+    const Texts names = names_in(cells, corner);
+    if (!(wanted ? look_like_labels(names) : stands_out_as_header(names))) return;
     heading_ = {rows_[0].line, cells};
     promoted_ = true;
     texts_ -= corner;
@@ -196,10 +209,17 @@ class Labeller {
   // In a table of any shape, where nothing but the cells and the header can tell.
   [[nodiscard]] bool first_column_is_index(bool lacks_corner) const {
     const bool has_corner = heading_width() == width_;
-    if (has_corner && is_index_name(heading_->cells[0].text)) return true;
+    if (has_corner && is_index_name(heading_->cells[0].text)) {
+      if (is_design() && texts_ == 0 && !std::ranges::all_of(first_cells(), is_whole))
+        refuse_first_column(first_cells()[0]);
+      return true;
+    }
     if (!lacks_corner && 2 * std::ranges::count_if(rows_, is_formatted_value) > height())
       return false;
-    if (2 * texts_ > height()) return true;
+    if (2 * texts_ > height()) {
+      if (is_design() && !lacks_corner) require_no_categories();
+      return true;
+    }
     if (promoted_) return false;
     if (lacks_corner && (texts_ > 0 || numeric_)) return true;
     const Texts cells = first_cells();
@@ -216,6 +236,20 @@ class Labeller {
         lacks_corner ? are_identifiers(cells) : count_start(cells) == 0 && height() >= 3;
     if (is_doubtful) refuse_first_column(cells[0]);
     return false;
+  }
+
+  // Nothing is known of its shape, and a column that passed for names would be lost from a model.
+  [[nodiscard]] bool is_design() const { return !expected_.square && !expected_.rows; }
+
+  void require_no_categories() const {
+    std::set<std::string> seen;
+    for (const Row& row : rows_) {
+      if (seen.insert(row.first.text).second) continue;
+      refuse(path_, row.line,
+             fmt::format("the first column repeats {}, so it may be categories, which must be "
+                         "given as numbers; if it holds row names, give it the header \"id\"",
+                         excerpt(row.first.text)));
+    }
   }
 
   [[noreturn]] void refuse_first_column(const std::string& first_cell) const {

@@ -127,7 +127,7 @@ class Table final : public Reader {
     }
     header_.rows = std::ssize(body_.rows);
     header_.cols = std::ranges::max(body_.rows, {}, &Row::width).width - skipped_;
-    if (expected.square) header_.stored = only_triangle();
+    if (expected.square && expected.hermitian) header_.stored = only_triangle();
     require_no_gaps();
     if (expected.square && header_.rows != header_.cols) refuse_shape();
 
