@@ -104,9 +104,7 @@ void invert_whole(Run& run) {
             .warm_up = [&](const Matrix& small) { invert(small, run.uplo); },
             .timed =
                 [&] {
-                  const JitteredInversion found = run.options.automatic_jitter
-                                                      ? invert(run.a, run.uplo, run.jitter())
-                                                      : JitteredInversion{invert(run.a, run.uplo)};
+                  const JitteredInversion found = invert(run.a, run.uplo, run.jitter());
                   run.record_jitter(found.jitter);
                   run.outcome.log_determinant = found.log_determinant;
                   run.outcome.trace_of_inverse = found.trace_of_inverse;

@@ -4,12 +4,12 @@
 #include <fmt/ranges.h>
 
 #include <algorithm>
-#include <cctype>
 #include <charconv>
 #include <cmath>
 #include <optional>
 #include <string>
 
+#include "tiles/io/text.hpp"
 #include "tilesolve/errors.hpp"
 
 namespace tilesolve::app {
@@ -41,11 +41,7 @@ std::vector<int> integers_in(std::string_view text, char separator, int least) {
   return values;
 }
 
-std::string lower_case(std::string_view text) {
-  std::string result(text);
-  std::ranges::transform(result, result.begin(), [](unsigned char c) { return std::tolower(c); });
-  return result;
-}
+using io::lower_case;
 
 }  // namespace
 

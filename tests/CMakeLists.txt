@@ -3,14 +3,12 @@ pkg_check_modules(LAPACKE REQUIRED IMPORTED_TARGET lapacke)
 
 add_executable(tilesolve_tests
   api/accuracy_test.cpp api/blas_test.cpp api/checks_test.cpp api/cholesky_test.cpp
-  api/context_test.cpp api/embedding_test.cpp api/failure_test.cpp api/jitter_test.cpp
-  api/mixed_solve_test.cpp apps/potri_test.cpp apps/progress_bar_test.cpp apps/subcommands_test.cpp
-  executors/trace_test.cpp kernels/large_tiles_test.cpp placement/placement_test.cpp
+  api/context_test.cpp api/embedding_test.cpp api/failure_test.cpp api/general_checks_test.cpp
+  api/jitter_test.cpp api/lu_test.cpp api/mixed_solve_test.cpp api/qr_test.cpp apps/general_test.cpp
+  apps/potri_test.cpp apps/progress_bar_test.cpp apps/subcommands_test.cpp executors/trace_test.cpp
+  kernels/large_tiles_test.cpp placement/panels_test.cpp placement/placement_test.cpp
   support/cases.cpp support/dense.cpp support/files.cpp support/guarded_executor.cpp
   support/machine.cpp)
-target_sources(tilesolve_tests PRIVATE
-  api/general_checks_test.cpp api/lu_test.cpp api/qr_test.cpp apps/general_test.cpp
-  placement/panels_test.cpp)
 target_link_libraries(tilesolve_tests PRIVATE
   tilesolve_internal GTest::gmock_main nlohmann_json::nlohmann_json
   PkgConfig::LAPACKE PkgConfig::OpenBLAS)

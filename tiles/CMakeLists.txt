@@ -3,12 +3,11 @@
 add_library(tilesolve_core STATIC core/call.cpp core/executor.cpp core/flow.cpp)
 
 add_library(tilesolve_algorithms STATIC
-  algorithms/entrywise.cpp algorithms/factor_of_inverse.cpp algorithms/gemm.cpp algorithms/hemm.cpp
-  algorithms/herk.cpp algorithms/lauum.cpp algorithms/potrf.cpp algorithms/potri.cpp
-  algorithms/potrs.cpp algorithms/reductions.cpp algorithms/trmm.cpp algorithms/trsm.cpp
-  algorithms/trtri.cpp
-  algorithms/block_reflector.cpp algorithms/geqrf.cpp algorithms/getrf.cpp algorithms/getri.cpp
-  algorithms/laswp.cpp algorithms/unmqr.cpp)
+  algorithms/block_reflector.cpp algorithms/entrywise.cpp algorithms/factor_of_inverse.cpp
+  algorithms/gemm.cpp algorithms/geqrf.cpp algorithms/getrf.cpp algorithms/getri.cpp
+  algorithms/hemm.cpp algorithms/herk.cpp algorithms/laswp.cpp algorithms/lauum.cpp
+  algorithms/potrf.cpp algorithms/potri.cpp algorithms/potrs.cpp algorithms/reductions.cpp
+  algorithms/trmm.cpp algorithms/trsm.cpp algorithms/trtri.cpp algorithms/unmqr.cpp)
 target_link_libraries(tilesolve_algorithms PUBLIC tilesolve_core)
 
 add_library(tilesolve_placement STATIC
@@ -20,15 +19,12 @@ target_link_libraries(tilesolve_placement PUBLIC tilesolve_core)
 add_subdirectory(executors)
 
 add_library(tilesolve_api OBJECT
-  api/blas.cpp api/checks.cpp api/cholesky.cpp api/context.cpp api/engine.cpp api/entrywise.cpp
-  api/jitter.cpp api/lapack.cpp api/matrix.cpp api/mixed_solve.cpp api/norm_estimate.cpp
-  api/norms.cpp api/operands.cpp api/run_together.cpp api/scaled_system.cpp api/scratch.cpp
-  api/start_engine.cpp api/test_matrix.cpp api/tile_size.cpp api/trace.cpp)
-target_sources(tilesolve_api PRIVATE
-  api/general_checks.cpp api/lu.cpp api/pivots.cpp api/qr.cpp api/rank.cpp api/residuals.cpp
-  api/workspace.cpp)
-target_sources(tilesolve_api PRIVATE api/block_cyclic.cpp api/cluster_placer.cpp api/local_placer.cpp
-  api/rank_access.cpp)
+  api/aliases.cpp api/blas.cpp api/block_cyclic.cpp api/checks.cpp api/cholesky.cpp
+  api/cluster_placer.cpp api/context.cpp api/engine.cpp api/entrywise.cpp api/general_checks.cpp
+  api/jitter.cpp api/lapack.cpp api/local_placer.cpp api/lu.cpp api/matrix.cpp api/mixed_solve.cpp
+  api/norm_estimate.cpp api/norms.cpp api/operands.cpp api/pivots.cpp api/qr.cpp api/rank.cpp
+  api/rank_access.cpp api/residuals.cpp api/run_together.cpp api/scaled_system.cpp api/scratch.cpp
+  api/start_engine.cpp api/test_matrix.cpp api/tile_size.cpp api/trace.cpp api/workspace.cpp)
 target_compile_definitions(tilesolve_api PRIVATE TILESOLVE_VERSION="${PROJECT_VERSION}")
 target_link_libraries(tilesolve_api
   PUBLIC tilesolve_algorithms tilesolve_placement tilesolve_executors fmt::fmt)

@@ -53,11 +53,7 @@ Uplo triangle(bool lower) { return lower ? Uplo::Lower : Uplo::Upper; }
 double invert_view(Session& session, Stream stream, const MatrixView& a, bool lower,
                    JitterRequest jitter) {
   return result_of(session, stream, [&](Context& context) {
-    if (jitter != JitterRequest(0.0)) {
-      return invert(a.whole(context), triangle(lower), RequestedJitter(jitter).get()).jitter;
-    }
-    invert(a.whole(context), triangle(lower));  // as one task graph, which is faster
-    return 0.0;
+    return invert(a.whole(context), triangle(lower), RequestedJitter(jitter).get()).jitter;
   });
 }
 

@@ -54,8 +54,14 @@ Inversion invert(const Matrix& a, Uplo uplo) {
   return {.log_determinant = pivots->sum, .trace_of_inverse = diagonal->sum};
 }
 
-// In two flows, so that a try that fails costs only a factorization.
 JitteredInversion invert(const Matrix& a, Uplo uplo, const Jitter& jitter) {
+  if (!Internals::is_automatic(jitter)) {
+    require_triangle(uplo, a);
+    Inversion found;
+    const double added = Internals::attempt_with(jitter, uplo, a, [&] { found = invert(a, uplo); });
+    return {found, added};
+  }
+  // In two flows, so that a try that fails costs only a factorization.
   const Cholesky factor = cholesky(a, uplo, jitter);
   return {{factor.log_determinant(), inverse_in_place(uplo, a)}, factor.jitter()};
 }

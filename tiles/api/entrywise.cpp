@@ -15,7 +15,7 @@ void copy_part(Part part, const Matrix& a, const Matrix& b) {
   require_part(part, b);
   require_same_shape(a, b);
   const auto m = conformed({a, b});
-  run_flow(b, [&](Flow& flow) { algorithms::lacpy(flow, part, block_of(m[0]), block_of(m[1])); });
+  convert(part, m[0], m[1]);
 }
 
 void set_part(Part part, Scalar off_diagonal, Scalar diagonal, const Matrix& a) {

@@ -3,11 +3,11 @@
 #include <functional>
 
 #include "tiles/algorithms/algorithms.hpp"
+#include "tiles/api/aliases.hpp"
 #include "tiles/api/operands.hpp"
 #include "tiles/api/pivots.hpp"
 #include "tiles/api/residuals.hpp"
 #include "tiles/api/scratch.hpp"
-#include "tiles/api/workspace.hpp"
 #include "tilesolve/checks.hpp"
 #include "tilesolve/routines.hpp"
 

@@ -40,6 +40,7 @@ struct Internals {
     return {std::move(factor), uplo, log_determinant, jitter};
   }
 
+  static bool is_automatic(const Jitter& jitter) { return jitter.automatic_; }
   /// Adds the jitter to A and calls `attempt`, again and again if the jitter is automatic and that
   /// throws NotPositiveDefinite. Returns what was added.
   static double attempt_with(const Jitter& jitter, Uplo uplo, const Matrix& a,

@@ -5,6 +5,7 @@
 #include <algorithm>
 
 #include "tiles/algorithms/algorithms.hpp"
+#include "tiles/api/aliases.hpp"
 #include "tiles/api/operands.hpp"
 #include "tiles/api/rank.hpp"
 #include "tiles/api/residuals.hpp"

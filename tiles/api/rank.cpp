@@ -6,9 +6,9 @@
 #include <cmath>
 #include <functional>
 
+#include "tiles/api/aliases.hpp"
 #include "tiles/api/norm_estimate.hpp"
 #include "tiles/api/scratch.hpp"
-#include "tiles/api/workspace.hpp"
 #include "tilesolve/errors.hpp"
 
 namespace tilesolve::detail {

@@ -3,32 +3,13 @@
 #include <algorithm>
 #include <vector>
 
-#include "tiles/algorithms/algorithms.hpp"
+#include "tiles/api/aliases.hpp"
 #include "tiles/api/operands.hpp"
 #include "tiles/api/scratch.hpp"
 #include "tiles/placement/split.hpp"
 
 namespace tilesolve::detail {
 namespace {
-
-void copy_part_of(Part part, const Matrix& from, const Matrix& to) {
-  run_flow(to, [&](Flow& flow) { algorithms::lacpy(flow, part, block_of(from), block_of(to)); });
-}
-
-// The same memory, with squares of `span` x `span` tiles as its tiles.
-Matrix coarsened(const Matrix& matrix, Index span) {
-  const MatrixState& state = Internals::state(matrix);
-  const Storage& fine = *state.storage;
-  auto coarse = std::make_shared<Storage>();
-  static_cast<Layout&>(*coarse) = fine;
-  coarse->tile_size *= span;
-  coarse->panel_width = ceil_div(fine.panel_width, span);
-  coarse->borrowed = fine.borrowed;
-  Block(*coarse).for_each_tile(Part::Full, [&](Index i, Index j) {
-    coarse->homes.push_back(fine.home(i * span, j * span));
-  });
-  return Internals::make_matrix(state.engine, coarse, state.row_major);
-}
 
 // On one GPU, a panel's tiles are one array. Tiles of two sizes on it cannot be ordered against
 // each other, so the work before is finished here, and the routine's own when these handles go.
@@ -62,7 +43,7 @@ void run_together(std::initializer_list<Argument> arguments, Needs needs,
   for (std::size_t i = 0; i < given.size(); ++i) {
     if (any_order_will_do || is_row_major(given[i]) == is_row_major(largest)) continue;
     used[i] = alike(largest, given[i].rows(), given[i].cols());
-    copy_part_of(std::data(arguments)[i].part, given[i], used[i]);
+    convert(std::data(arguments)[i].part, given[i], used[i]);
   }
   {
     const std::vector<Matrix> seen = with_larger_tiles(used, needs.tile_size);
@@ -71,7 +52,7 @@ void run_together(std::initializer_list<Argument> arguments, Needs needs,
     run_flow(largest, [&](Flow& flow) { emit(flow, blocks); });
   }
   if (is_row_major(used.back()) != is_row_major(given.back())) {
-    copy_part_of(std::rbegin(arguments)->part, used.back(), given.back());
+    convert(std::rbegin(arguments)->part, used.back(), given.back());
   }
 }
 

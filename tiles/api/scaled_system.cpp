@@ -32,11 +32,6 @@ void add_scaled(const Matrix& rows, const Matrix& x, const Matrix& cols, double 
   });
 }
 
-void convert(const Matrix& from, const Matrix& to) {
-  run_flow(to,
-           [&](Flow& flow) { algorithms::lacpy(flow, Part::Full, block_of(from), block_of(to)); });
-}
-
 }  // namespace
 
 ScaledSystem::ScaledSystem(Uplo uplo, const Matrix& a, Matrix b)
@@ -98,9 +93,9 @@ void ScaledSystem::multiply(const Matrix& x, const Matrix& y) const {
 }
 
 void ScaledSystem::precondition(const Matrix& r, const Matrix& z) const {
-  convert(r, low_vectors_);
+  convert(Part::Full, r, low_vectors_);
   potrs(uplo_, low_factor_, low_vectors_);
-  convert(low_vectors_, z);
+  convert(Part::Full, low_vectors_, z);
 }
 
 void ScaledSystem::set_solution(const Matrix& x) const {

@@ -59,6 +59,11 @@ Matrix near_the_devices(Uplo uplo, const Matrix& a) {
   return storage ? copied_into(std::move(storage), uplo, a) : a;
 }
 
+void convert(Part part, const Matrix& source, const Matrix& target) {
+  run_flow(target,
+           [&](Flow& flow) { algorithms::lacpy(flow, part, block_of(source), block_of(target)); });
+}
+
 void generate(const Pattern& pattern, Part part, const Matrix& a) {
   run_flow(a, [&](Flow& flow) { algorithms::generate(flow, pattern, part, block_of(a)); });
 }

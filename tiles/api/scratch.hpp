@@ -20,6 +20,8 @@ Matrix copy_on_host(Uplo uplo, const Matrix& a);
 /// For reading A again and again: a copy on the devices, if A is on the host and fits; else A.
 Matrix near_the_devices(Uplo uplo, const Matrix& a);
 
+/// Unlike lacpy, this checks nothing, and converts between precisions.
+void convert(Part part, const Matrix& source, const Matrix& target);
 void generate(const Pattern& pattern, Part part, const Matrix& a);
 
 /// `seen` is all of A, or its transpose.

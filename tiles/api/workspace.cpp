@@ -20,18 +20,4 @@ algorithms::Workspace workspace_beside(const Matrix& model) {
   };
 }
 
-Matrix leading(const Matrix& matrix, Index rows, Index cols) {
-  const MatrixState& state = Internals::state(matrix);
-  const Storage& whole = *state.storage;
-  auto part = std::make_shared<Storage>();
-  static_cast<Layout&>(*part) = whole;
-  part->rows = state.row_major ? cols : rows;
-  part->cols = state.row_major ? rows : cols;
-  part->panel_width = whole.panel_width;
-  part->borrowed = whole.borrowed;
-  Block(*part).for_each_tile(Part::Full,
-                             [&](Index i, Index j) { part->homes.push_back(whole.home(i, j)); });
-  return Internals::make_matrix(state.engine, part, state.row_major);
-}
-
 }  // namespace tilesolve::detail
