@@ -36,7 +36,7 @@ class GeneralChecks : public OnEachBackend {
     upload(good, a);
   }
 
-  const RandomMatrix source;
+  const RandomMatrix source{};
   const std::vector<std::pair<Index, Index>> shapes{{200, 200}, {200, 90}, {90, 200}};
 
  private:

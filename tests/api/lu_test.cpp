@@ -149,7 +149,7 @@ TEST_P(LuTest, FinishesASingularMatrixAndNamesItsFirstZeroPivot) {
 
 class LuDetails : public OnEachBackend {
  protected:
-  Matrix holding(const Dense& values, Precision precision, Index tile_size) {
+  static Matrix holding(const Dense& values, Precision precision, Index tile_size) {
     Matrix a =
         Context({.backend = GetParam()}).allocate(values.rows, values.cols, precision, tile_size);
     upload(values, a);

@@ -210,8 +210,7 @@ class Labeller {
   [[nodiscard]] bool first_column_is_index(bool lacks_corner) const {
     const bool has_corner = heading_width() == width_;
     if (has_corner && is_index_name(heading_->cells[0].text)) {
-      if (is_design() && texts_ == 0 && !std::ranges::all_of(first_cells(), is_whole))
-        refuse_first_column(first_cells()[0]);
+      require_no_fractions_as_names();
       return true;
     }
     if (!lacks_corner && 2 * std::ranges::count_if(rows_, is_formatted_value) > height())
@@ -240,6 +239,12 @@ class Labeller {
 
   // Nothing is known of its shape, and a column that passed for names would be lost from a model.
   [[nodiscard]] bool is_design() const { return !expected_.square && !expected_.rows; }
+
+  void require_no_fractions_as_names() const {
+    if (!is_design() || texts_ > 0) return;
+    const Texts cells = first_cells();
+    if (!std::ranges::all_of(cells, is_whole)) refuse_first_column(cells[0]);
+  }
 
   void require_no_categories() const {
     std::set<std::string> seen;
