@@ -134,6 +134,13 @@ TEST_F(MpiJob, TooLittleMemoryOnOneRankEndsAllAlike) {
                  "if ((rank == 1)); then ulimit -v 2000000; fi");
 }
 
+TEST_F(MpiJob, StarpuIsNotLeftToAbortOverItsFolder) {
+  expect_refusal(run_built("potri", "8 --backend starpu",
+                           fmt::format("STARPU_PERF_MODEL_DIR={}/below timeout 60",
+                                       folder_.write("file", ""))),
+                 4, "StarPU cannot write to");
+}
+
 TEST_F(MpiJob, AKilledRankEndsTheJob) {
   const Finished job = launch(3, "invert 2048 128 --repeat 100000 --backend starpu",
                               "if ((rank == 1)); then ulimit -t 1; fi; exec \"$@\"");

@@ -7,6 +7,7 @@
 #include <algorithm>
 #include <cstdlib>
 #include <filesystem>
+#include <utility>
 
 #include "tiles/executors/host_system.hpp"
 #include "tilesolve/errors.hpp"
@@ -21,11 +22,12 @@ void set_unless_given(const char* variable, const std::string& value) {
 
 // StarPU keeps measurements of the host in a folder, and aborts if it cannot write them.
 void require_writable_home() {
-  if (std::getenv("STARPU_PERF_MODEL_DIR") != nullptr) return;
-  for (const char* variable : {"XDG_CACHE_HOME", "STARPU_HOME", "HOME"}) {
+  for (const auto& [variable, within] :
+       {std::pair{"STARPU_PERF_MODEL_DIR", ""}, std::pair{"XDG_CACHE_HOME", "/.starpu"},
+        std::pair{"STARPU_HOME", "/.starpu"}, std::pair{"HOME", "/.starpu"}}) {
     const char* home = std::getenv(variable);
     if (home == nullptr) continue;
-    const std::string folder = std::string(home) + "/.starpu";
+    const std::string folder = std::string(home) + within;
     std::error_code ignored;
     std::filesystem::create_directories(folder, ignored);
     if (access(folder.c_str(), W_OK) == 0) return;

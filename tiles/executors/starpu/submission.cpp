@@ -1,6 +1,9 @@
 #include "tiles/executors/starpu/submission.hpp"
 
+#include <malloc.h>
+
 #include <algorithm>
+#include <utility>
 
 #include "tiles/placement/split.hpp"
 #include "tiles/placement/submitter.hpp"
@@ -87,6 +90,8 @@ FlowCost Submission::run() noexcept {
     }
   }
   cost_.peak_copy_bytes = bench_.throttle.peak_bytes();
+  // The copies were freed into the heaps of several threads, where the next matrix cannot use them.
+  if (cost_.peak_copy_bytes > std::size_t{2} << 20U) malloc_trim(0);
   return cost_;
 }
 
