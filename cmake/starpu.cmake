@@ -2,7 +2,7 @@
 # whether the cluster module can use GPUs. PKG_CONFIG_PATH chooses among several StarPUs.
 
 set(TILESOLVE_HAVE_STARPU OFF)
-if(NOT TILESOLVE_STARPU)
+if(NOT TILESOLVE_STARPU OR SKBUILD)  # a wheel does not hold the module
   return()
 endif()
 
