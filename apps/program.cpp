@@ -45,12 +45,19 @@ class Process {
 
   ExitStatus execute(const Options& options) {
     if (options.context.backend != Backend::Starpu) {
-      if (launch_.ranks <= 1) return compute_and_print(options);
+      if (launch_.ranks <= 1 || options.command == Command::Devices)
+        return compute_and_print(options);
       throw InvalidArgument(fmt::format(
           "each of the {} ranks would do all the work; to share it, give --backend starpu",
           launch_.ranks));
     }
     job_.emplace(ContextOptions{Backend::Starpu, options.context.devices});
+    if (const Grid grid = job_->grid(); launch_.ranks > 1 && grid.rows * grid.cols == 1) {
+      throw InvalidArgument(
+          fmt::format("the launcher started {} ranks, but MPI has not joined them; start the job "
+                      "with the launcher of the MPI that StarPU was built with",
+                      launch_.ranks));
+    }
     ExitStatus status = fine;
     job_->together([&] {
       require_starpu_can_run(options);

@@ -63,6 +63,25 @@ TEST(BlockCyclic, TakesAnyCommunicator) {
   MPI_Comm_free(&half);
 }
 
+TEST(BlockCyclic, AnEmptyLocalArrayMayBeginWhereAnotherDoes) {
+  // Only rank 0 has a column of B, which comes before A in one workspace.
+  const int n = 2 * rank_count();
+  const Context context = cluster_context(MPI_COMM_WORLD, {1, rank_count()});
+  std::vector<double> workspace(3 * n);
+  const Matrix b =
+      wrap_block_cyclic(context, workspace.data(), std::array{1, 0, n, 1, 2, 2, 0, 0, n});
+  const std::array square{1, 0, n, n, 2, 2, 0, 0, n};
+  double* local = workspace.data() + (own_rank() == 0 ? n : 0);
+  const Matrix a = wrap_block_cyclic(context, local, square);
+  laset(0, 4, a);
+  laset(2, 2, b);
+  posv(Uplo::Lower, a, b);
+  EXPECT_EQ(download(b).values, std::vector<Value>(n, 0.5));
+  expect_error<InvalidArgument>(
+      [&] { potrs(Uplo::Lower, a, wrap_block_cyclic(context, local, square)); },
+      "also be an input");
+}
+
 TEST(BlockCyclic, BadDescriptorsAreRefusedOnAllRanks) {
   const Context context = cluster_context(MPI_COMM_WORLD, {1, rank_count()});
   std::vector<double> local(64);

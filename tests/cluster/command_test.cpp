@@ -141,6 +141,17 @@ TEST_F(MpiJob, StarpuIsNotLeftToAbortOverItsFolder) {
                  4, "StarPU cannot write to");
 }
 
+TEST_F(MpiJob, RanksThatMpiHasNotJoinedAreRefused) {
+  expect_refusal(run_built("potri", "8 --backend starpu", "PMI_RANK=0 PMI_SIZE=4 timeout 60"), 2,
+                 "MPI has not joined them");
+}
+
+TEST_F(MpiJob, StartsNoMoreWorkersThanThereIsRoomFor) {
+  const Finished job =
+      launch(2, "invert 8 --backend starpu", "STARPU_NCPU=4 OMP_NUM_THREADS=1 exec \"$@\"");
+  EXPECT_THAT(job.err, HasSubstr("1 CPU worker"));
+}
+
 TEST_F(MpiJob, AKilledRankEndsTheJob) {
   const Finished job = launch(3, "invert 2048 128 --repeat 100000 --backend starpu",
                               "if ((rank == 1)); then ulimit -t 1; fi; exec \"$@\"");

@@ -70,6 +70,14 @@ TEST(ClusterFailure, RanksThatDisagreeAreStopped) {
   laset(0, 1, a);
   expect_error<InvalidArgument>([&] { (is_last_rank() ? lauum : potrf)(Uplo::Lower, a); },
                                 "different calls");
+  const Matrix b = context.allocate(9, 9, Precision::Double, 2);
+  const Matrix c = context.allocate(9, 9, Precision::Double, 2);
+  expect_error<InvalidArgument>(
+      [&] { gemm(Op::NoTrans, Op::NoTrans, 1, a, is_last_rank() ? a : b, 0, c); },
+      "different calls");
+  expect_error<InvalidArgument>(
+      [&] { gemm(Op::NoTrans, Op::NoTrans, is_last_rank() ? -1 : 1, a, a, 0, c); },
+      "different calls");
   expect_usable(context);
 }
 

@@ -80,14 +80,20 @@ TEST_F(ClusterFiles, AreLoadedAsOneProcessLoadsThem) {
 }
 
 TEST_F(ClusterFiles, ARankReadsOnlyItsOwnTiles) {
-  const Dense values = random_positive_definite(random_, 400, Precision::Double);
+  const Dense values = random_positive_definite(random_, 800, Precision::Double);
   const MatrixFile file(file_of(values, Precision::Double), {.trust = Uplo::Lower});
-  const Matrix a = job_.allocate_triangle(400, Precision::Double, Uplo::Lower, 20);
+  const Matrix a = job_.allocate_triangle(800, Precision::Double, Uplo::Lower, 50);
   const std::size_t before = bytes_read_so_far();
   if (before == 0) GTEST_SKIP() << "the kernel does not count reads";
   file.load(Uplo::Lower, a);
-  const double triangle = 400.0 * 400 / 2 * sizeof(double);
+  const double triangle = 800.0 * 800 / 2 * sizeof(double);
   EXPECT_LT(bytes_read_so_far() - before, 1.25 * triangle / rank_count());
+
+  // A check reads both triangles' worth, and its calls read a little of /proc.
+  potrf(Uplo::Lower, a);
+  const std::size_t before_check = bytes_read_so_far();
+  EXPECT_LT(solve_ratio(file, Uplo::Lower, a), 5);
+  EXPECT_LT(bytes_read_so_far() - before_check, 1.25 * 2 * triangle / rank_count());
 }
 
 TEST_F(ClusterFiles, ABadEntryThatOneRankReadsIsRefusedByAll) {

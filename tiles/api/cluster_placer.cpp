@@ -9,6 +9,7 @@
 #include "kernels/host/lacpy.hpp"
 #include "tiles/api/tile_size.hpp"
 #include "tiles/core/byte_count.hpp"
+#include "tiles/placement/overlap.hpp"
 #include "tilesolve/errors.hpp"
 
 namespace tilesolve::detail {
@@ -40,15 +41,6 @@ void require_sendable(const Layout& layout) {
                   layout.height(0), layout.width(0)));
 }
 
-// The entries that `view` has in common with `other`.
-View shared_with(const View& other, const View& view) {
-  const Index row = std::max(view.first_row, other.first_row);
-  const Index col = std::max(view.first_col, other.first_col);
-  return view.block(row - view.first_row, col - view.first_col,
-                    std::min(view.first_row + view.rows, other.first_row + other.rows) - row,
-                    std::min(view.first_col + view.cols, other.first_col + other.cols) - col);
-}
-
 void copy_entries(Part part, const View& from, const View& to) {
   for (Index col = 0; col < from.cols; ++col) host::copy_column(part, from, to, col);
 }
@@ -67,14 +59,12 @@ int ClusterPlacer::rank_at(Index row, Index col) const {
                                        : owner_of({grid_.cols, grid_.rows}, col, row);
 }
 
-// Other ranks' tiles get an address that is never used, but that tells matrices apart.
 void ClusterPlacer::assign_owners(Storage& storage, const Layout& layout, int first_row,
                                   int first_col) const {
   require_sendable(layout);
   static_cast<Layout&>(storage) = layout;
   Block(storage).for_each_tile(Part::Full, [&](Index i, Index j) {
-    storage.homes.push_back({reinterpret_cast<std::byte*>(&storage), layout.height(i),
-                             rank_at(i + first_row, j + first_col)});
+    storage.homes.push_back({nullptr, layout.height(i), rank_at(i + first_row, j + first_col)});
   });
 }
 
@@ -129,14 +119,15 @@ std::shared_ptr<Storage> ClusterPlacer::borrow_block_cyclic(const Layout& layout
   assign_owners(*storage, layout, first_row, first_col);
   Block(*storage).for_each_tile(Part::Full, [&](Index i, Index j) {
     Address& home = storage->homes[storage->tile_number(i, j)];
-    if (array != nullptr) home.data = static_cast<std::byte*>(array);
+
     if (home.space != cluster_->rank()) return;
     const Index row = i / grid_.rows * layout.tile_size;
     if (array == nullptr) throw InvalidArgument("the array is null");
     if (row + layout.height(i) > ld) {
       throw InvalidArgument(fmt::format("the leading dimension {} is under this rank's rows", ld));
     }
-    home.data += (row + j / grid_.cols * layout.tile_size * ld) * element;
+    home.data =
+        static_cast<std::byte*>(array) + (row + j / grid_.cols * layout.tile_size * ld) * element;
     home.ld = ld;
   });
   return storage;
@@ -164,12 +155,7 @@ void ClusterPlacer::exchange(const TiledMatrix& matrix, const View& array,
         [&] { message.resize(largest.bytes()); },
         Signature().add(matrix).add({array.first_row, array.first_col, array.rows, array.cols}));
   }
-  const auto tiles_of = [size](Index first, Index count) {
-    return Range(first / size, ceil_div(first + count, size));
-  };
-  const Block tiles =
-      Block{matrix}(tiles_of(array.first_row, array.rows), tiles_of(array.first_col, array.cols));
-  tiles.for_each_tile(matrix.stored, [&](Index i, Index j) {
+  tiles_under(array, matrix).for_each_tile(matrix.stored, [&](Index i, Index j) {
     const View tile = matrix.view(i, j, matrix.home(i, j));
     const View theirs = shared_with(tile, array);
     const bool is_own = tile.space == cluster_->rank();

@@ -32,8 +32,19 @@ Matrix with_tile_size(const Matrix& matrix, Index tile_size) {
   return is_row_major(matrix) ? transposed(stored) : stored;
 }
 
-bool begin_alike(const Storage& one, const Storage& other) {
-  return !one.homes.empty() && !other.homes.empty() && one.homes[0].data == other.homes[0].data;
+// Null if this process holds none, as a rank of a cluster may not.
+const std::byte* first_tile_of(const Matrix& matrix) {
+  for (const Address& home : storage_of(matrix).homes) {
+    if (home.data != nullptr) return home.data;
+  }
+  return nullptr;
+}
+
+void require_result_apart(const std::vector<Matrix>& operands) {
+  const std::byte* result = first_tile_of(operands.back());
+  if (result != nullptr && std::ranges::count(operands, result, first_tile_of) > 1) {
+    throw InvalidArgument("the result cannot also be an input");
+  }
 }
 
 }  // namespace
@@ -108,11 +119,10 @@ std::vector<Matrix> conformed(const std::vector<Matrix>& operands) {
                                         letter_of(operand.precision()),
                                         letter_of(result.precision())));
     }
-    if (&operand != &result && begin_alike(storage_of(operand), storage_of(result))) {
-      throw InvalidArgument("the result cannot also be an input");
-    }
+
     matrices.push_back(with_tile_size(operand, model->tile_size()));
   }
+  result.context().together([&] { require_result_apart(operands); });
   return matrices;
 }
 

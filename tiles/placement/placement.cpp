@@ -6,6 +6,7 @@
 #include <utility>
 
 #include "tiles/placement/order.hpp"
+#include "tiles/placement/overlap.hpp"
 #include "tiles/placement/split.hpp"
 #include "tilesolve/errors.hpp"
 
@@ -167,22 +168,11 @@ Index Placement::window_for(const TiledMatrix& matrix) const {
 void Placement::exchange(const TiledMatrix& matrix, View array, Direction direction) {
   if (array.rows == 0 || array.cols == 0) return;
   array.space = executor_.space_of(array.data);
-  const Index size = matrix.tile_size;
-  const Index row_end = array.first_row + array.rows;
-  const Index col_end = array.first_col + array.cols;
-  const Block tiles = Block{matrix}({array.first_row / size, ceil_div(row_end, size)},
-                                    {array.first_col / size, ceil_div(col_end, size)});
-  tiles.for_each_tile(matrix.stored, [&](Index i, Index j) {
+  tiles_under(array, matrix).for_each_tile(matrix.stored, [&](Index i, Index j) {
     const View tile = matrix.view(i, j, matrix.home(i, j));
-    const Index row = std::max(tile.first_row, array.first_row);
-    const Index col = std::max(tile.first_col, array.first_col);
-    const auto overlap = [&](const View& view) {
-      return view.block(row - view.first_row, col - view.first_col,
-                        std::min(tile.first_row + tile.rows, row_end) - row,
-                        std::min(tile.first_col + tile.cols, col_end) - col);
-    };
-    Copy copy{.from = {overlap(array), overlap(array).data},
-              .to = {overlap(tile), tile.data},
+    const View theirs = shared_with(tile, array);
+    Copy copy{.from = {theirs, theirs.data},
+              .to = {shared_with(array, tile), tile.data},
               .part = i == j ? matrix.stored : Part::Full,
               .stage = "transfer",
               .tile_row = i,

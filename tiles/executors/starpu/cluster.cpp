@@ -1,5 +1,7 @@
 #include <algorithm>
+#include <bit>
 #include <cstdlib>
+#include <map>
 #include <mutex>
 
 #include "kernels/host/dispatch.hpp"
@@ -12,13 +14,27 @@
 namespace tilesolve::detail::starpu {
 namespace {
 
+template <class... Values>
+void add_values(Signature& signature, Values... values) {
+  signature.add({static_cast<Index>(values)...});
+}
+
 Signature signature_of(std::span<const Task> tasks) {
   Signature signature;
+  std::map<const TiledMatrix*, std::size_t> numbers;
   for (const Task& task : tasks) {
-    signature.add({static_cast<Index>(task.operation.kernel)});
+    const Operation& o = task.operation;
+    add_values(signature, o.kernel, o.part, o.side, o.diag, o.symmetry, o.reduction,
+               o.pattern.kind);
+    for (const double scalar :
+         {o.alpha.real(), o.alpha.imag(), o.beta.real(), o.beta.imag(), o.pattern.shift}) {
+      signature.add({std::bit_cast<Index>(scalar)});
+    }
     for (const Operand& operand : task.operands()) {
       const Block& block = operand.block;
-      signature.add(*block.matrix).add({block.stored_rows.begin, block.stored_cols.begin});
+      const std::size_t number = numbers.try_emplace(block.matrix, numbers.size()).first->second;
+      add_values(signature.add(*block.matrix), number, block.stored_rows.begin,
+                 block.stored_cols.begin, block.transposed, block.conjugated);
       if (!block.empty()) signature.add({block.matrix->homes[0].space});
     }
   }

@@ -1,6 +1,7 @@
 #pragma once
 
 #include <atomic>
+#include <bit>
 #include <cstddef>
 #include <cstdint>
 #include <functional>
@@ -21,7 +22,9 @@ struct Signature {
   std::uint64_t value = 0;
 
   Signature& add(std::initializer_list<Index> numbers) {
-    for (const Index number : numbers) value = (value ^ (number + 1)) * 0x9e3779b97f4a7c15;
+    for (const Index number : numbers)
+      value =
+          (std::rotl(value, 29) ^ (static_cast<std::uint64_t>(number) + 1)) * 0x9e3779b97f4a7c15;
     return *this;
   }
   Signature& add(const Layout& layout) {

@@ -41,7 +41,7 @@ void require_writable_home() {
 int cpu_workers_for(const Ranks& ranks) {
   const int cores = ranks.neighbourhood().cores;
   const int spare = ranks.size() > 1 && cores > 2 ? 1 : 0;
-  return std::min({cores - spare, host_thread_count(), STARPU_MAXCPUS});
+  return std::min(cores - spare, STARPU_MAXCPUS);
 }
 
 // An idle worker would otherwise take the core from the thread that fetches its next tile.
@@ -101,8 +101,10 @@ void Runtime::start_workers() {
     settings.ncpus = 0;
     settings.use_explicit_workers_cuda_gpuid = 1;
     settings.workers_cuda_gpuid[0] = gpu_->id();
-  } else if (settings.ncpus < 1) {
-    settings.ncpus = cpu_workers_for(ranks_);
+  } else {
+    // The checks on memory leave room for this many threads, and OpenBLAS hangs without it.
+    settings.ncpus = std::min(settings.ncpus < 1 ? cpu_workers_for(ranks_) : settings.ncpus,
+                              host_thread_count());
   }
   if (const int status = starpu_init(&settings); status != 0)
     throw DeviceError("StarPU does not start: " + std::generic_category().message(-status));
