@@ -44,7 +44,8 @@ TILESOLVE_API void gesv(const Matrix& a, std::span<Index> ipiv, const Matrix& b)
 /// with the factors unchanged, or if the inverse is not finite.
 TILESOLVE_API void getri(const Matrix& factors, std::span<const Index> ipiv);
 
-/// Of A, given getrf's results.
+/// Of A, given getrf's results, or NaN if a pivot is not finite. Without pivoting, a zero pivot
+/// does not show that A is singular.
 TILESOLVE_API Determinant log_determinant(const Matrix& factors, std::span<const Index> ipiv);
 
 /// A square matrix in factored form.

@@ -126,7 +126,8 @@ int tilesolve_getri(tilesolve_context* context, int precision, int layout, int64
                     int64_t lda, const int64_t* ipiv);
 
 /** The determinant of A, given getrf's results, as (sign_real + i sign_imag) exp(log_magnitude).
- * The sign has magnitude 1. A singular matrix gives 0 and minus infinity, and the call succeeds. */
+ * The sign has magnitude 1. A singular matrix gives 0 and minus infinity, and the call succeeds.
+ * Without pivoting, so may one that is not singular, after getrf has failed. */
 int tilesolve_log_determinant(tilesolve_context* context, int precision, int layout, int64_t n,
                               const void* factors, int64_t lda, const int64_t* ipiv,
                               double* log_magnitude, double* sign_real, double* sign_imag);
@@ -155,8 +156,8 @@ int tilesolve_ungqr(tilesolve_context* context, int precision, int layout, int64
 /** For the m x n matrix A and the m x nrhs matrix B, sets the n x nrhs matrix X to the solution of
  * least squares if m >= n, or else to the shortest solution of A X = B. A is overwritten, and B is
  * not. `residual_norms` gets the lengths of the nrhs columns of B - A X.
- * If a diagonal entry of R is under max(m, n) eps times the largest, A lacks full rank: the call
- * returns TILESOLVE_SINGULAR, with X unchanged. */
+ * If a diagonal entry of R is under max(m, n) eps times the largest, or the columns depend on each
+ * other to within rounding, A lacks full rank: the call returns TILESOLVE_SINGULAR, with X unchanged. */
 int tilesolve_gels(tilesolve_context* context, int precision, int layout, int64_t m, int64_t n,
                    int64_t nrhs, void* a, int64_t lda, const void* b, int64_t ldb, void* x,
                    int64_t ldx, double* residual_norms);

@@ -219,6 +219,15 @@ TEST_P(LuDetails, RefusesWhatIsNotFinite) {
               ThrowsMessage<Singular>(HasSubstr("inverse is not finite")));
 }
 
+TEST_P(LuDetails, DoesNotTakeAnOverflowForAZeroDeterminant) {
+  Dense a(3, 3);
+  a.values = {1e308, -1e308, 0, 1e308, 1e308, 1, 0, 1, 0};
+  const Matrix factors = holding(a, Precision::Double, 2);
+  std::vector<Index> ipiv(3);
+  EXPECT_EQ(info_of_singular([&] { getrf(factors, ipiv); }), 2);
+  EXPECT_TRUE(std::isnan(log_determinant(factors, ipiv).log_magnitude));
+}
+
 TEST_P(LuDetails, SaysWhenPivotingMayHelp) {
   Dense a(2, 2);
   a(0, 1) = a(1, 0) = 1;

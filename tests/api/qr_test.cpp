@@ -252,6 +252,15 @@ TEST_P(QrDetails, GivesEachColumnItsOwnResidualNorm) {
     EXPECT_THAT(lengths[j], ::testing::NanSensitiveDoubleEq(5 * sizes[j]));
 }
 
+TEST_P(QrDetails, GivesNoResidualOfZeroBesideANan) {
+  Dense b(2, 2);
+  b(1, 1) = std::nan("");
+  for (const Index cols : {2, 3}) {
+    EXPECT_THAT(gels(holding(identity(2, cols)), holding(b), holding(Dense(cols, 2))),
+                ::testing::ElementsAre(0, ::testing::IsNan()));
+  }
+}
+
 TEST_P(QrDetails, RefusesBadArguments) {
   const auto refusal = [](const char* text) {
     return ThrowsMessage<InvalidArgument>(HasSubstr(text));

@@ -109,6 +109,8 @@ Determinant log_determinant(const Matrix& factors, std::span<const Index> ipiv) 
   Determinant result{.sign = count_swaps(ipiv) % 2 == 0 ? 1 : -1};
   for (const Scalar pivot : complex_diagonal_of(factors)) {
     if (pivot == 0.0) return {0, -std::numeric_limits<double>::infinity()};
+    // A zero pivot after an overflow says nothing of A.
+    if (!std::isfinite(std::abs(pivot))) return {std::nan(""), std::nan("")};
     result.sign *= pivot / std::abs(pivot);
     result.log_magnitude += std::log(std::abs(pivot));
   }

@@ -3,6 +3,7 @@
 #include <fmt/format.h>
 
 #include <algorithm>
+#include <cmath>
 
 #include "tiles/algorithms/algorithms.hpp"
 #include "tiles/api/aliases.hpp"
@@ -117,21 +118,27 @@ std::vector<double> gels(const Matrix& a, const Matrix& b, const Matrix& x) {
       algorithms::unmqr(flow, op, seen, block_of(tau), block_of(c), workspace);
     });
   };
-  if (!tall) {  // A = R^H Q^H, and R^H is its lower triangle
+  std::vector<double> residuals(b.cols());
+  if (tall) {
+    lacpy(m[1], c);
+    multiply_by_q(Op::ConjTrans);
+    trsm(Side::Left, Uplo::Upper, Op::NoTrans, Diag::NonUnit, 1, r, c_top);
+    lacpy(c_top, m[2]);
+    laset(0, 0, c_top);  // the rest of Q^H B is the residual
+    residuals = column_lengths(c);
+  } else {  // A = R^H Q^H, and R^H is its lower triangle
     laset(0, 0, c);
     lacpy(m[1], c_top);
     trsm(Side::Left, Uplo::Lower, Op::NoTrans, Diag::NonUnit, 1, r, c_top);
     multiply_by_q(Op::NoTrans);
     lacpy(c, m[2]);
-    engine_of(x).wait();
-    return std::vector<double>(b.cols());
   }
-  lacpy(m[1], c);
-  multiply_by_q(Op::ConjTrans);
-  trsm(Side::Left, Uplo::Upper, Op::NoTrans, Diag::NonUnit, 1, r, c_top);
-  lacpy(c_top, m[2]);
-  laset(0, 0, c_top);  // the rest of Q^H B is the residual
-  return column_lengths(c);
+  // A solution that is not finite must not pass for one that fits.
+  std::ranges::transform(residuals, column_maxima(m[2]), residuals.begin(),
+                         [](double residual, double largest) {
+                           return std::isfinite(largest) ? residual : std::nan("");
+                         });
+  return residuals;
 }
 
 }  // namespace tilesolve
