@@ -90,6 +90,7 @@ TEST_P(QrTest, SolvesTallAndWideProblemsAsLapackDoes) {
     EXPECT_EQ(sides.result().values, b.values);
 
     Dense factors = a;
+    factors.values.resize(a.rows * (a.cols + 4));  // OpenBLAS 0.3.21's zgemv reads past a row's end
     Dense solution(longer, b.cols);
     for_each_index(b.rows, b.cols, Part::Full, [&](Index i, Index j) { solution(i, j) = b(i, j); });
     ASSERT_EQ(LAPACKE_zgels(LAPACK_COL_MAJOR, 'N', a.m(), a.n(), b.n(), factors.values.data(),
