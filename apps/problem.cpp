@@ -3,6 +3,7 @@
 #include <fmt/format.h>
 
 #include "tiles/core/scalar.hpp"
+#include "tiles/io/text.hpp"
 
 namespace tilesolve::app {
 namespace {
@@ -53,6 +54,17 @@ GeneralMatrixFile open_for_factoring(const std::filesystem::path& path) {
                   path.string(), other->rows(), other->cols(), square->rows()));
 }
 
+// Where any height will do, a spreadsheet's last row would pass for one more equation.
+void require_no_totals(const std::filesystem::path& path, const Names& names) {
+  if (names.rows.empty()) return;
+  const std::string last = io::lower_case(names.rows.back());
+  if (last != "total" && last != "totals" && last != "sum" && last != "grand total") return;
+  throw InvalidArgument(
+      fmt::format("{}: the last row is named \"{}\", and may be the sum of the others; remove it, "
+                  "or rename it if it is data",
+                  path.string(), names.rows.back()));
+}
+
 GeneralMatrixFile open_general(const Options& options) {
   if (options.command == Command::LeastSquares) return GeneralMatrixFile(*options.input);
   if (options.command == Command::Factor) return open_for_factoring(*options.input);
@@ -96,6 +108,8 @@ GeneralProblem::GeneralProblem(const Options& options) : rows(options.n), cols(o
     cols = file->cols();
     precision = file->precision();
     names = file->names();
+    if (rows != cols || options.command == Command::LeastSquares)
+      require_no_totals(*options.input, names);
     source = std::make_unique<GeneralMatrixFile>(*file);
   } else if (options.unsymmetric) {
     source = std::make_unique<RandomMatrix>();
