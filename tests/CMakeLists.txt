@@ -8,7 +8,7 @@ add_executable(tilesolve_tests
   apps/potri_test.cpp apps/progress_bar_test.cpp apps/subcommands_test.cpp executors/trace_test.cpp
   kernels/large_tiles_test.cpp placement/panels_test.cpp placement/placement_test.cpp
   support/cases.cpp support/dense.cpp support/files.cpp support/guarded_executor.cpp
-  support/machine.cpp)
+  support/machine.cpp support/oracle.cpp)
 target_link_libraries(tilesolve_tests PRIVATE
   tilesolve_internal GTest::gmock_main nlohmann_json::nlohmann_json
   PkgConfig::LAPACKE PkgConfig::OpenBLAS)

@@ -1,12 +1,12 @@
 #include <fmt/format.h>
 
 #include <cmath>
-#include <numeric>
 
 #include "tests/support/dense.hpp"
 #include "tests/support/files.hpp"
 #include "tests/support/lapack.hpp"
 #include "tests/support/machine.hpp"
+#include "tests/support/oracle.hpp"
 
 #ifdef TILESOLVE_HAVE_CUDA
 #include "bench/cusolver.hpp"
@@ -19,11 +19,6 @@ namespace tilesolve::testing {
 namespace {
 
 using detail::routine_for;
-
-struct Residuals {
-  double factor;   // |A - L L^H| / |A|
-  double inverse;  // |I - A X| / (|A| |X|)
-};
 
 template <Element T>
 class Gate {
@@ -63,7 +58,7 @@ class Gate {
         inverse[i + j * n_] = detail::conjugate(inverse[j + i * n_]);
       });
     }
-    return residuals(factor, inverse);
+    return residuals_of(n_, a_, factor, inverse);
   }
 
   std::optional<Residuals> by_lapack() {
@@ -72,10 +67,12 @@ class Gate {
       return routine(LAPACK_COL_MAJOR, 'L', n, a.data(), n) == 0;
     };
     std::vector<T> factor = a_;
-    if (!run(routine_for<T>(nullptr, LAPACKE_dpotrf, nullptr, LAPACKE_zpotrf), factor)) return {};
+    const auto potrf =
+        routine_for<T>(LAPACKE_spotrf, LAPACKE_dpotrf, LAPACKE_cpotrf, LAPACKE_zpotrf);
+    if (!run(potrf, factor)) return {};
     std::vector<T> inverse = factor;
-    run(routine_for<T>(nullptr, LAPACKE_dpotri, nullptr, LAPACKE_zpotri), inverse);
-    return residuals(factor, inverse);
+    run(routine_for<T>(LAPACKE_spotri, LAPACKE_dpotri, LAPACKE_cpotri, LAPACKE_zpotri), inverse);
+    return residuals_of(n_, a_, factor, inverse);
   }
 
   std::optional<Residuals> by_cusolver() {
@@ -94,56 +91,10 @@ class Gate {
     solver.reserve_for_potri();
     solver.potri();
     std::vector<T> inverse = result();
-    return residuals(factor, inverse);
+    return residuals_of(n_, a_, factor, inverse);
 #else
     return {};
 #endif
-  }
-
-  [[nodiscard]] double hermitian_norm(const std::vector<T>& lower) const {
-    double sum = 0;
-    for_each_index(n_, n_, Part::Lower, [&](Index i, Index j) {
-      sum += std::norm(lower[i + j * n_]) * (i == j ? 1 : 2);
-    });
-    return std::sqrt(sum);
-  }
-
-  // The lower triangle of A - L L^H. A plain product errs by as much as the factor does, and
-  // flatters whichever method sums in its order. So L is cut into a head, with so few bits that its
-  // square is exact in any order, and a tail, whose rounding errors are 2^25 times smaller.
-  std::vector<T> exact_residual(std::vector<T>& factor) {
-    std::vector<double> grains(n_);
-    for (Index i = 0; i < n_;
-         ++i) {  // a row of L is as long as the root of its diagonal entry in A
-      grains[i] = std::ldexp(1.0, std::ilogb(std::sqrt(std::real(a_[i + i * n_]))) - 24);
-    }
-    std::vector<T> head(factor.size());
-    std::vector<T> tail(factor.size());
-    for (Index j = 0; j < n_; ++j) std::fill_n(&factor[j * n_], j, 0);
-    for_each_index(n_, n_, Part::Lower, [&](Index i, Index j) {
-      const Value grained = factor[i + j * n_] / grains[i];
-      head[i + j * n_] =
-          detail::narrow<T>({std::rint(grained.real()), std::rint(grained.imag())}) * grains[i];
-      tail[i + j * n_] = factor[i + j * n_] - head[i + j * n_];
-    });
-    std::vector<T> r(factor.size());
-    herk(Uplo::Lower, Op::NoTrans, -1, wrap(head), 0, wrap(r));
-    std::ranges::transform(r, a_, r.begin(), std::plus{});
-    gemm(Op::NoTrans, Op::ConjTrans, -1, wrap(head), wrap(tail), 1, wrap(r));
-    gemm(Op::NoTrans, Op::ConjTrans, -1, wrap(tail), wrap(factor), 1, wrap(r));
-    return r;
-  }
-
-  Residuals residuals(std::vector<T>& factor, std::vector<T>& inverse) {
-    std::vector<T> r = exact_residual(factor);
-    const double a_norm = hermitian_norm(a_);
-    const double factor_residual = hermitian_norm(r) / a_norm;
-
-    hemm(Side::Right, Uplo::Lower, -1, wrap(inverse), wrap(a_), 0, wrap(r));
-    for (Index i = 0; i < n_; ++i) r[i + i * n_] += 1;
-    const double squares = std::transform_reduce(r.begin(), r.end(), 0.0, std::plus{},
-                                                 [](T entry) { return std::norm(entry); });
-    return {factor_residual, std::sqrt(squares) / a_norm / hermitian_norm(inverse)};
   }
 
   Context context_;
@@ -163,6 +114,29 @@ class Accuracy : public OnEachBackend {
 };
 RUN_ON_EACH_BACKEND(Accuracy);
 
+// L = [1 0; x 1], where x^2 = 1 + 2^-29 + 2^-60 does not fit a double.
+TEST(Oracle, SeesAnErrorThatAPlainProductWouldRoundAway) {
+  const double x = 1 + 0x1p-30;
+  const double corner = 2 + 0x1p-29;
+  const double unread = std::nan("");
+  const Residuals found =
+      residuals_of<double>(2, {1, x, x, corner}, {1, x, unread, 1}, {corner, -x, unread, 1});
+  EXPECT_DOUBLE_EQ(found.factor, 0x1p-60 / std::sqrt(1 + 2 * x * x + corner * corner));
+}
+
+// A = [4 -2i; 2i 2] has L = [2 0; i 1] and X = [0.5 0.5i; -0.5i 1], and |A|^2 = 28.
+TEST(Oracle, MeasuresPlantedErrors) {
+  using T = std::complex<float>;
+  const T i(0, 1);
+  const std::vector<T> a{4, 2.0F * i, -2.0F * i, 2};
+  const Residuals right = residuals_of<T>(2, a, {2, i, 0, 1}, {0.5, -0.5F * i, 0, 1});
+  EXPECT_EQ(right.factor, 0);
+  EXPECT_EQ(right.inverse, 0);
+  const Residuals wrong = residuals_of<T>(2, a, {2, i, 0, 2}, {0.5, -0.5F * i, 0, 2});
+  EXPECT_DOUBLE_EQ(wrong.factor, 3 / std::sqrt(28));
+  EXPECT_DOUBLE_EQ(wrong.inverse, std::sqrt(8 / 28.0 / 4.75));
+}
+
 TEST_P(Accuracy, MatchesThePeerOnKernelMatrices) {
   for (const double jitter : {1e-4, 1e-8, 1e-10, 1e-11, 1e-12}) {
     SCOPED_TRACE(jitter);
@@ -172,21 +146,40 @@ TEST_P(Accuracy, MatchesThePeerOnKernelMatrices) {
   }
 }
 
+TEST_P(Accuracy, MatchesThePeerOnKernelMatricesInSinglePrecision) {
+  const Index n = GetParam() == Backend::Cpu ? 1024 : 4096;
+  for (const double jitter : {1e-1, 1e-2, 1e-3, 1e-4}) {
+    SCOPED_TRACE(jitter);
+    const bool factored = expect_parity<float>(TestMatrix(TestMatrix::Kind::Kernel, jitter), n);
+    EXPECT_TRUE(factored || jitter < 1e-3);
+  }
+}
+
 // Neighbours in a time series are nearly equal, so even the smallest diagonal blocks are
-// ill-conditioned.
-TEST_P(Accuracy, MatchesThePeerOnATimeSeries) {
-  const Index n = 1500;
-  std::vector<double> a(n * n);
+// ill-conditioned. A complex one also turns in phase.
+template <Element T>
+void expect_parity_on_a_time_series(Backend backend, Index n, double jitter) {
+  std::vector<T> a(n * n);
   for_each_index(n, n, Part::Full, [&](Index i, Index j) {
     const double distance = static_cast<double>(i - j) / 100;
-    a[i + j * n] = std::exp(-distance * distance / 2) + (i == j ? 1e-11 : 0);
+    const double phase = is_complex(precision_of<T>) ? distance : 0;
+    a[i + j * n] = detail::narrow<T>(std::polar(std::exp(-distance * distance / 2), phase) +
+                                     (i == j ? jitter : 0));
   });
-  EXPECT_TRUE(Gate<double>(Context({GetParam()}), n, a).expect_parity(100));
+  EXPECT_TRUE(Gate<T>(Context({backend}), n, a).expect_parity(100));
+}
+
+TEST_P(Accuracy, MatchesThePeerOnATimeSeries) {
+  expect_parity_on_a_time_series<double>(GetParam(), 1500, 1e-11);
+  expect_parity_on_a_time_series<Value>(GetParam(), 700, 1e-11);
+  expect_parity_on_a_time_series<float>(GetParam(), 700, 1e-3);
+  expect_parity_on_a_time_series<std::complex<float>>(GetParam(), 700, 1e-3);
 }
 
 TEST_P(Accuracy, MatchesThePeerOnThePublicMatrices) {
   const std::vector<PublicMatrix> matrices = public_matrices();
   if (matrices.empty()) GTEST_SKIP() << "the public matrices are not there";
+  std::size_t factored_in_single = 0;
   for (const PublicMatrix& matrix : matrices) {
     if (matrix.info != 0) continue;
     SCOPED_TRACE(matrix.path);
@@ -194,7 +187,13 @@ TEST_P(Accuracy, MatchesThePeerOnThePublicMatrices) {
     if (GetParam() == Backend::Cpu && file.size() > 2000) continue;  // it would take a minute
     EXPECT_TRUE(is_complex(file.precision()) ? expect_parity<Value>(file, file.size())
                                              : expect_parity<double>(file, file.size()));
+    // Some are not positive definite in single precision.
+    const bool factored = is_complex(file.precision())
+                              ? expect_parity<std::complex<float>>(file, file.size())
+                              : expect_parity<float>(file, file.size());
+    if (factored) ++factored_in_single;
   }
+  EXPECT_GT(factored_in_single, 0);
 }
 
 }  // namespace

@@ -1,0 +1,22 @@
+#pragma once
+
+#include <vector>
+
+#include "tilesolve/types.hpp"
+
+// Judges results by CBLAS alone, in double precision, so that no routine of ours judges itself.
+
+namespace tilesolve::testing {
+
+/// In Frobenius norms.
+struct Residuals {
+  double factor;   ///< |A - L L^H| / |A|, with no rounding error that matters
+  double inverse;  ///< |I - A X| / (|A| |X|)
+};
+
+/// All three are n x n and column-major. A is whole, and L and X are read in their lower triangles.
+template <Element T>
+Residuals residuals_of(Index n, const std::vector<T>& a, const std::vector<T>& factor,
+                       const std::vector<T>& inverse);
+
+}  // namespace tilesolve::testing
