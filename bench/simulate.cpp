@@ -4,8 +4,8 @@
 
 #include "bench/kernel_times.hpp"
 #include "tiles/algorithms/algorithms.hpp"
-#include "tiles/api/tile_size.hpp"
 #include "tiles/placement/placement.hpp"
+#include "tiles/runtime/tile_size.hpp"
 
 namespace tilesolve::bench {
 namespace {

@@ -24,5 +24,7 @@ add_subdirectory(bindings)
 add_subdirectory(cluster)
 add_subdirectory(io)
 
+add_test(NAME architecture.layers COMMAND python3 ${CMAKE_CURRENT_SOURCE_DIR}/architecture/layers.py)
+
 include(GoogleTest)
 gtest_discover_tests(tilesolve_tests DISCOVERY_MODE PRE_TEST NO_PRETTY_VALUES)

@@ -1,6 +1,6 @@
 # One target a layer, linked to just the layers that it may use.
 
-add_library(tilesolve_core STATIC core/call.cpp core/executor.cpp core/flow.cpp)
+add_library(tilesolve_core STATIC core/block.cpp core/call.cpp core/executor.cpp core/flow.cpp)
 
 add_library(tilesolve_algorithms STATIC
   algorithms/block_reflector.cpp algorithms/entrywise.cpp algorithms/factor_of_inverse.cpp
@@ -18,28 +18,43 @@ target_link_libraries(tilesolve_placement PUBLIC tilesolve_core)
 
 add_subdirectory(executors)
 
-add_library(tilesolve_api OBJECT
-  api/aliases.cpp api/blas.cpp api/block_cyclic.cpp api/checks.cpp api/cholesky.cpp
-  api/cluster_placer.cpp api/context.cpp api/engine.cpp api/entrywise.cpp api/general_checks.cpp
-  api/jitter.cpp api/lapack.cpp api/local_placer.cpp api/lu.cpp api/matrix.cpp api/mixed_solve.cpp
-  api/norm_estimate.cpp api/norms.cpp api/operands.cpp api/pivots.cpp api/qr.cpp api/rank.cpp
-  api/rank_access.cpp api/residuals.cpp api/run_together.cpp api/scaled_system.cpp api/scratch.cpp
-  api/start_engine.cpp api/test_matrix.cpp api/tile_size.cpp api/trace.cpp api/workspace.cpp)
-target_compile_definitions(tilesolve_api PRIVATE TILESOLVE_VERSION="${PROJECT_VERSION}")
-target_link_libraries(tilesolve_api
-  PUBLIC tilesolve_algorithms tilesolve_placement tilesolve_executors fmt::fmt)
+add_library(tilesolve_runtime OBJECT
+  runtime/aliases.cpp runtime/block_cyclic.cpp runtime/cluster_placer.cpp runtime/context.cpp
+  runtime/engine.cpp runtime/local_placer.cpp runtime/matrix.cpp runtime/rank_access.cpp
+  runtime/start_engine.cpp runtime/tile_size.cpp runtime/trace.cpp)
+target_compile_definitions(tilesolve_runtime PRIVATE TILESOLVE_VERSION="${PROJECT_VERSION}")
+target_link_libraries(tilesolve_runtime PUBLIC tilesolve_placement tilesolve_executors fmt::fmt)
+
+add_library(tilesolve_routines OBJECT
+  routines/blas.cpp routines/entrywise.cpp routines/lapack.cpp routines/norms.cpp
+  routines/operands.cpp routines/reductions.cpp routines/run_together.cpp routines/scratch.cpp
+  routines/workspace.cpp)
+target_link_libraries(tilesolve_routines PUBLIC tilesolve_algorithms tilesolve_runtime)
+
+add_library(tilesolve_solvers OBJECT
+  solvers/cholesky.cpp solvers/jitter.cpp solvers/lu.cpp solvers/mixed_solve.cpp
+  solvers/norm_estimate.cpp solvers/pivots.cpp solvers/qr.cpp solvers/rank.cpp
+  solvers/scaled_system.cpp)
+target_link_libraries(tilesolve_solvers PUBLIC tilesolve_routines)
+
+add_library(tilesolve_checks OBJECT
+  checks/checks.cpp checks/general_checks.cpp checks/residuals.cpp checks/test_matrix.cpp)
+target_link_libraries(tilesolve_checks PUBLIC tilesolve_solvers)
 
 add_subdirectory(io)
 
+# These define the public functions, so their objects go in whole.
+set(public_layers tilesolve_runtime tilesolve_routines tilesolve_solvers tilesolve_checks tilesolve_io)
+
 add_library(tilesolve SHARED)
 add_library(tilesolve::tilesolve ALIAS tilesolve)
-target_link_libraries(tilesolve PRIVATE tilesolve_api tilesolve_io)
+target_link_libraries(tilesolve PRIVATE ${public_layers})
 target_include_directories(tilesolve PUBLIC ${PROJECT_SOURCE_DIR}/include)
 target_compile_features(tilesolve PUBLIC cxx_std_20)
 
 # The same code with its insides in reach, for the tests and the simulator.
 add_library(tilesolve_internal STATIC)
-target_link_libraries(tilesolve_internal PUBLIC tilesolve_api tilesolve_io)
+target_link_libraries(tilesolve_internal PUBLIC ${public_layers})
 
 if(TILESOLVE_HAVE_CUDA)
   add_dependencies(tilesolve tilesolve_cuda)

@@ -58,7 +58,7 @@ class TILESOLVE_API Cholesky {
   [[nodiscard]] std::vector<double> inverse_diagonal() const&;
 
  private:
-  friend struct detail::Internals;
+  friend struct detail::SolverInternals;
 
   Cholesky(Matrix factor, Uplo uplo, double log_determinant, double jitter);
 

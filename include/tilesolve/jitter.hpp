@@ -5,6 +5,10 @@
 
 namespace tilesolve {
 
+namespace detail {
+struct SolverInternals;
+}
+
 /// What a call may add to the diagonal, to make a nearly singular matrix positive definite.
 class TILESOLVE_API Jitter {
  public:
@@ -22,7 +26,7 @@ class TILESOLVE_API Jitter {
   static Jitter automatic(const Source& original);
 
  private:
-  friend struct detail::Internals;
+  friend struct detail::SolverInternals;
 
   double amount_ = 0;
   bool automatic_ = false;

@@ -4,9 +4,9 @@
 #include <map>
 #include <string_view>
 
-#include "tiles/api/internals.hpp"
 #include "tiles/executors/cpu/cpu_executor.hpp"
 #include "tiles/executors/cudastf/module.hpp"
+#include "tiles/runtime/internals.hpp"
 
 namespace tilesolve::testing {
 namespace {

@@ -1,5 +1,7 @@
 #pragma once
 
+#include <functional>
+
 #include "tiles/core/tiled_matrix.hpp"
 
 namespace tilesolve::detail {
@@ -81,5 +83,11 @@ inline Block apply(Op op, const Block& block) {
 inline Block as_lower(Uplo uplo, const Block& block, Symmetry symmetry = Symmetry::Hermitian) {
   return uplo == Uplo::Lower ? block : reflect(symmetry, block);
 }
+
+/// Finds a tile on the device that is about to use it.
+using Locator = std::function<Address(const TiledMatrix&, Index i, Index j)>;
+
+/// What a kernel is given for a block that is one array on `device`.
+View view_of(const Block& block, int device, const Locator& locate);
 
 }  // namespace tilesolve::detail

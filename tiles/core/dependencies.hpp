@@ -7,7 +7,7 @@
 #include <unordered_map>
 #include <vector>
 
-#include "tiles/core/executor.hpp"
+#include "tiles/core/token.hpp"
 
 namespace tilesolve::detail {
 

@@ -6,12 +6,9 @@
 
 #include "tiles/core/call.hpp"
 #include "tiles/core/interrupt.hpp"
+#include "tiles/core/token.hpp"
 
 namespace tilesolve::detail {
-
-/// Names one tile-sized piece of memory by its first byte. A job waits for earlier jobs that write
-/// a token which it uses, and for those that read a token which it writes.
-using Token = const std::byte*;
 
 /// A device's queues. Each runs its jobs in order; on a GPU each is a stream.
 namespace lanes {

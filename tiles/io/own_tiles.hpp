@@ -3,8 +3,8 @@
 #include <optional>
 #include <vector>
 
-#include "tiles/api/rank_access.hpp"
 #include "tiles/io/patch.hpp"
+#include "tiles/runtime/rank_access.hpp"
 
 namespace tilesolve::io {
 

@@ -2,29 +2,13 @@
 
 #include <algorithm>
 #include <new>
-#include <stdexcept>
 
 namespace tilesolve::detail {
 namespace {
 
 constexpr std::size_t reports_a_page = 2048;
 
-Op op_of(const Block& block) {
-  const bool conjugated = block.conjugated && is_complex(block.matrix->precision);
-  if (block.transposed) return conjugated ? Op::ConjTrans : Op::Trans;
-  if (conjugated) throw std::logic_error("no kernel conjugates an operand without transposing it");
-  return Op::NoTrans;
-}
-
 }  // namespace
-
-View view_of(const Block& block, int device, const Locator& locate) {
-  const TiledMatrix& matrix = *block.matrix;
-  const Address corner = block.empty()
-                             ? Address{nullptr, leading_dimension(matrix.rows), device}
-                             : locate(matrix, block.stored_rows.begin, block.stored_cols.begin);
-  return matrix.view(block.stored_rows, block.stored_cols, corner).with(op_of(block));
-}
 
 Submitter::Submitter(Executor& executor, Memory& memory, int devices)
     : executor_(executor), memory_(memory), lanes_(devices) {}

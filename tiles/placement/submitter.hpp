@@ -10,12 +10,6 @@
 
 namespace tilesolve::detail {
 
-/// Finds a tile on the device that is about to use it.
-using Locator = std::function<Address(const TiledMatrix&, Index i, Index j)>;
-
-/// What a kernel is given for a block that is one array on `device`.
-View view_of(const Block& block, int device, const Locator& locate);
-
 /// The one way to the executor: turns tasks into jobs, and brings their reports back.
 class Submitter {
  public:

@@ -6,7 +6,7 @@
 #include <memory>
 #include <span>
 
-#include "tiles/core/executor.hpp"
+#include "tiles/core/token.hpp"
 
 namespace tilesolve::detail {
 

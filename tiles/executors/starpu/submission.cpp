@@ -6,7 +6,6 @@
 #include <utility>
 
 #include "tiles/placement/split.hpp"
-#include "tiles/placement/submitter.hpp"
 
 namespace tilesolve::detail::starpu {
 namespace {

@@ -1,0 +1,38 @@
+#pragma once
+
+#include <functional>
+#include <vector>
+
+#include "tiles/core/call.hpp"
+#include "tilesolve/source.hpp"
+
+// What the checks have in common. New matrices are like the `model`.
+
+namespace tilesolve::detail {
+
+inline constexpr Index probe_vectors = 4;
+
+Matrix generated(const Matrix& model, Index rows, Index cols, const Pattern& pattern);
+/// Those that stand where the panel does.
+Matrix columns_of_identity(Index first, const Matrix& panel);
+/// A copy of some rows, which need not begin at the edge of a tile.
+Matrix some_rows(const Matrix& b, Index first, Index count, Index tile_size);
+
+/// An infinite norm must not make the ratio small, so it gives NaN.
+double relative_to(double norm, double residual);
+double largest_ratio(std::vector<double> residuals, const std::vector<double>& norms);
+/// A relative residual, in units of sqrt(n) eps.
+double in_roundoffs(double residual, Index n, const Matrix& model);
+
+/// Lets A pass by in panels of columns, as `visit(first, panel)`.
+void for_each_panel(const GeneralSource& a, Index rows, Index cols, const Matrix& model,
+                    const std::function<void(Index, const Matrix&)>& visit);
+
+/// |residual| / (sqrt(N) |A^H| eps) for a square A, where `residual_of(first, panel)` gives the
+/// norm of the rows of the residual that the panel's adjoint makes.
+double scaled_residual(const GeneralSource& a, const Matrix& model,
+                       const std::function<double(Index, const Matrix&)>& residual_of);
+/// Of b - A^H x, where b is the pattern of signs.
+double scaled_residual_of_solution(const GeneralSource& a, const Matrix& x);
+
+}  // namespace tilesolve::detail

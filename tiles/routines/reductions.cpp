@@ -1,0 +1,76 @@
+#include "tiles/routines/reductions.hpp"
+
+#include <algorithm>
+#include <cmath>
+#include <map>
+
+#include "tiles/algorithms/algorithms.hpp"
+#include "tiles/routines/scratch.hpp"
+
+namespace tilesolve::detail {
+
+std::vector<double> reduced_rows(const RowFold& fold, Part part, const Matrix& a,
+                                 const Block& seen) {
+  const Matrix results = reals_for(a, seen.rows());
+  run_flow(a,
+           [&](Flow& flow) { algorithms::reduce_rows(flow, fold, part, seen, block_of(results)); });
+  return values_of(results);
+}
+
+std::vector<double> column_maxima(const Matrix& a) {
+  return reduced_rows({Reduction::abs_max}, Part::Full, a, transpose(block_of(a)));
+}
+
+// A pass scales all columns alike, so it serves those whose squares then neither overflow nor
+// vanish.
+std::vector<double> column_lengths(const Matrix& a) {
+  std::vector<double> lengths = column_maxima(a);
+  std::map<int, std::vector<double>> squares_by_exponent;
+  for (std::size_t j = 0; j < lengths.size(); ++j) {
+    if (lengths[j] == 0 || !std::isfinite(lengths[j])) continue;
+    const int exponent = std::ilogb(lengths[j]) / 300 * 300;
+    std::vector<double>& squares = squares_by_exponent[exponent];
+    if (squares.empty()) {
+      const RowFold fold{.reduction = Reduction::squares, .scale = std::ldexp(1.0, -exponent)};
+      squares = reduced_rows(fold, Part::Full, a, transpose(block_of(a)));
+    }
+    lengths[j] = std::ldexp(std::sqrt(squares[j]), exponent);
+  }
+  return lengths;
+}
+
+std::vector<double> diagonal_of(Uplo uplo, const Matrix& a) {
+  const Matrix results = reals_for(a, a.rows());
+  run_flow(a, [&](Flow& flow) {
+    algorithms::diagonal(flow, as_lower(uplo, block_of(a)), block_of(results));
+  });
+  return values_of(results);
+}
+
+std::vector<Scalar> complex_diagonal_of(const Matrix& a) {
+  const Matrix results = reals_for(a, a.rows());
+  std::vector<Scalar> diagonal(std::min(a.rows(), a.cols()));
+  const auto parts = [&](Reduction part) {
+    run_flow(a,
+             [&](Flow& flow) { algorithms::diagonal(flow, block_of(a), block_of(results), part); });
+    return values_of(results);
+  };
+  std::copy_n(parts(Reduction::diagonal).begin(), diagonal.size(), diagonal.begin());
+  if (!is_complex(a.precision())) return diagonal;
+  const std::vector<double> imaginary = parts(Reduction::imaginary_diagonal);
+  for (std::size_t i = 0; i < diagonal.size(); ++i) diagonal[i].imag(imaginary[i]);
+  return diagonal;
+}
+
+void require_finite_inverse(std::span<const double> rows) {
+  const auto bad = std::ranges::find_if(rows, [](double entry) { return !std::isfinite(entry); });
+  if (bad != rows.end()) raise_if_bad(bad - rows.begin(), Concern::InverseDiagonal);
+}
+
+double largest_of(std::span<const double> values) {
+  Report report;
+  for (const double value : values) report.merge({.largest = value});
+  return report.largest;
+}
+
+}  // namespace tilesolve::detail

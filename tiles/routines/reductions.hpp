@@ -1,0 +1,32 @@
+#pragma once
+
+#include <span>
+#include <vector>
+
+#include "tiles/core/flow.hpp"
+#include "tilesolve/matrix.hpp"
+
+// A value for each row or column of a matrix, brought to the host. Each call waits.
+
+namespace tilesolve::detail {
+
+/// `seen` is all of A, or its transpose.
+std::vector<double> reduced_rows(const RowFold& fold, Part part, const Matrix& a,
+                                 const Block& seen);
+/// Each column's largest magnitude, and its 2-norm.
+std::vector<double> column_maxima(const Matrix& a);
+std::vector<double> column_lengths(const Matrix& a);
+
+/// The real parts.
+std::vector<double> diagonal_of(Uplo uplo, const Matrix& a);
+
+/// Of a matrix of any shape that stores every entry.
+std::vector<Scalar> complex_diagonal_of(const Matrix& a);
+
+/// Throws Singular unless these values, one for each row of an inverse, are finite.
+void require_finite_inverse(std::span<const double> rows);
+
+/// NaN wins, and no values give 0.
+double largest_of(std::span<const double> values);
+
+}  // namespace tilesolve::detail

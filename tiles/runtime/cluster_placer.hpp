@@ -1,0 +1,66 @@
+#pragma once
+
+#include <atomic>
+#include <memory>
+#include <vector>
+
+#include "tiles/executors/starpu/module.hpp"
+#include "tiles/runtime/placer.hpp"
+#include "tilesolve/block_cyclic.hpp"
+
+namespace tilesolve::detail {
+
+/// Gives each rank its tiles, in host memory. StarPU does all the rest of Placement's work.
+/// A flow is finished when run() returns, so nothing is left to wait for, and a rank that unwinds
+/// alone meets no other rank in a destructor.
+class ClusterPlacer final : public Placer {
+ public:
+  ClusterPlacer(std::shared_ptr<Cluster> cluster, Grid grid, GridOrder order);
+
+  [[nodiscard]] Cluster& cluster() const { return *cluster_; }
+
+  [[nodiscard]] Grid grid() const override { return grid_; }
+  [[nodiscard]] Index tile_size_for(Index n, Precision precision) const override;
+
+  std::shared_ptr<Storage> allocate(const Layout& layout) override;
+  std::shared_ptr<Storage> allocate_on_host(const Layout& layout) override {
+    return allocate(layout);
+  }
+  std::shared_ptr<Storage> allocate_on_devices(const Layout& layout) override {
+    return allocate(layout);
+  }
+  std::shared_ptr<Storage> borrow(const Layout& layout, void* array, Index ld) override;
+  /// `array` is this rank's part, and the first tile is in that row and column of the grid.
+  /// Involves no other rank.
+  [[nodiscard]] std::shared_ptr<Storage> borrow_block_cyclic(const Layout& layout, void* array,
+                                                             Index ld, int first_row,
+                                                             int first_col) const;
+  [[nodiscard]] Index panel_width_at_home(const TiledMatrix& /*matrix*/) const override {
+    return 0;
+  }
+
+  void run(const Flow& flow) override;
+  /// Each rank takes from the array what is its own, by itself. Or all ranks get all of the block.
+  void exchange(const TiledMatrix& matrix, const View& array,
+                Placement::Direction direction) override;
+  void wait() override {}
+
+  void set_stream(void* /*cuda_stream*/) override {}
+  void set_interrupt(const Interrupt& interrupt) override;
+  Submitter& submitter() override;
+  [[nodiscard]] Statistics statistics() const override { return statistics_; }
+  [[nodiscard]] double completed_flops() const override { return flops_; }
+
+ private:
+  [[nodiscard]] int rank_at(Index row, Index col) const;
+  void assign_owners(Storage& storage, const Layout& layout, int first_row, int first_col) const;
+
+  std::shared_ptr<Cluster> cluster_;
+  Grid grid_;
+  GridOrder order_;
+  std::vector<std::size_t> held_bytes_;  // by each rank, in matrices of ours
+  Statistics statistics_;
+  std::atomic<double> flops_ = 0;
+};
+
+}  // namespace tilesolve::detail

@@ -1,0 +1,82 @@
+#include "tiles/runtime/engine.hpp"
+
+#include <fmt/format.h>
+
+#include <utility>
+
+#include "tiles/runtime/cluster_placer.hpp"
+#include "tilesolve/errors.hpp"
+
+namespace tilesolve::detail {
+
+void raise_if_bad(Index row, Concern concern) {
+  if (row == Report::none) return;
+  const Index info = row + 1;
+  switch (concern) {
+    case Concern::Pivot:
+      throw NotPositiveDefinite(
+          fmt::format("the matrix is not positive definite: the factorization fails at row {}",
+                      info),
+          info);
+    case Concern::FactorDiagonal:
+      throw Singular(
+          fmt::format("the triangle is singular: diagonal entry {} is zero or not finite", info),
+          info);
+    case Concern::InverseDiagonal:
+      throw Singular(
+          fmt::format(
+              "the matrix is singular in this precision: row {} of its inverse is not finite",
+              info),
+          info);
+    case Concern::None:
+      return;
+  }
+}
+
+Engine::Engine(std::unique_ptr<Executor> executor, const PlacementOptions& options, Backend backend,
+               std::string description)
+    : Engine(make_local_placer(std::move(executor), options, backend), backend,
+             std::move(description)) {}
+
+Engine::Engine(std::unique_ptr<Placer> placer, Backend backend, std::string description)
+    : placer_(std::move(placer)), backend_(backend), description_(std::move(description)) {}
+
+const ClusterPlacer* Engine::on_cluster() const {
+  return dynamic_cast<const ClusterPlacer*>(placer_.get());
+}
+
+std::shared_ptr<Report> Engine::watch(Concern concern) {
+  watches_.push_back({std::make_shared<Report>(), concern});
+  return watches_.back().report;
+}
+
+void Engine::run(const Flow& flow) {
+  if (failure_) wait();  // more work would build on what has failed
+  try {
+    placer_->run(flow);
+  } catch (const Interrupted&) {
+    drain();
+    watches_.clear();  // they saw half-done work
+    throw;
+  } catch (...) {
+    drain();
+    throw;
+  }
+}
+
+void Engine::wait() {
+  drain();
+  const std::vector<Watch> watches = std::exchange(watches_, {});
+  if (failure_) std::rethrow_exception(std::exchange(failure_, nullptr));
+  for (const auto& [report, concern] : watches) raise_if_bad(report->first_bad_row, concern);
+}
+
+void Engine::drain() noexcept {
+  try {
+    placer_->wait();
+  } catch (...) {
+    if (!failure_) failure_ = std::current_exception();
+  }
+}
+
+}  // namespace tilesolve::detail

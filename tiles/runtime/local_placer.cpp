@@ -1,0 +1,61 @@
+#include <utility>
+
+#include "tiles/runtime/placer.hpp"
+#include "tiles/runtime/tile_size.hpp"
+
+namespace tilesolve::detail {
+namespace {
+
+class LocalPlacer final : public Placer {
+ public:
+  LocalPlacer(std::unique_ptr<Executor> executor, const PlacementOptions& options, Backend backend)
+      : executor_(std::move(executor)), placement_(*executor_, options), backend_(backend) {}
+
+  [[nodiscard]] Grid grid() const override { return placement_.options().grid; }
+  [[nodiscard]] Index tile_size_for(Index n, Precision precision) const override {
+    return choose_tile_size(n, precision, backend_, grid(), placement_.options().device_memory);
+  }
+
+  std::shared_ptr<Storage> allocate(const Layout& layout) override {
+    return placement_.allocate(layout);
+  }
+  std::shared_ptr<Storage> allocate_on_host(const Layout& layout) override {
+    return placement_.allocate_on_host(layout);
+  }
+  std::shared_ptr<Storage> allocate_on_devices(const Layout& layout) override {
+    return placement_.allocate_on_devices(layout);
+  }
+  std::shared_ptr<Storage> borrow(const Layout& layout, void* array, Index ld) override {
+    return placement_.borrow(layout, array, ld);
+  }
+  [[nodiscard]] Index panel_width_at_home(const TiledMatrix& matrix) const override {
+    return placement_.panel_width_at_home(matrix);
+  }
+
+  void run(const Flow& flow) override { placement_.run(flow); }
+  void exchange(const TiledMatrix& matrix, const View& array,
+                Placement::Direction direction) override {
+    placement_.exchange(matrix, array, direction);
+  }
+  void wait() override { placement_.wait(); }
+
+  void set_stream(void* cuda_stream) override { executor_->set_stream(cuda_stream); }
+  void set_interrupt(const Interrupt& interrupt) override { executor_->set_interrupt(interrupt); }
+  Submitter& submitter() override { return placement_.submitter(); }
+  [[nodiscard]] Statistics statistics() const override { return placement_.statistics(); }
+  [[nodiscard]] double completed_flops() const override { return executor_->completed_flops(); }
+
+ private:
+  std::unique_ptr<Executor> executor_;
+  Placement placement_;
+  Backend backend_;
+};
+
+}  // namespace
+
+std::unique_ptr<Placer> make_local_placer(std::unique_ptr<Executor> executor,
+                                          const PlacementOptions& options, Backend backend) {
+  return std::make_unique<LocalPlacer>(std::move(executor), options, backend);
+}
+
+}  // namespace tilesolve::detail

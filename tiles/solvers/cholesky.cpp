@@ -1,0 +1,156 @@
+#include "tilesolve/cholesky.hpp"
+
+#include <cmath>
+#include <utility>
+
+#include "tiles/algorithms/algorithms.hpp"
+#include "tiles/routines/operands.hpp"
+#include "tiles/routines/reductions.hpp"
+#include "tiles/routines/scratch.hpp"
+#include "tiles/solvers/internals.hpp"
+#include "tiles/solvers/norm_estimate.hpp"
+#include "tilesolve/errors.hpp"
+#include "tilesolve/routines.hpp"
+
+namespace tilesolve {
+
+using namespace detail;
+
+namespace {
+
+// The diagonal of an inverse M M^H, where M is `seen`: a triangle of `a`, or its transpose.
+// Throws Singular if the inverse has overflowed.
+std::vector<double> diagonal_of_square(Part part, const Matrix& a, const Block& seen) {
+  std::vector<double> diagonal =
+      reduced_rows({Reduction::squares, Symmetry::Triangular}, part, a, seen);
+  require_finite_inverse(diagonal);
+  return diagonal;
+}
+
+std::vector<double> inverse_diagonal_in_place(Uplo uplo, const Matrix& factor) {
+  const Block l = as_lower(uplo, block_of(factor));
+  run_flow(factor, [&](Flow& flow) { algorithms::trtri(flow, Diag::NonUnit, l); });
+  return diagonal_of_square(Part::Upper, factor, adjoint(l));
+}
+
+// Returns the trace.
+double inverse_in_place(Uplo uplo, const Matrix& factor) {
+  const auto diagonal = engine_of(factor).watch(Concern::InverseDiagonal);
+  run_flow(factor, [&](Flow& flow) {
+    algorithms::potri(flow, as_lower(uplo, block_of(factor)), *diagonal);
+  });
+  engine_of(factor).wait();
+  return diagonal->sum;
+}
+
+}  // namespace
+
+Inversion invert(const Matrix& a, Uplo uplo) {
+  require_triangle(uplo, a);
+  const auto pivots = engine_of(a).watch(Concern::Pivot);
+  const auto diagonal = engine_of(a).watch(Concern::InverseDiagonal);
+  run_flow(a, [&](Flow& flow) {
+    algorithms::invert(flow, as_lower(uplo, block_of(a)), *pivots, *diagonal);
+  });
+  engine_of(a).wait();
+  return {.log_determinant = pivots->sum, .trace_of_inverse = diagonal->sum};
+}
+
+JitteredInversion invert(const Matrix& a, Uplo uplo, const Jitter& jitter) {
+  if (!SolverInternals::is_automatic(jitter)) {
+    require_triangle(uplo, a);
+    Inversion found;
+    const double added =
+        SolverInternals::attempt_with(jitter, uplo, a, [&] { found = invert(a, uplo); });
+    return {found, added};
+  }
+  // In two flows, so that a try that fails costs only a factorization.
+  const Cholesky factor = cholesky(a, uplo, jitter);
+  return {{factor.log_determinant(), inverse_in_place(uplo, a)}, factor.jitter()};
+}
+
+Cholesky factor_of_inverse(const Matrix& a, Uplo uplo, const Jitter& jitter) {
+  require_triangle(uplo, a);
+  const Block lower = as_lower(uplo, block_of(a));
+  std::shared_ptr<Report> pivots;
+  const double added = SolverInternals::attempt_with(jitter, uplo, a, [&] {
+    pivots = engine_of(a).watch(Concern::None);
+    run_flow(a, [&](Flow& flow) { algorithms::factor_of_inverse(flow, lower, *pivots); });
+    engine_of(a).wait();
+    if (pivots->first_bad_row != Report::none)
+      raise_if_bad(a.rows() - 1 - pivots->first_bad_row, Concern::Pivot);
+  });
+  diagonal_of_square(Part::Lower, a, lower);
+  return SolverInternals::make_cholesky(a, uplo, -pivots->sum, added);
+}
+
+Cholesky cholesky(const Matrix& a, Uplo uplo) { return cholesky(a, uplo, {}); }
+
+Cholesky cholesky(const Matrix& a, Uplo uplo, const Jitter& jitter) {
+  require_triangle(uplo, a);
+  std::shared_ptr<Report> pivots;
+  const double added = SolverInternals::attempt_with(jitter, uplo, a, [&] {
+    pivots = engine_of(a).watch(Concern::Pivot);
+    run_flow(a, [&](Flow& flow) { algorithms::potrf(flow, as_lower(uplo, block_of(a)), *pivots); });
+    engine_of(a).wait();
+  });
+  return SolverInternals::make_cholesky(a, uplo, pivots->sum, added);
+}
+
+Cholesky::Cholesky(Matrix factor, Uplo uplo, double log_determinant, double jitter)
+    : factor_(std::move(factor)), uplo_(uplo), log_determinant_(log_determinant), jitter_(jitter) {}
+
+void Cholesky::solve(const Matrix& b) const {
+  potrs(uplo_, factor_, b);
+  engine_of(b).wait();
+}
+
+double Cholesky::log_determinant() const { return log_determinant_; }
+double Cholesky::jitter() const { return jitter_; }
+
+double Cholesky::rcond(double norm_of_a) const {
+  require_norm(norm_of_a);
+  if (factor_.rows() == 0) return 1;
+  return reciprocal_of(estimate_condition(uplo_, factor_, norm_of_a));
+}
+
+double Cholesky::rcond() const {
+  if (factor_.rows() == 0) return 1;
+  const double norm_of_a = estimate_factored_norm(uplo_, factor_);
+  return std::isfinite(norm_of_a) ? rcond(norm_of_a) : 0;
+}
+
+double Cholesky::scaled_rcond() const {
+  return factor_.rows() == 0 ? 1 : reciprocal_of(estimate_scaled_condition(uplo_, factor_));
+}
+
+Matrix Cholesky::inverse() && {
+  Matrix a = std::move(factor_);
+  inverse_in_place(uplo_, a);
+  return a;
+}
+
+Matrix Cholesky::full_inverse() && {
+  if (factor_.triangle()) {
+    const Matrix whole = alike(factor_, factor_.rows(), factor_.cols());
+    lacpy(uplo_, factor_, whole);
+    factor_ = whole;
+  }
+  const Uplo uplo = uplo_;
+  Matrix a = std::move(*this).inverse();
+  mirror(uplo, a);
+  engine_of(a).wait();
+  return a;
+}
+
+std::vector<double> Cholesky::inverse_diagonal() && {
+  return inverse_diagonal_in_place(uplo_, Matrix(std::move(factor_)));
+}
+
+std::vector<double> Cholesky::inverse_diagonal() const& {
+  const Matrix copy = triangle_like(uplo_, factor_);
+  lacpy(uplo_, factor_, copy);
+  return inverse_diagonal_in_place(uplo_, copy);
+}
+
+}  // namespace tilesolve

@@ -1,0 +1,145 @@
+#include "tilesolve/lu.hpp"
+
+#include <fmt/format.h>
+
+#include <algorithm>
+#include <cmath>
+#include <limits>
+#include <numeric>
+#include <utility>
+
+#include "tiles/algorithms/algorithms.hpp"
+#include "tiles/routines/operands.hpp"
+#include "tiles/routines/reductions.hpp"
+#include "tiles/routines/run_together.hpp"
+#include "tiles/routines/scratch.hpp"
+#include "tiles/routines/workspace.hpp"
+#include "tiles/solvers/norm_estimate.hpp"
+#include "tiles/solvers/pivots.hpp"
+#include "tilesolve/errors.hpp"
+
+namespace tilesolve {
+namespace {
+
+using namespace detail;
+
+void require_factors(const Matrix& factors, std::span<const Index> ipiv) {
+  require_square(factors);
+  require_pivots(factors, ipiv);
+}
+
+void require_good_pivots(const Matrix& factors, const char* hint = "") {
+  const std::vector<Scalar> pivots = complex_diagonal_of(factors);
+  for (Index column = 1; column <= std::ssize(pivots); ++column) {
+    const Scalar pivot = pivots[column - 1];
+    if (pivot == 0.0) {
+      throw Singular(fmt::format("the matrix is singular{}: the pivot of column {} is exactly zero",
+                                 hint, column),
+                     column);
+    }
+    if (!std::isfinite(pivot.real()) || !std::isfinite(pivot.imag())) {
+      throw Singular(fmt::format("the pivot of column {} is not finite: the matrix holds a NaN or "
+                                 "an infinity, or its factors overflow",
+                                 column),
+                     column);
+    }
+  }
+}
+
+}  // namespace
+
+void getrf(const Matrix& a, std::span<Index> ipiv, Pivoting pivoting) {
+  require_general(a);
+  require_room_for_pivots(a, ipiv.size());
+  if (pivoting == Pivoting::None) {
+    run_flow(a, [&](Flow& flow) { algorithms::getrf_without_pivoting(flow, block_of(a)); });
+    std::iota(ipiv.begin(), ipiv.end(), 1);
+    return require_good_pivots(a, ", or needs pivoting");
+  }
+  const Matrix pivots = reals_for(a, std::ssize(ipiv));
+  const Matrix plan = reals_for(a, std::ssize(ipiv));
+  run_flow(a, [&](Flow& flow) {
+    algorithms::getrf(flow, block_of(a), block_of(pivots), block_of(plan));
+  });
+  std::ranges::transform(values_of(pivots), ipiv.begin(),
+                         [](double row) { return static_cast<Index>(row) + 1; });
+  require_good_pivots(a);
+}
+
+void getrs(Op op, const Matrix& factors, std::span<const Index> ipiv, const Matrix& b) {
+  require_factors(factors, ipiv);
+  require_side(Side::Left, factors, b);
+  const std::vector<Matrix> given = conformed({factors, b});
+  const Matrix& x = given.back();
+
+  // Whether it is L or op(U), the lower triangle comes first.
+  const bool plain = op == Op::NoTrans;
+  if (plain) swap_rows(Direction::Forward, ipiv, x, block_of(x));
+  run_together({{given.front()}, {x}}, needs_of_solve(Side::Left, x), [&](Flow& flow, auto m) {
+    algorithms::trsm(flow, Side::Left, Part::Lower, plain ? Diag::Unit : Diag::NonUnit, 1,
+                     apply(op, m[0]), m[1]);
+    algorithms::trsm(flow, Side::Left, Part::Upper, plain ? Diag::NonUnit : Diag::Unit, 1,
+                     apply(op, m[0]), m[1]);
+  });
+  if (!plain) swap_rows(Direction::Backward, ipiv, x, block_of(x));
+  engine_of(x).wait();
+}
+
+void gesv(const Matrix& a, std::span<Index> ipiv, const Matrix& b) {
+  require_square(a);
+  require_side(Side::Left, a, b);
+  const std::vector<Matrix> m = conformed({a, b});
+  getrf(m[0], ipiv);
+  getrs(Op::NoTrans, m[0], ipiv, m[1]);
+}
+
+void getri(const Matrix& factors, std::span<const Index> ipiv) {
+  require_factors(factors, ipiv);
+  require_good_pivots(factors);
+  const Block a = block_of(factors);
+  {
+    const algorithms::Workspace workspace = workspace_beside(factors);
+    run_flow(factors, [&](Flow& flow) { algorithms::getri(flow, a, workspace); });
+  }
+  swap_rows(Direction::Backward, ipiv, factors, transpose(a));
+  require_finite_inverse(reduced_rows({Reduction::abs_max}, Part::Full, factors, a));
+}
+
+Determinant log_determinant(const Matrix& factors, std::span<const Index> ipiv) {
+  require_factors(factors, ipiv);
+  Determinant result{.sign = count_swaps(ipiv) % 2 == 0 ? 1 : -1};
+  for (const Scalar pivot : complex_diagonal_of(factors)) {
+    if (pivot == 0.0) return {0, -std::numeric_limits<double>::infinity()};
+    // A zero pivot after an overflow says nothing of A.
+    if (!std::isfinite(std::abs(pivot))) return {std::nan(""), std::nan("")};
+    result.sign *= pivot / std::abs(pivot);
+    result.log_magnitude += std::log(std::abs(pivot));
+  }
+  result.sign =
+      result.sign / std::abs(result.sign) + Scalar(0, 0);  // the sum clears a minus from a zero
+  return result;
+}
+
+Lu::Lu(const Matrix& a, Pivoting pivoting) : factors_(a) {
+  require_square(a);
+  ipiv_.resize(a.rows());
+  getrf(a, ipiv_, pivoting);
+}
+
+void Lu::solve(const Matrix& b, Op op) const { getrs(op, factors_, ipiv_, b); }
+
+Determinant Lu::log_determinant() const { return tilesolve::log_determinant(factors_, ipiv_); }
+
+double Lu::rcond(double norm_of_a) const {
+  require_norm(norm_of_a);
+  if (factors_.rows() == 0) return 1;
+  return reciprocal_of(estimate_lu_condition(factors_, norm_of_a));
+}
+
+Matrix Lu::inverse() && {
+  Matrix a = std::move(factors_);
+  getri(a, ipiv_);
+  return a;
+}
+
+}  // namespace tilesolve

@@ -1,0 +1,161 @@
+#include "tiles/solvers/norm_estimate.hpp"
+
+#include <algorithm>
+#include <array>
+#include <cmath>
+#include <functional>
+#include <numeric>
+#include <vector>
+
+#include "tiles/routines/reductions.hpp"
+#include "tiles/routines/scratch.hpp"
+#include "tilesolve/lu.hpp"
+#include "tilesolve/routines.hpp"
+
+namespace tilesolve::detail {
+namespace {
+
+using Vector = std::vector<Scalar>;
+/// Multiplies by the matrix, or with ConjTrans by its adjoint.
+using Product = std::function<Vector(Op, const Vector&)>;
+
+double one_norm(const Vector& x) {
+  double sum = 0;
+  for (const Scalar entry : x) sum += std::abs(entry);
+  return sum;
+}
+
+Vector signs_of(Vector x) {
+  for (Scalar& entry : x) entry = entry == 0.0 ? 1 : entry / std::abs(entry);
+  return x;
+}
+
+// Hager's method as Higham refined it (1988): a gradient ascent over the
+// unit vectors, and then one vector that is made to catch what misleads the ascent.
+double estimate_norm(Index n, const Product& times) {
+  constexpr int most_steps = 4;
+  const auto size = static_cast<double>(n);
+  Vector y = times(Op::NoTrans, Vector(n, 1 / size));
+  double estimate = one_norm(y);
+  if (n == 1 || !std::isfinite(estimate)) return estimate;
+
+  for (Index step = 0, column = 0; step < most_steps; ++step) {
+    const Vector gradient = times(Op::ConjTrans, signs_of(y));
+    const auto steepest =
+        std::ranges::max_element(gradient, {}, [](Scalar g) { return std::abs(g); });
+    if (step > 0 && std::abs(*steepest) <= std::abs(gradient[column])) break;
+    column = steepest - gradient.begin();
+    Vector unit(n);
+    unit[column] = 1;
+    y = times(Op::NoTrans, unit);
+    if (one_norm(y) <= estimate) break;
+    estimate = one_norm(y);
+  }
+
+  Vector alternating(n);
+  for (Index i = 0; i < n; ++i)
+    alternating[i] = (i % 2 == 0 ? 1 : -1) * (1 + static_cast<double>(i) / (size - 1));
+  return largest_of(
+      std::array{estimate, one_norm(times(Op::NoTrans, alternating)) / one_norm(alternating)});
+}
+
+Vector weighted(const std::vector<double>& weights, Vector x) {
+  std::ranges::transform(weights, x, x.begin(), std::multiplies());
+  return x;
+}
+
+// What `change` makes of x, once that is in the column.
+Vector through(const Matrix& column, const Vector& x, const std::function<void()>& change) {
+  return with_element_type(column.precision(), [&]<class T>() {
+    const Index n = column.rows();
+    std::vector<T> values(n);
+    std::ranges::transform(x, values.begin(), narrow<T>);
+    column.write(0, 0, n, 1, values.data(), n);
+    change();
+    column.read(0, 0, n, 1, values.data(), n);
+    return Vector(values.begin(), values.end());
+  });
+}
+
+double length_of(const Vector& x) {
+  return std::accumulate(x.begin(), x.end(), 0.0,
+                         [](double sum, Scalar entry) { return std::hypot(sum, std::abs(entry)); });
+}
+
+// Of W M W, where `apply(op, x)` multiplies a vector by op(M), and W has the weights on its
+// diagonal.
+double estimate_weighted_norm(const std::function<void(Op, const Matrix&)>& apply,
+                              const std::vector<double>& weights, const Matrix& model) {
+  const Index n = model.rows();
+  const Matrix column = alike(model, n, 1);
+  return estimate_norm(n, [&](Op op, const Vector& x) {
+    return weighted(weights, through(column, weighted(weights, x), [&] { apply(op, column); }));
+  });
+}
+
+// The same for a Hermitian M, by which `apply` multiplies, given a factor.
+double estimate_norm_of(void (*apply)(Uplo, const Matrix&, const Matrix&),
+                        const std::vector<double>& weights, Uplo uplo, const Matrix& factor) {
+  const Matrix triangle = near_the_devices(uplo, factor);
+  return estimate_weighted_norm([&](Op /*op*/, const Matrix& x) { apply(uplo, triangle, x); },
+                                weights, factor);
+}
+
+}  // namespace
+
+void multiply_by_factored(Uplo uplo, const Matrix& factor, const Matrix& x) {
+  const bool lower = uplo == Uplo::Lower;
+  trmm(Side::Left, uplo, lower ? Op::ConjTrans : Op::NoTrans, Diag::NonUnit, 1, factor, x);
+  trmm(Side::Left, uplo, lower ? Op::NoTrans : Op::ConjTrans, Diag::NonUnit, 1, factor, x);
+}
+
+double estimate_factored_norm(Uplo uplo, const Matrix& factor) {
+  return estimate_norm_of(multiply_by_factored, std::vector<double>(factor.rows(), 1), uplo,
+                          factor);
+}
+
+// With right-hand sides of the factor's size, no vector is far out of scale however A is scaled.
+double estimate_condition(Uplo uplo, const Matrix& factor, double norm_of_a) {
+  return estimate_norm_of(potrs, std::vector(factor.rows(), std::sqrt(norm_of_a)), uplo, factor);
+}
+
+double estimate_lu_condition(const Matrix& factors, double norm_of_a) {
+  std::vector<Index> no_swaps(factors.rows());
+  std::iota(no_swaps.begin(), no_swaps.end(), 1);
+  return estimate_weighted_norm([&](Op op, const Matrix& x) { getrs(op, factors, no_swaps, x); },
+                                std::vector(factors.rows(), std::sqrt(norm_of_a)), factors);
+}
+
+// One step of inverse iteration. The first solve turns a vector with no pattern towards the least
+// singular vector, and the second measures the growth along it.
+double bound_least_singular_value(Uplo uplo, const Matrix& triangle, std::vector<double> lengths) {
+  const Matrix column = alike(triangle, triangle.rows(), 1);
+  // Half of R's scale goes before each solve and half after, so that neither overflows.
+  const double half = std::sqrt(largest_of(lengths));
+  const std::vector<double> halves(lengths.size(), half);
+  for (double& length : lengths) length /= half;
+  const auto solve = [&](Op op, const Vector& x) {
+    return through(column, x,
+                   [&] { trsm(Side::Left, uplo, op, Diag::NonUnit, 1, triangle, column); });
+  };
+  const bool upper = uplo == Uplo::Upper;
+  Vector x(lengths.size());
+  for (std::size_t i = 0; i < x.size(); ++i) x[i] = std::cos(static_cast<double>(i * i));
+  const Vector y =
+      weighted(halves, solve(upper ? Op::ConjTrans : Op::NoTrans, weighted(lengths, x)));
+  const Vector unit = weighted(std::vector(x.size(), half / length_of(y)), y);
+  return reciprocal_of(
+      length_of(weighted(lengths, solve(upper ? Op::NoTrans : Op::ConjTrans, unit))));
+}
+
+double estimate_scaled_condition(Uplo uplo, const Matrix& factor) {
+  // A's diagonal holds the squared lengths of L's rows.
+  std::vector<double> weights = reduced_rows({Reduction::squares, Symmetry::Triangular},
+                                             Part::Lower, factor, as_lower(uplo, block_of(factor)));
+  for (double& weight : weights) weight = std::sqrt(weight);
+  const double norm_of_inverse = estimate_norm_of(potrs, weights, uplo, factor);
+  for (double& weight : weights) weight = 1 / weight;
+  return norm_of_inverse * estimate_norm_of(multiply_by_factored, weights, uplo, factor);
+}
+
+}  // namespace tilesolve::detail
