@@ -14,6 +14,7 @@ include(cmake/settings.cmake)
 include(cmake/dependencies.cmake)
 include(cmake/cuda.cmake)
 include(cmake/starpu.cmake)
+include(cmake/build_id.cmake)
 
 # A project that takes ours in builds only what it links.
 set(TILESOLVE_ON_DEMAND "")

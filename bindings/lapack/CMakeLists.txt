@@ -1,9 +1,9 @@
 add_library(tilesolve_lapack_worker MODULE worker.cpp)
-target_link_libraries(tilesolve_lapack_worker PRIVATE tilesolve)
+target_link_libraries(tilesolve_lapack_worker PRIVATE tilesolve tilesolve_build_id)
 
 add_library(tilesolve_lapack SHARED arguments.cpp linkage.cpp routines.cpp settings.cpp)
 add_library(tilesolve::lapack ALIAS tilesolve_lapack)
-target_link_libraries(tilesolve_lapack PRIVATE ${CMAKE_DL_LIBS})
+target_link_libraries(tilesolve_lapack PRIVATE tilesolve_build_id ${CMAKE_DL_LIBS})
 target_compile_definitions(tilesolve_lapack PRIVATE
   TILESOLVE_WORKER_FILE="$<TARGET_FILE_NAME:tilesolve_lapack_worker>")
 add_dependencies(tilesolve_lapack tilesolve_lapack_worker)

@@ -11,6 +11,8 @@
 #include <cstdlib>
 #include <cstring>
 
+#include "tiles/executors/build_id.hpp"
+
 // The reference makes the linker export a xerbla_ that the program defines.
 extern "C" [[gnu::weak]] TILESOLVE_API void xerbla_(const char* name, const int* position,
                                                     std::size_t name_length);
@@ -85,6 +87,13 @@ void* next_definition(const char* symbol) {
 
 void* load_worker() {
   void* module = dlopen(worker_path.data(), RTLD_NOW | RTLD_LOCAL);
+  if (module != nullptr && std::strcmp(detail::build_of(module), build_of_tilesolve) != 0) {
+    std::fprintf(stderr,
+                 "tilesolve: calls go to the system's LAPACK: %s is of build %s, and the library "
+                 "is of build %s\n",
+                 worker_path.data(), detail::build_of(module), build_of_tilesolve);
+    return nullptr;
+  }
   void* entry = module != nullptr ? dlsym(module, "tilesolve_lapack_work") : nullptr;
   if (entry == nullptr) {
     // NOLINTNEXTLINE(concurrency-mt-unsafe): per thread in glibc

@@ -3,6 +3,7 @@ set(here ${CMAKE_CURRENT_SOURCE_DIR})
 add_test(NAME package.exports COMMAND ${here}/exports ${CMAKE_LIBRARY_OUTPUT_DIRECTORY})
 add_test(NAME package.fetched COMMAND ${here}/fetched)
 add_test(NAME package.fortran COMMAND ${here}/fortran ${CMAKE_LIBRARY_OUTPUT_DIRECTORY})
+add_test(NAME package.other_build COMMAND ${here}/other_build ${PROJECT_BINARY_DIR})
 set_tests_properties(package.fetched package.fortran PROPERTIES SKIP_RETURN_CODE 77)
 
 if(TILESOLVE_INSTALL)

@@ -5,8 +5,8 @@ add_library(tilesolve_executors STATIC
   cpu/cpu_executor.cpp module_loader.cpp trace/recording.cpp trace/simulator.cpp)
 target_link_libraries(tilesolve_executors
   PUBLIC tilesolve_core
-  PRIVATE tilesolve_host_kernels tilesolve_host_system OpenMP::OpenMP_CXX fmt::fmt
-          nlohmann_json::nlohmann_json ${CMAKE_DL_LIBS})
+  PRIVATE tilesolve_build_id tilesolve_host_kernels tilesolve_host_system OpenMP::OpenMP_CXX
+          fmt::fmt nlohmann_json::nlohmann_json ${CMAKE_DL_LIBS})
 
 if(TILESOLVE_HAVE_STARPU)
   add_subdirectory(starpu)
@@ -25,7 +25,7 @@ target_link_libraries(tilesolve_scheduler PRIVATE tilesolve_cccl CUDA::cuda_driv
 add_library(tilesolve_cuda MODULE
   cudastf/cuda_executor.cpp cudastf/gpu_memory.cpp cudastf/stopwatch.cpp)
 target_link_libraries(tilesolve_cuda PRIVATE
-  tilesolve_scheduler tilesolve_cuda_kernels tilesolve_host_system OpenMP::OpenMP_CXX)
+  tilesolve_build_id tilesolve_scheduler tilesolve_cuda_kernels tilesolve_host_system OpenMP::OpenMP_CXX)
 target_link_options(tilesolve_cuda PRIVATE LINKER:--exclude-libs,ALL LINKER:--no-undefined)
 
 foreach(target tilesolve_executors tilesolve_cuda)

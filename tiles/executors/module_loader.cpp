@@ -1,8 +1,11 @@
 #include <dlfcn.h>
+#include <fmt/format.h>
 
 #include <filesystem>
 
+#include "tiles/executors/build_id.hpp"
 #include "tiles/executors/cudastf/module.hpp"
+#include "tiles/executors/module_entry.hpp"
 #include "tiles/executors/starpu/module.hpp"
 #include "tilesolve/errors.hpp"
 
@@ -34,9 +37,8 @@ std::filesystem::path module_path(const std::string& file) {
   return {};
 }
 
-// A module's file and its one function are both called `name`. `kind` and `remedy` are for
-// messages.
-void* entry_of_module(const std::string& name, const std::string& kind, const char* remedy = "") {
+// What the module in lib`name`.so offers. `kind` and `remedy` are for messages.
+const void* load_module(const std::string& name, const std::string& kind, const char* remedy = "") {
   const std::filesystem::path path = module_path("lib" + name + ".so");
   if (path.empty()) throw DeviceError("this build has no " + kind + " module" + remedy);
   // Never closed: CUDA's runtime and MPI leave exit handlers that live in the module.
@@ -47,22 +49,26 @@ void* entry_of_module(const std::string& name, const std::string& kind, const ch
                           ? "no NVIDIA driver is installed"
                           : "the " + kind + " module does not load: " + reason);
   }
-  void* entry = dlsym(module, (name + "_module").c_str());
+  if (const std::string theirs = build_of(module); theirs != build_of_tilesolve) {
+    throw DeviceError(
+        fmt::format("the {} module {} is of build {}, and the library is of build {}; install both "
+                    "from one build",
+                    kind, path.string(), theirs, build_of_tilesolve));
+  }
+  void* entry = dlsym(module, "tilesolve_module");
   if (entry == nullptr) throw DeviceError("the " + kind + " module is not tilesolve's");
-  return entry;
+  return reinterpret_cast<decltype(&tilesolve_module)>(entry)();
 }
 
 }  // namespace
 
 const CudaModule& load_cuda_module() {
-  void* entry = entry_of_module("tilesolve_cuda", "GPU");
-  return *reinterpret_cast<decltype(&tilesolve_cuda_module)>(entry)();
+  return *static_cast<const CudaModule*>(load_module("tilesolve_cuda", "GPU"));
 }
 
 const StarpuModule& load_starpu_module() {
-  void* entry = entry_of_module("tilesolve_starpu", "StarPU",
-                                "; install StarPU-MPI and MPI, and build tilesolve again");
-  return *reinterpret_cast<decltype(&tilesolve_starpu_module)>(entry)();
+  return *static_cast<const StarpuModule*>(load_module(
+      "tilesolve_starpu", "StarPU", "; install StarPU-MPI and MPI, and build tilesolve again"));
 }
 
 }  // namespace tilesolve::detail

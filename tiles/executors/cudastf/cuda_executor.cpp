@@ -18,6 +18,7 @@
 #include "tiles/executors/cudastf/outside_stream.hpp"
 #include "tiles/executors/cudastf/scheduler.hpp"
 #include "tiles/executors/cudastf/stopwatch.hpp"
+#include "tiles/executors/module_entry.hpp"
 #include "tiles/executors/nvtx_range.hpp"
 
 namespace tilesolve::detail::gpu {
@@ -167,7 +168,7 @@ std::unique_ptr<Executor> make_executor(const std::vector<int>& gpus, bool poiso
 }  // namespace
 }  // namespace tilesolve::detail::gpu
 
-const tilesolve::detail::CudaModule* tilesolve_cuda_module() {
+const void* tilesolve_module() {
   namespace gpu = tilesolve::detail::gpu;
   static const tilesolve::detail::CudaModule module{gpu::list_gpus, gpu::make_executor};
   return &module;

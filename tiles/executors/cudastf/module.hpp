@@ -15,9 +15,8 @@ struct CudaModule {
   std::unique_ptr<Executor> (*make_executor)(const std::vector<int>& gpus, bool poison_workspaces);
 };
 
-/// Throws DeviceError, with the reason, if the module or the driver is missing.
+/// Throws DeviceError, with the reason, if the module or the driver is missing, or the module is of
+/// another build.
 const CudaModule& load_cuda_module();
 
 }  // namespace tilesolve::detail
-
-extern "C" TILESOLVE_API const tilesolve::detail::CudaModule* tilesolve_cuda_module();

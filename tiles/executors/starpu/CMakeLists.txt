@@ -1,8 +1,8 @@
 add_library(tilesolve_starpu MODULE
   cluster.cpp codelet.cpp failure.cpp ranks.cpp runtime.cpp submission.cpp)
 target_link_libraries(tilesolve_starpu PRIVATE
-  tilesolve_placement tilesolve_host_kernels tilesolve_host_system PkgConfig::StarPU MPI::MPI_CXX
-  Threads::Threads)
+  tilesolve_build_id tilesolve_placement tilesolve_host_kernels tilesolve_host_system
+  PkgConfig::StarPU MPI::MPI_CXX Threads::Threads)
 target_link_options(tilesolve_starpu PRIVATE LINKER:--exclude-libs,ALL LINKER:--no-undefined)
 
 if(TILESOLVE_STARPU_HAS_CUDA)

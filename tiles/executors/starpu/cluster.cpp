@@ -7,6 +7,7 @@
 #include "kernels/host/dispatch.hpp"
 #include "tiles/core/byte_count.hpp"
 #include "tiles/executors/host_system.hpp"
+#include "tiles/executors/module_entry.hpp"
 #include "tiles/executors/starpu/runtime.hpp"
 #include "tiles/executors/starpu/submission.hpp"
 #include "tilesolve/errors.hpp"
@@ -213,7 +214,7 @@ std::shared_ptr<Cluster> join(std::optional<int> communicator, const std::vector
 }  // namespace
 }  // namespace tilesolve::detail::starpu
 
-const tilesolve::detail::StarpuModule* tilesolve_starpu_module() {
+const void* tilesolve_module() {
   static constexpr tilesolve::detail::StarpuModule module{tilesolve::detail::starpu::join};
   return &module;
 }

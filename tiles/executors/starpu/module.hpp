@@ -79,9 +79,8 @@ struct StarpuModule {
   std::shared_ptr<Cluster> (*join)(std::optional<int> communicator, const std::vector<int>& gpus);
 };
 
-/// Throws DeviceError, with the reason, if the module or its libraries are missing.
+/// Throws DeviceError, with the reason, if the module or its libraries are missing, or the module
+/// is of another build.
 const StarpuModule& load_starpu_module();
 
 }  // namespace tilesolve::detail
-
-extern "C" TILESOLVE_API const tilesolve::detail::StarpuModule* tilesolve_starpu_module();
