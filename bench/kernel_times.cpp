@@ -39,7 +39,8 @@ class Workbench {
     const double flops = flops_of(call(kernel, tiles, 0));
     const double among_others = seconds_a_call(kernel, tiles, lane_count);
     const double alone = seconds_a_call(kernel, tiles, 1);
-    fmt::print("{},{},{:.6g},{:.4g},{:.4g}\n", name_of(kernel), size_, flops, alone, among_others);
+    fmt::print("{},{},{:.6g},{:.4g},{:.4g}\n", facts_of(kernel).name, size_, flops, alone,
+               among_others);
   }
 
  private:
@@ -149,7 +150,7 @@ KernelTimes::KernelTimes(const std::filesystem::path& path) {
 KernelCost KernelTimes::cost_of(const Call& call, Index tile_size) const {
   const double flops = flops_of(call);
   if (flops == 0) return {5e-6, 0.01};  // a scan of a diagonal
-  const std::vector<Sample>& samples = samples_.at({name_of(call.operation.kernel), tile_size});
+  const std::vector<Sample>& samples = samples_.at({call.facts().name, tile_size});
   const Sample& one = samples.front();
   const Sample& many = samples.back();
   const double within = std::clamp(flops, one.flops, many.flops);
@@ -163,7 +164,7 @@ KernelCost KernelTimes::cost_of(const Call& call, Index tile_size) const {
 std::vector<Index> KernelTimes::tile_sizes() const {
   std::vector<Index> sizes;
   for (const auto& [key, samples] : samples_) {
-    if (key.first == name_of(Kernel::gemm)) sizes.push_back(key.second);
+    if (key.first == facts_of(Kernel::gemm).name) sizes.push_back(key.second);
   }
   return sizes;
 }

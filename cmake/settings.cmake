@@ -28,8 +28,9 @@ set(CMAKE_LIBRARY_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR}/lib)
 
 include_directories(${PROJECT_SOURCE_DIR} ${PROJECT_SOURCE_DIR}/include)
 
+# With -Werror=switch, a dispatcher that lacks a kernel does not compile.
 add_compile_options(
-  "$<$<COMPILE_LANGUAGE:CXX>:-Wall;-Wextra>"
+  "$<$<COMPILE_LANGUAGE:CXX>:-Wall;-Wextra;-Werror=switch>"
   "$<$<COMPILE_LANGUAGE:CUDA>:-Xcompiler=-Wall>")
 if(TILESOLVE_WERROR)
   add_compile_options(

@@ -1,6 +1,7 @@
 # One target a layer, linked to just the layers that it may use.
 
-add_library(tilesolve_core STATIC core/block.cpp core/call.cpp core/executor.cpp core/flow.cpp)
+add_library(tilesolve_core STATIC
+  core/block.cpp core/call.cpp core/executor.cpp core/flow.cpp core/kernel.cpp)
 
 add_library(tilesolve_algorithms STATIC
   algorithms/block_reflector.cpp algorithms/entrywise.cpp algorithms/factor_of_inverse.cpp

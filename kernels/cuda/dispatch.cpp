@@ -53,6 +53,8 @@ void run_as(Stream& stream, const Call& call) {
       return Strips<T>(stream).geqrf(QrPanel(call));
     case Kernel::scale_rows:
       return scale_rows(stream, operation.conjugates, a, b);
+    case Kernel::count:
+      return;
   }
 }
 

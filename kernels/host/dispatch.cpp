@@ -57,6 +57,8 @@ void run_as(const Call& call) {
       return panels::geqrf(columns, QrPanel(call), 1);
     case Kernel::scale_rows:
       return columns.scale_rows(operation.conjugates, a, b);
+    case Kernel::count:
+      return;
   }
 }
 

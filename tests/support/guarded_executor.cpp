@@ -48,12 +48,13 @@ void GuardedExecutor::release(Space space, std::byte* memory) noexcept {
 }
 
 void GuardedExecutor::submit(const Job& job) {
-  const Kernel kernel = job.call.operation.kernel;
-  const bool is_copy = kernel == Kernel::lacpy;
+  const KernelFacts::Kind kind = job.call.facts().kind;
+  const bool is_copy = kind == KernelFacts::Kind::copy;
   // A panel that is too large for the device is gathered in pinned memory.
-  const bool may_reach_host = kernel == Kernel::getrf || kernel == Kernel::geqrf ||
-                              (kernel == Kernel::geadd && (job.stage == std::string_view("GETRF") ||
-                                                           job.stage == std::string_view("GEQRF")));
+  const bool gathers =
+      job.call.operation.kernel == Kernel::geadd &&
+      (job.stage == std::string_view("GETRF") || job.stage == std::string_view("GEQRF"));
+  const bool may_reach_host = kind == KernelFacts::Kind::panel || gathers;
   for (int i = 0; i < job.call.operand_count; ++i) {
     const View& view = job.call.operands.at(i);
     require_in_its_space(view);

@@ -6,39 +6,13 @@
 #include <cstddef>
 #include <limits>
 
+#include "tiles/core/kernel.hpp"
 #include "tiles/core/scalar.hpp"
 #include "tilesolve/types.hpp"
 
 // What a kernel is given: pointers, sizes and flags, and nothing of tiles, devices or ordering.
 
 namespace tilesolve::detail {
-
-/// Most write only their last operand, if any. r, c, v, ipiv and plan are columns of doubles; the
-/// last two hold row numbers, from 0.
-enum class Kernel {
-  gemm,           ///< (A, B, C): C = alpha A B + beta C
-  herk,           ///< (A, A^H, C): the same, on one triangle of C
-  hemm,           ///< (A, B, C): the same, with A Hermitian and on either side
-  trsm,           ///< (A, B): B = alpha inv(A) B, with A triangular and on either side
-  trmm,           ///< (A, B): B = alpha A B, likewise
-  potrf,          ///< (A): reports the first bad pivot and the sum of the pivots' logarithms
-  trtri,          ///< (A)
-  lauum,          ///< (A)
-  lacpy,          ///< (A, B): B = A; the only kernel whose operands may lie in different spaces
-  generate,       ///< (A): A = the pattern + beta A
-  geadd,          ///< (A, B) or (A, r, c, B): B = diag(r) A diag(c) + beta B, in B's precision
-  mirror,         ///< (A): fills the other triangle from the given one
-  reduce_rows,    ///< (A, v) or (A, B, v): folds each row into its entry of v
-  max_abs,        ///< (A): reports the largest magnitude
-  scan_diagonal,  ///< (A): reports the first entry that is zero or not finite, and the sum
-  getrf,          ///< (ipiv, A), or (A) for no pivoting: factors a panel
-  plan_swaps,     ///< (ipiv, plan): restates a panel's swaps, as kernels/swaps.hpp says
-  laswp,       ///< (plan, A): the swaps within the top tile A; (plan, A, B): those between A and B
-  geqrf,       ///< (tau, W, W, A): factors a panel, with two tiles to work in
-  scale_rows,  ///< (tau, A): A = diag(tau) A
-};
-
-const char* name_of(Kernel kernel);
 
 /// The entries of a matrix that count.
 enum class Part { Full, Lower, Upper };
@@ -220,12 +194,9 @@ struct Call {
   int operand_count = 0;
 
   [[nodiscard]] const View& last() const { return operands[operand_count - 1]; }
-  /// Of the matrix that it works on, or for geadd, that it reads.
-  [[nodiscard]] Precision precision() const {
-    const bool by_first =
-        operation.kernel == Kernel::geadd || operation.kernel == Kernel::reduce_rows;
-    return (by_first ? operands[0] : last()).precision;
-  }
+  [[nodiscard]] const KernelFacts& facts() const { return facts_of(operation.kernel); }
+  /// The one that it computes in, or any if that makes no difference.
+  [[nodiscard]] Precision precision() const;
 };
 
 /// Real floating-point operations; 0 for kernels that are bound by memory.

@@ -10,8 +10,8 @@ std::string lanes::name_of(int lane) {
 }
 
 std::string label_of(const Job& job) {
-  return std::string(name_of(job.call.operation.kernel)) + "(" + std::to_string(job.tile_row) +
-         "," + std::to_string(job.tile_col) + ")";
+  return std::string(job.call.facts().name) + "(" + std::to_string(job.tile_row) + "," +
+         std::to_string(job.tile_col) + ")";
 }
 
 }  // namespace tilesolve::detail

@@ -114,20 +114,18 @@ void Flow::lauum(const Block& a) {
 }
 
 void Flow::getrf(const Block& ipiv, const Block& panel) {
-  add({.kernel = Kernel::getrf}, {{ipiv, Access::Write}, {panel, Access::ReadWrite}}, true);
+  add({.kernel = Kernel::getrf}, {{ipiv, Access::Write}, {panel, Access::ReadWrite}});
 }
 
 void Flow::getrf_without_pivoting(const Block& panel) {
-  add({.kernel = Kernel::getrf}, {{panel, Access::ReadWrite}}, true);
+  add({.kernel = Kernel::getrf}, {{panel, Access::ReadWrite}});
 }
 
 void Flow::geqrf(const Block& tau, const Block& work, const Block& more_work, const Block& panel) {
-  add({.kernel = Kernel::geqrf},
-      {{tau, Access::Write},
-       {work, Access::Write},
-       {more_work, Access::Write},
-       {panel, Access::ReadWrite}},
-      true);
+  add({.kernel = Kernel::geqrf}, {{tau, Access::Write},
+                                  {work, Access::Write},
+                                  {more_work, Access::Write},
+                                  {panel, Access::ReadWrite}});
 }
 
 void Flow::plan_swaps(const Block& ipiv, const Block& plan) {
@@ -241,15 +239,14 @@ void Flow::unary(Operation operation, Access access, const Block& a) {
   add(operation, {{as_stored(a), access, Axis::m, Axis::n, operation.part}});
 }
 
-void Flow::add(const Operation& operation, std::initializer_list<Operand> operands, bool on_panel) {
+void Flow::add(const Operation& operation, std::initializer_list<Operand> operands) {
   Task task{.operation = operation,
             .operand_count = static_cast<int>(operands.size()),
             .urgency = std::exchange(urgency_, Urgency::None),
             .stage = stage_,
             .stage_number = stage_number_,
             .step = step_,
-            .steps_along_k = std::exchange(in_steps_, false),
-            .on_panel = on_panel};
+            .steps_along_k = std::exchange(in_steps_, false)};
   // With a minus sign in its zero, as conjugation leaves one, cuBLAS would read C.
   if (operation.beta == 0.0) task.operation.beta = 0;
   std::ranges::copy(operands, task.slots.begin());

@@ -81,8 +81,7 @@ class Flow {
   void product(Operation operation, Block a, Block b, Block c);
   void triangular(Operation operation, Block a, Block b);
   void unary(Operation operation, Access access, const Block& a);
-  void add(const Operation& operation, std::initializer_list<Operand> operands,
-           bool on_panel = false);
+  void add(const Operation& operation, std::initializer_list<Operand> operands);
 
   std::vector<Task> tasks_;
   const char* stage_ = "";

@@ -46,9 +46,6 @@ struct Task {
   Index step = 0;
   /// It is a whole stage, and each tile along k is a step.
   bool steps_along_k = false;
-  /// The last operand is a panel: tiles of one column, seen in any way, that the kernel needs as
-  /// one plain array. Such a task is never cut.
-  bool on_panel = false;
 
   [[nodiscard]] std::span<const Operand> operands() const {
     return {slots.data(), static_cast<std::size_t>(operand_count)};
@@ -56,6 +53,8 @@ struct Task {
   [[nodiscard]] std::span<Operand> operands() {
     return {slots.data(), static_cast<std::size_t>(operand_count)};
   }
+  [[nodiscard]] const KernelFacts& facts() const { return facts_of(operation.kernel); }
+  [[nodiscard]] bool is_on_panel() const { return facts().kind == KernelFacts::Kind::panel; }
   [[nodiscard]] bool is_urgent() const { return urgency == Urgency::Urgent; }
   [[nodiscard]] const Operand& last() const { return operands().back(); }
 };

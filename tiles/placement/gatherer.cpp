@@ -13,7 +13,6 @@ Task copy_for(Task task, const Block& source, const Block& target) {
   task.operation = copy.operation;
   task.slots = copy.slots;
   task.operand_count = copy.operand_count;
-  task.on_panel = false;
   return task;
 }
 
@@ -24,7 +23,8 @@ std::vector<Task> Gatherer::with_panels_gathered(const std::vector<Task>& tasks,
   std::vector<Task> result;
   for (Task task : tasks) {
     const Block panel = task.last().block;
-    if (!task.on_panel || (has_arrays(*panel.matrix) && !panel.transposed && !panel.conjugated)) {
+    if (!task.is_on_panel() ||
+        (has_arrays(*panel.matrix) && !panel.transposed && !panel.conjugated)) {
       result.push_back(task);
       continue;
     }

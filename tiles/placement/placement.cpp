@@ -95,11 +95,8 @@ void Placement::add_mirrors(const std::vector<Task>& tasks) {
     bool below = false;
     bool above = false;
   };
-  // Only O(N^3) work repays the copy.
-  const bool gains_from_alignment = std::ranges::any_of(tasks, [](const Task& task) {
-    return task.on_panel || task.operation.kernel == Kernel::herk ||
-           task.operation.kernel == Kernel::trmm;
-  });
+  const bool gains_from_alignment =
+      std::ranges::any_of(tasks, [](const Task& task) { return task.facts().repays_alignment; });
   std::map<const TiledMatrix*, Reach> reaches;
   for (const Task& task : tasks) {
     for (const Operand& operand : task.operands()) {

@@ -6,9 +6,6 @@
 namespace tilesolve::detail {
 namespace {
 
-// cuBLAS's herk is slower than its gemm, and the more so the larger it is.
-constexpr Index widest_herk = 2048;
-
 // Where the run of `width` stored columns that holds the block's column `offset` ends.
 Index end_of_run(const Block& block, Index offset, Index width) {
   return offset + width - (block.stored_cols.begin + offset) % width;
@@ -52,9 +49,10 @@ class Splitter {
  private:
   [[nodiscard]] Index next_edge(Axis axis, Index offset) const {
     Index edge = all.end;
-    if (axis == Axis::n && task_.operation.kernel == Kernel::herk) {
+    if (axis == Axis::n) {
       const Block& result = task_.last().block;
-      edge = end_of_run(result, offset, ceil_div(widest_herk, result.matrix->tile_size));
+      edge = end_of_run(result, offset,
+                        ceil_div(task_.facts().widest_piece, result.matrix->tile_size));
     }
     if (axis == Axis::k && task_.steps_along_k)
       edge = offset + ceil_div(deepest_step, task_.last().block.matrix->tile_size);
@@ -73,7 +71,7 @@ class Splitter {
 
 // Off its diagonal, a task on a triangle is the same task on full rectangles.
 Task off_diagonal(Task piece) {
-  if (piece.operation.kernel == Kernel::herk) piece.operation.kernel = Kernel::gemm;
+  piece.operation.kernel = piece.facts().off_diagonal;
   piece.operation.part = Part::Full;
   piece.operands().back().part = Part::Full;
   return piece;
@@ -83,7 +81,7 @@ Task off_diagonal(Task piece) {
 
 void split(const Task& task, const PanelWidths& width_of,
            const std::function<void(const Task&)>& emit) {
-  if (task.on_panel) return emit(task);
+  if (task.is_on_panel()) return emit(task);
   const Splitter splitter(task, width_of);
   const Part part = task.last().part;
   const Range rows = splitter.whole(Axis::m);

@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <string>
+#include <string_view>
 
 #include "kernels/host/dispatch.hpp"
 #include "tiles/executors/starpu/gpu_worker.hpp"
@@ -10,11 +11,8 @@
 namespace tilesolve::detail::starpu {
 namespace {
 
-// These take single tiles, and write only the last.
-constexpr std::array supported_kernels{
-    Kernel::gemm,   Kernel::herk,        Kernel::hemm,    Kernel::trsm,         Kernel::trmm,
-    Kernel::potrf,  Kernel::trtri,       Kernel::lauum,   Kernel::generate,     Kernel::geadd,
-    Kernel::mirror, Kernel::reduce_rows, Kernel::max_abs, Kernel::scan_diagonal};
+// Their kernels would run, but they build on factorizations whose kernels would not.
+constexpr std::array<std::string_view, 3> stages_after_lu_or_qr{"GETRI", "UNMQR", "UNGQR"};
 
 void run_errand(void** buffers, void* argument) noexcept {
   Errand errand;
@@ -54,9 +52,8 @@ starpu_codelet& codelet() {
 
 void require_supported(std::span<const Task> tasks) {
   for (const Task& task : tasks) {
-    // GETRI's own kernels would run, but not the swaps that must follow them.
-    if (std::ranges::count(supported_kernels, task.operation.kernel) > 0 &&
-        std::string_view(task.stage) != "GETRI")
+    if (task.facts().kind == KernelFacts::Kind::update &&
+        std::ranges::count(stages_after_lu_or_qr, task.stage) == 0)
       continue;
     throw InvalidArgument(std::string("the StarPU back end has no ") + task.stage +
                           "; it runs the Cholesky family and tile BLAS");
