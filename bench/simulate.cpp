@@ -27,7 +27,7 @@ struct Scenario {
 void predict(const Scenario& scenario, const KernelTimes& times, Index n, int devices,
              Index tile_size, Index look_ahead) {
   const Grid grid = squarest_grid(devices);
-  if (tile_size == 0) tile_size = choose_tile_size(n, Precision::Double, Backend::Cuda, grid, {});
+  if (tile_size == 0) tile_size = choose_tile_size(n, ElementType::Double, Backend::Cuda, grid, {});
   if (std::ranges::count(times.tile_sizes(), tile_size) == 0 ||
       ceil_div(n, tile_size) > max_tiles_a_side) {
     throw std::invalid_argument(
@@ -41,7 +41,7 @@ void predict(const Scenario& scenario, const KernelTimes& times, Index n, int de
                        .copy_latency = 10e-6,
                        .seconds_to_submit = scenario.microseconds_to_submit * 1e-6});
   Placement placement(simulator, {.grid = grid, .look_ahead = look_ahead});
-  const auto a = placement.allocate({n, n, tile_size, Precision::Double, Part::Lower});
+  const auto a = placement.allocate({n, n, tile_size, ElementType::Double, Part::Lower});
   Report report;
   Flow flow;
   algorithms::invert(flow, Block(*a), report, report);

@@ -20,11 +20,11 @@ struct Strip {
 
 struct LuPanel {
   explicit LuPanel(const Call& call)
-      : a(call.last()), ipiv(call.operand_count > 1 ? call.operands[0].as<double>() : nullptr) {}
+      : a(call.last()), ipiv(call.operand_count > 1 ? call.operands[0].as<Index>() : nullptr) {}
 
   View a;
   /// Gets rows of the whole matrix. Null for no pivoting.
-  double* ipiv;
+  Index* ipiv;
 };
 
 /// While it is factored, the finished columns of `a` hold V with its ones and zeros, so that GEMM

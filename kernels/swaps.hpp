@@ -12,17 +12,17 @@ namespace tilesolve::detail {
 /// The plan_swaps kernel, for one row.
 TILESOLVE_HOST_DEVICE inline void plan_swap(Index top_end, const View& ipiv, const View& plan,
                                             Index i) {
-  const double pivot = at<double>(ipiv, i, 0);
+  const Index pivot = at<Index>(ipiv, i, 0);
   Index earliest = i;
-  if (pivot >= static_cast<double>(top_end)) {
-    for (Index j = i - 1; j >= 0; --j) earliest = at<double>(ipiv, j, 0) == pivot ? j : earliest;
+  if (pivot >= top_end) {
+    for (Index j = i - 1; j >= 0; --j) earliest = at<Index>(ipiv, j, 0) == pivot ? j : earliest;
   }
-  at<double>(plan, i, 0) = earliest < i ? static_cast<double>(ipiv.first_row + earliest) : pivot;
+  at<Index>(plan, i, 0) = earliest < i ? ipiv.first_row + earliest : pivot;
 }
 
 /// The row of `rows` with which the plan swaps row `i` of the top tile, or -1 if it is elsewhere.
 TILESOLVE_HOST_DEVICE inline Index partner_in(const View& rows, const View& plan, Index i) {
-  const Index partner = static_cast<Index>(at<double>(plan, i, 0)) - rows.op_first_row();
+  const Index partner = at<Index>(plan, i, 0) - rows.op_first_row();
   return partner >= 0 && partner < rows.op_rows() ? partner : -1;
 }
 

@@ -39,7 +39,7 @@ int gpu_of(const View& view) {
 
 // With unified addressing, the driver goes peer to peer where it can and stages where it cannot.
 void copy_rectangle(Stream& stream, const View& from, const View& to) {
-  const std::size_t element = element_bytes(from.precision);
+  const std::size_t element = element_bytes(from.type);
   if (from.cols == 1 || (from.ld == from.rows && to.ld == to.rows)) {
     return check(cudaMemcpyAsync(to.data, from.data, from.bytes(), cudaMemcpyDefault, stream.get()),
                  "copying a tile");

@@ -42,7 +42,7 @@ struct ScaleRows {
 
 template <class From>
 void geadd_from(Stream& stream, const Call& call) {
-  with_device_type(call.last().precision, [&]<class To>() {
+  with_device_type(call.last().precision(), [&]<class To>() {
     for_each_entry(stream, call.operation.part, call.last(), Add<From, To>{Addition(call)});
   });
 }
@@ -50,30 +50,30 @@ void geadd_from(Stream& stream, const Call& call) {
 }  // namespace
 
 void generate(Stream& stream, const Operation& operation, const View& a) {
-  with_device_type(a.precision, [&]<class T>() {
+  with_device_type(a.precision(), [&]<class T>() {
     for_each_entry(stream, operation.part, a,
                    Generate<T>{operation.pattern, operation.beta.real(), a});
   });
 }
 
 void geadd(Stream& stream, const Call& call) {
-  with_device_type(call.operands[0].precision, [&]<class T>() { geadd_from<T>(stream, call); });
+  with_device_type(call.operands[0].precision(), [&]<class T>() { geadd_from<T>(stream, call); });
 }
 
 void mirror(Stream& stream, const Operation& operation, const View& a) {
-  with_device_type(a.precision, [&]<class T>() {
+  with_device_type(a.precision(), [&]<class T>() {
     for_each_entry(stream, operation.part, a, Mirror<T>{operation.symmetry, a});
   });
 }
 
 void scale_rows(Stream& stream, bool conjugates, const View& tau, const View& a) {
-  with_device_type(a.precision, [&]<class T>() {
+  with_device_type(a.precision(), [&]<class T>() {
     for_each_entry(stream, Part::Full, a, ScaleRows<T>{conjugates, tau, a});
   });
 }
 
 void flip(Stream& stream, Part part, const View& a) {
-  with_device_type(a.precision, [&]<class T>() { for_each_entry(stream, part, a, Flip<T>{a}); });
+  with_device_type(a.precision(), [&]<class T>() { for_each_entry(stream, part, a, Flip<T>{a}); });
 }
 
 }  // namespace tilesolve::detail::gpu

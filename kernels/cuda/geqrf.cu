@@ -210,7 +210,7 @@ __global__ __launch_bounds__(strip_threads,
 void geqrf_strip(Stream& stream, const QrPanel& panel, Strip strip) {
   const int blocks = blocks_for_strip(panel.a, strip);
   const Board board(stream, static_cast<int>(strip.width() + 1) * (blocks + 1) * warp_size);
-  with_device_type(panel.a.precision, [&]<class T>() {
+  with_device_type(panel.a.precision(), [&]<class T>() {
     launch_together(geqrf_kernel<T>, stream, blocks, panel, strip, board);
   });
 }

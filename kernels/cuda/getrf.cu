@@ -151,8 +151,7 @@ class LuStrip {
     const int j = min(lane(), width_ - 1);
     const Claim pivot = shared_.pivots[j];
     const int source = source_of(pivot.place());
-    if (thread() < width_)
-      panel_.ipiv[first_ + j] = static_cast<double>(panel_.a.first_row + first_ + pivot.place());
+    if (thread() < width_) panel_.ipiv[first_ + j] = panel_.a.first_row + first_ + pivot.place();
     groups::this_grid().sync();
     for (int col = thread() / warp_size; col < panel_.a.cols; col += gridDim.x * strip_warps) {
       const T rising = entry(pivot.thread(), col - first_);
@@ -187,7 +186,7 @@ struct AdoptPivot {
   const Index* theirs;
   LuPanel panel;
   __device__ void operator()(Index i, Index /*j*/) const {
-    panel.ipiv[i] = static_cast<double>(panel.a.first_row + theirs[i] - 1);
+    panel.ipiv[i] = panel.a.first_row + theirs[i] - 1;
   }
 };
 
@@ -199,7 +198,7 @@ bool has_threads_for(const Stream& stream, const View& panel) {
 
 void getrf_strip(Stream& stream, const LuPanel& panel, Strip strip) {
   const int blocks = blocks_for_strip(panel.a, strip);
-  with_device_type(panel.a.precision, [&]<class T>() {
+  with_device_type(panel.a.precision(), [&]<class T>() {
     constexpr int width = lu_strip_width(sizeof(T));
     const Board board(stream, width * blocks * LuStrip<T, width>::words_a_post);
     launch_together(getrf_kernel<T, width>, stream, blocks, panel, strip, board);

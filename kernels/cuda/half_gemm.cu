@@ -65,8 +65,8 @@ __global__ void round_kernel(View x, Copies copies) {
 template <bool is_left>
 void round_to_halves(Stream& stream, const View& x, const Copies& copies) {
   const dim3 blocks(ceil_div(x.rows, threads), std::min<Index>(ceil_div(x.cols, 8), 1024));
-  launch(is_complex(x.precision) ? round_kernel<cuda::std::complex<float>, is_left>
-                                 : round_kernel<float, is_left>,
+  launch(is_complex(x.precision()) ? round_kernel<cuda::std::complex<float>, is_left>
+                                   : round_kernel<float, is_left>,
          stream, blocks, threads, x, copies);
 }
 
@@ -92,7 +92,7 @@ void multiply_in_two_parts(Stream& stream, Operation operation, const View& a, c
 
 void half_gemm(Stream& stream, const Operation& operation, const View& a, const View& b,
                const View& c) {
-  const int parts = is_complex(c.precision) ? 2 : 1;
+  const int parts = is_complex(c.precision()) ? 2 : 1;
   const int terms = operation.arithmetic == Arithmetic::TwoHalves ? 3 : 1;
   const Index rows = parts * c.rows;
   const Index depth = terms * parts * a.cols;

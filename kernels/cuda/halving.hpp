@@ -69,7 +69,7 @@ class Halving {
   // Our kernel spreads only B's other side over the GPU. Where that is short, GEMM must do more.
   [[nodiscard]] Index block_size(const View& b) const {
     const bool is_broad = (left_ ? b.cols : b.rows) >= 64 * stream_.multiprocessors();
-    return (is_broad ? 512 : 256) / (is_complex(b.precision) ? 2 : 1);
+    return (is_broad ? 512 : 256) / (is_complex(b.precision()) ? 2 : 1);
   }
 
   // The rows of B (or from the left, its columns) that are not zero beside the diagonal block `a`.

@@ -47,9 +47,11 @@ void require_kernel_image() {
 
 void lacpy(Stream& stream, Part part, Outside outside, const View& a, const View& b) {
   const unsigned blocks = blocks_for(stream, ceil_div(b.rows, patch) * ceil_div(b.cols, patch));
-  with_device_type(b.precision, [&]<class T>() {
+  const auto copy = [&]<class T>() {
     launch(lacpy_kernel<T>, stream, blocks, dim3(patch, patch_threads), part, outside, a, b);
-  });
+  };
+  if (b.type == ElementType::Index) return copy.operator()<Index>();
+  with_device_type(b.precision(), copy);
 }
 
 }  // namespace tilesolve::detail::gpu

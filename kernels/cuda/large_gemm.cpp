@@ -43,7 +43,7 @@ bool configure(cublasLtMatmulAlgo_t& algorithm, cublasLtMatmulAlgoConfigAttribut
 bool run_large_gemm(Stream& stream, const Operation& operation, const View& a, const View& b,
                     const View& c) {
   const Index tiles = ceil_div(c.rows, tile_side) * ceil_div(c.cols, tile_side);
-  if (c.precision != Precision::Double || !stream.has_fp64_tensor_cores() ||
+  if (c.precision() != Precision::Double || !stream.has_fp64_tensor_cores() ||
       std::min({c.rows, c.cols, a.op_cols()}) < least_depth ||
       tiles < stream.multiprocessors() * 15 / 8) {
     return false;

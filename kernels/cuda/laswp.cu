@@ -110,7 +110,7 @@ void plan_swaps(Stream& stream, const Operation& operation, const View& ipiv, co
 void laswp(Stream& stream, const Call& call) {
   const View& plan = call.operands[0];
   const View& top = call.operands[1];
-  with_device_type(top.precision, [&]<class T>() {
+  with_device_type(top.precision(), [&]<class T>() {
     if (call.operand_count == 2) return swap_within<T>(stream, call.operation.direction, plan, top);
     for_each_entry(stream, Part::Full, top, SwapWithBelow<T>{plan, top, call.last()});
   });

@@ -260,7 +260,7 @@ void factor(Stream& stream, Part part, const View& a) {
 }  // namespace
 
 void fused_potrf(Stream& stream, Part part, const View& a) {
-  (is_single(a.precision) ? factor<float> : factor<double>)(stream, part, a);
+  (is_single(a.precision()) ? factor<float> : factor<double>)(stream, part, a);
 }
 
 }  // namespace tilesolve::detail::gpu

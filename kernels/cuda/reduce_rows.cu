@@ -39,7 +39,7 @@ void reduce_rows(Stream& stream, const Call& call) {
   const View& a = call.operands[0];
   const bool transposed = a.op != Op::NoTrans;
   const auto blocks = static_cast<unsigned>(transposed ? a.cols : ceil_div(a.rows, 32));
-  with_device_type(a.precision, [&]<class T>() {
+  with_device_type(a.precision(), [&]<class T>() {
     launch(transposed ? reduce_rows_kernel<T, true> : reduce_rows_kernel<T, false>, stream, blocks,
            threads, RowReduction(call), a.op_rows(), a.op_cols(), call.last().as<double>());
   });

@@ -73,20 +73,20 @@ void max_abs(Stream& stream, Part part, const View& a, Report* report) {
   const unsigned blocks = blocks_for(stream, a.cols);
   auto* partial =
       reinterpret_cast<Report*>(stream.workspace(Stream::Purpose::copy, blocks * sizeof(Report)));
-  with_device_type(a.precision, [&]<class T>() {
+  with_device_type(a.precision(), [&]<class T>() {
     launch(max_abs_kernel<T>, stream, blocks, report_threads, part, a, partial);
   });
   launch(merge_kernel, stream, 1, report_threads, partial, blocks, report);
 }
 
 void scan_diagonal(Stream& stream, const View& a, Report* report) {
-  with_device_type(a.precision, [&]<class T>() {
+  with_device_type(a.precision(), [&]<class T>() {
     launch(scan_diagonal_kernel<T>, stream, 1, report_threads, a, report);
   });
 }
 
 void check_pivots(Stream& stream, const View& factor, const int* info, Report* report) {
-  with_device_type(factor.precision, [&]<class T>() {
+  with_device_type(factor.precision(), [&]<class T>() {
     launch(check_pivots_kernel<T>, stream, 1, report_threads, factor, info, report);
   });
 }

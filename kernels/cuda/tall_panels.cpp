@@ -12,7 +12,7 @@ namespace {
 
 cudaDataType type_of(const View& view) {
   return std::array{CUDA_R_32F, CUDA_R_64F, CUDA_C_32F, CUDA_C_64F}.at(
-      static_cast<std::size_t>(view.precision));
+      static_cast<std::size_t>(view.precision()));
 }
 
 // What cuSOLVER asks for, with a place for its `info`. The factors' diagonal tells the same.

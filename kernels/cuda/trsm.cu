@@ -231,7 +231,7 @@ bool has_fp64_tensor_cores(int gpu) {
 PackedDiagonal pack_diagonal(Stream& stream, const Operation& operation, const View& a,
                              Index block_size) {
   PackedDiagonal packed{.block_size = block_size, .first_row = a.first_row};
-  with_device_type(a.precision, [&]<class T>() {
+  with_device_type(a.precision(), [&]<class T>() {
     using Shape = Slice<Wide<T>>;
     const Triangle<T> triangle{.t = strided<T>(a).transposed_if(is_transposed(operation, a)),
                                .block_size = static_cast<int>(block_size),
@@ -255,7 +255,7 @@ void apply_packed(Stream& stream, const Operation& operation, const PackedDiagon
                   const View& a, const View& b) {
   const std::byte* block =
       packed.data + (a.first_row - packed.first_row) / packed.block_size * packed.block_bytes;
-  with_device_type(a.precision, [&]<class T>() {
+  with_device_type(a.precision(), [&]<class T>() {
     using Shape = Slice<Wide<T>>;
     Strided<T> rows = strided<T>(b).transposed_if(operation.side == Side::Left);
     if (runs_backwards(operation, a)) {

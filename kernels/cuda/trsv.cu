@@ -160,7 +160,7 @@ __global__ __launch_bounds__(threads) void trsv_kernel(const __grid_constant__ S
 void trsv(Stream& stream, const Operation& operation, const View& a, const View& b) {
   const bool from_right = operation.side == Side::Right;
   const bool transposed = (a.op != Op::NoTrans) != from_right;
-  with_device_type(a.precision, [&]<class T>() {
+  with_device_type(a.precision(), [&]<class T>() {
     Strided<T> l = strided<T>(a).transposed_if(transposed);
     Strided<T> x = strided<T>(b).transposed_if(from_right);
     if ((operation.part == Part::Upper) != transposed) {  // backwards, it is a lower triangle

@@ -21,7 +21,7 @@ class Columns : public Blas<T> {
     const std::span<T> column = from_diagonal(a, j);
     if (panel.ipiv != nullptr) {
       const Index row = j + (std::ranges::max_element(column, {}, pivot_size<T>) - column.begin());
-      panel.ipiv[j] = static_cast<double>(a.first_row + row);
+      panel.ipiv[j] = a.first_row + row;
       for (Index col = 0; col < a.cols; ++col) std::swap(at<T>(a, j, col), at<T>(a, row, col));
     }
     const T pivot = column[0];

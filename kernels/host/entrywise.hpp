@@ -28,7 +28,7 @@ void generate(const Operation& operation, const View& a) {
 template <Element From>
 void geadd(const Call& call) {
   const Addition addition(call);
-  with_element_type(call.last().precision, [&]<class To>() {
+  with_element_type(call.last().precision(), [&]<class To>() {
     for_each_entry(call.operation.part, call.last(),
                    [&](Index i, Index j) { addition.apply<From, To>(i, j); });
   });

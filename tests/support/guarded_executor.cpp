@@ -32,8 +32,8 @@ std::byte* GuardedExecutor::allocate(Space space, std::size_t bytes) {
   // All bits set are NaN in either precision. The wait is because tiles have tokens of their own.
   std::vector<std::byte> nans(bytes, std::byte{0xff});
   const auto floats = static_cast<Index>(bytes / sizeof(float));
-  const View from{nans.data(), floats, floats, 1, 0, 0, Precision::Single, pageable_host};
-  const View to{memory, floats, floats, 1, 0, 0, Precision::Single, space};
+  const View from{nans.data(), floats, floats, 1, 0, 0, ElementType::Single, pageable_host};
+  const View to{memory, floats, floats, 1, 0, 0, ElementType::Single, space};
   inner_->submit({.call = {{Kernel::lacpy}, {from, to}, 2},
                   .device = space,
                   .lane = lanes::fetch,
@@ -78,7 +78,8 @@ void GuardedExecutor::require_in_its_space(const View& view) const {
   }
 }
 
-void GuardedExecutor::fill_with_nan(const View& view, Token token, int lane) {
+void GuardedExecutor::fill_with_nan(View view, Token token, int lane) {
+  if (view.type == ElementType::Index) view.type = ElementType::Double;  // no row has that number
   const Operation fill{.kernel = Kernel::generate, .pattern = {Pattern::Kind::not_a_number}};
   inner_->submit(
       {.call = {fill, {view}, 1}, .device = view.space, .lane = lane, .writes = {token}});

@@ -44,7 +44,7 @@ class GuardedExecutor final : public detail::Executor {
 
   [[nodiscard]] const std::pair<const std::byte* const, Region>* region_of(const void* data) const;
   void require_in_its_space(const detail::View& view) const;
-  void fill_with_nan(const detail::View& view, detail::Token token, int lane);
+  void fill_with_nan(detail::View view, detail::Token token, int lane);
 
   std::unique_ptr<Executor> inner_;
   bool large_calls_;

@@ -5,7 +5,7 @@
 #include "tiles/core/flow.hpp"
 
 // LU and QR of general matrices. ipiv, plan and tau are columns with an entry for each of A's
-// diagonal. The first two hold doubles.
+// diagonal. The first two hold row numbers.
 
 namespace tilesolve::detail::algorithms {
 

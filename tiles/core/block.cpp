@@ -6,7 +6,7 @@ namespace tilesolve::detail {
 namespace {
 
 Op op_of(const Block& block) {
-  const bool conjugated = block.conjugated && is_complex(block.matrix->precision);
+  const bool conjugated = block.conjugated && is_complex(block.matrix->type);
   if (block.transposed) return conjugated ? Op::ConjTrans : Op::Trans;
   if (conjugated) throw std::logic_error("no kernel conjugates an operand without transposing it");
   return Op::NoTrans;

@@ -5,7 +5,7 @@ namespace tilesolve::detail {
 Precision Call::precision() const {
   const KernelFacts::Typed operand = facts().typed_by;
   if (operand == KernelFacts::Typed::none) return Precision::Double;
-  return (operand == KernelFacts::Typed::first ? operands[0] : last()).precision;
+  return (operand == KernelFacts::Typed::first ? operands[0] : last()).precision();
 }
 
 double flops_of(const Call& call) {

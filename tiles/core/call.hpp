@@ -6,8 +6,8 @@
 #include <cstddef>
 #include <limits>
 
+#include "tiles/core/element_type.hpp"
 #include "tiles/core/kernel.hpp"
-#include "tiles/core/scalar.hpp"
 #include "tilesolve/types.hpp"
 
 // What a kernel is given: pointers, sizes and flags, and nothing of tiles, devices or ordering.
@@ -45,10 +45,12 @@ struct View {
   /// Where it begins in the whole matrix. This places the diagonal.
   Index first_row = 0;
   Index first_col = 0;
-  Precision precision = Precision::Double;
+  ElementType type = ElementType::Double;
   Space space = 0;
   /// What the kernel is to apply to it.
   Op op = Op::NoTrans;
+
+  [[nodiscard]] Precision precision() const { return to_precision(type); }
 
   template <class T>
   [[nodiscard]] T* as() const {
@@ -57,7 +59,7 @@ struct View {
 
   [[nodiscard]] View block(Index row, Index col, Index height, Index width) const {
     View inner = *this;
-    inner.data += (row + col * ld) * static_cast<Index>(element_bytes(precision));
+    inner.data += (row + col * ld) * static_cast<Index>(element_bytes(type));
     inner.rows = height;
     inner.cols = width;
     inner.first_row += row;
@@ -88,7 +90,7 @@ struct View {
   }
 
   [[nodiscard]] std::size_t bytes() const {
-    return static_cast<std::size_t>(rows * cols) * element_bytes(precision);
+    return static_cast<std::size_t>(rows * cols) * element_bytes(type);
   }
 };
 

@@ -57,7 +57,7 @@ struct Layout {
   Index rows = 0;
   Index cols = 0;
   Index tile_size = 1;
-  Precision precision = Precision::Double;
+  ElementType type = ElementType::Double;
   Part stored = Part::Full;
 
   [[nodiscard]] Index tile_rows() const { return ceil_div(rows, tile_size); }
@@ -68,7 +68,7 @@ struct Layout {
   /// What a rectangle of tiles takes as an array of its own.
   [[nodiscard]] std::size_t bytes(Range tile_rows, Range tile_cols) const {
     const Index elements = leading_dimension(height(tile_rows)) * width(tile_cols);
-    return static_cast<std::size_t>(elements) * element_bytes(precision);
+    return static_cast<std::size_t>(elements) * element_bytes(type);
   }
 
   /// Of the largest tile.
@@ -114,7 +114,7 @@ struct TiledMatrix : Layout {
             .cols = width(tile_cols),
             .first_row = tile_rows.begin * tile_size,
             .first_col = tile_cols.begin * tile_size,
-            .precision = precision,
+            .type = type,
             .space = corner.space};
   }
 };

@@ -26,7 +26,7 @@ Allocator::Allocator(Memory& memory, Submitter& submitter, std::vector<SlotPool>
 
 std::shared_ptr<Storage> Allocator::allocate(const Layout& layout) {
   const double full_bytes = static_cast<double>(layout.rows) * static_cast<double>(layout.cols) *
-                            static_cast<double>(element_bytes(layout.precision));
+                            static_cast<double>(element_bytes(layout.type));
   if (full_bytes > 0x1p60) {  // counting it exactly would overflow
     refuse_size(layout, full_bytes / (layout.stored == Part::Full ? 1 : 2),
                 memory_.room(pinned_host));

@@ -21,8 +21,7 @@ constexpr Index longest_window = 8;
 bool is_large_and_misaligned(const TiledMatrix& matrix) {
   if (!matrix.borrowed || std::min(matrix.rows, matrix.cols) < 4096) return false;
   const Address& array = matrix.homes[0];
-  return (reinterpret_cast<std::uintptr_t>(array.data) |
-          array.ld * element_bytes(matrix.precision)) %
+  return (reinterpret_cast<std::uintptr_t>(array.data) | array.ld * element_bytes(matrix.type)) %
              16 !=
          0;
 }

@@ -35,8 +35,9 @@ Matrix wrap_block_cyclic(const Context& context, void* local, Precision precisio
                                         grid.rows, grid.cols, descriptor[first_row],
                                         descriptor[first_col]));
     }
-    const Layout layout = make_layout(engine_of(context), descriptor[rows], descriptor[cols],
-                                      precision, Part::Full, descriptor[block_rows]);
+    const Layout layout =
+        make_layout(engine_of(context), descriptor[rows], descriptor[cols],
+                    to_element_type(precision), Part::Full, descriptor[block_rows]);
     storage = placer->borrow_block_cyclic(layout, local, descriptor[ld], descriptor[first_row],
                                           descriptor[first_col]);
   };

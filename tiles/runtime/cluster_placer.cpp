@@ -34,7 +34,7 @@ struct SpreadStorage : Storage {
 };
 
 void require_sendable(const Layout& layout) {
-  const auto element = static_cast<Index>(element_bytes(layout.precision));
+  const auto element = static_cast<Index>(element_bytes(layout.type));
   if (layout.height(0) * layout.width(0) <= most_message_bytes / element) return;
   throw InvalidArgument(
       fmt::format("a tile of {} x {} is too large to send between ranks: it must be under 2 GiB",
@@ -50,7 +50,7 @@ void copy_entries(Part part, const View& from, const View& to) {
 ClusterPlacer::ClusterPlacer(std::shared_ptr<Cluster> cluster, Grid grid, GridOrder order)
     : cluster_(std::move(cluster)), grid_(grid), order_(order), held_bytes_(cluster_->size()) {}
 
-Index ClusterPlacer::tile_size_for(Index n, Precision /*precision*/) const {
+Index ClusterPlacer::tile_size_for(Index n, ElementType /*type*/) const {
   return choose_cluster_tile_size(n, cluster_->has_gpus(), grid_);
 }
 
@@ -112,7 +112,7 @@ std::shared_ptr<Storage> ClusterPlacer::borrow(const Layout& /*layout*/, void* /
 std::shared_ptr<Storage> ClusterPlacer::borrow_block_cyclic(const Layout& layout, void* array,
                                                             Index ld, int first_row,
                                                             int first_col) const {
-  const auto element = static_cast<Index>(element_bytes(layout.precision));
+  const auto element = static_cast<Index>(element_bytes(layout.type));
   if (ld > most_message_bytes / element)
     throw InvalidArgument(fmt::format("a leading dimension of {} spans 2 GiB or more", ld));
   auto storage = std::make_shared<Storage>();

@@ -20,7 +20,7 @@ class ClusterPlacer final : public Placer {
   [[nodiscard]] Cluster& cluster() const { return *cluster_; }
 
   [[nodiscard]] Grid grid() const override { return grid_; }
-  [[nodiscard]] Index tile_size_for(Index n, Precision precision) const override;
+  [[nodiscard]] Index tile_size_for(Index n, ElementType type) const override;
 
   std::shared_ptr<Storage> allocate(const Layout& layout) override;
   std::shared_ptr<Storage> allocate_on_host(const Layout& layout) override {

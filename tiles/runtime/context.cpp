@@ -23,22 +23,16 @@ void require_blas_range(const char* what, Index value) {
   }
 }
 
-Matrix allocate_matrix(const std::shared_ptr<Engine>& engine, const Layout& layout) {
-  // A square matrix this large is left to be refused for the memory that it needs.
-  if (layout.rows != layout.cols) require_blas_range("a side", std::max(layout.rows, layout.cols));
-  return Internals::make_matrix(engine, engine->placement().allocate(layout));
-}
-
 }  // namespace
 
-Layout detail::make_layout(Engine& engine, Index rows, Index cols, Precision precision, Part stored,
+Layout detail::make_layout(Engine& engine, Index rows, Index cols, ElementType type, Part stored,
                            Index tile_size) {
   if (rows < 0 || cols < 0) {
     throw InvalidArgument(fmt::format("a matrix cannot be {} x {}", rows, cols));
   }
   if (tile_size < 0) throw InvalidArgument(fmt::format("the tile size cannot be {}", tile_size));
   const Index side = std::max(rows, cols);
-  if (tile_size == 0) tile_size = engine.placement().tile_size_for(side, precision);
+  if (tile_size == 0) tile_size = engine.placement().tile_size_for(side, type);
   const Index tile_rows = ceil_div(rows, tile_size);
   const Index tile_cols = ceil_div(cols, tile_size);
   if (std::max<Index>(tile_rows, 1) > max_tiles / std::max<Index>(tile_cols, 1)) {
@@ -47,7 +41,16 @@ Layout detail::make_layout(Engine& engine, Index rows, Index cols, Precision pre
         "{4}",
         tile_size, tile_rows, tile_cols, max_tiles_a_side, ceil_div(side, max_tiles_a_side)));
   }
-  return {rows, cols, std::min(tile_size, longest_side), precision, stored};
+  return {rows, cols, std::min(tile_size, longest_side), type, stored};
+}
+
+Matrix detail::allocate_matrix(const Context& context, Index rows, Index cols, ElementType type,
+                               Part stored, Index tile_size) {
+  Engine& engine = engine_of(context);
+  const Layout layout = make_layout(engine, rows, cols, type, stored, tile_size);
+  // A square matrix this large is left to be refused for the memory that it needs.
+  if (rows != cols) require_blas_range("a side", std::max(rows, cols));
+  return Internals::make_matrix(Internals::engine(context), engine.placement().allocate(layout));
 }
 
 const std::shared_ptr<Engine>& Internals::engine(const Context& context) {
@@ -80,19 +83,20 @@ void Context::together(const std::function<void()>& work) const {
 
 double Context::completed_flops() const { return engine_of(*this).placement().completed_flops(); }
 
+// NOLINTBEGIN(readability-make-member-function-const): released without it
 Matrix Context::allocate(Index rows, Index cols, Precision precision, Index tile_size) {
-  return allocate_matrix(
-      engine_, make_layout(engine_of(*this), rows, cols, precision, Part::Full, tile_size));
+  return allocate_matrix(*this, rows, cols, to_element_type(precision), Part::Full, tile_size);
 }
 
 Matrix Context::allocate_triangle(Index n, Precision precision, Uplo uplo, Index tile_size) {
-  return allocate_matrix(engine_,
-                         make_layout(engine_of(*this), n, n, precision, part_of(uplo), tile_size));
+  return allocate_matrix(*this, n, n, to_element_type(precision), part_of(uplo), tile_size);
 }
+// NOLINTEND(readability-make-member-function-const)
 
 Matrix Context::wrap_array(void* data, Precision precision, Index rows, Index cols, Index ld,
                            Index tile_size) {
-  const Layout layout = make_layout(engine_of(*this), rows, cols, precision, Part::Full, tile_size);
+  const Layout layout =
+      make_layout(engine_of(*this), rows, cols, to_element_type(precision), Part::Full, tile_size);
   if (ld < rows) {
     throw InvalidArgument(fmt::format("the leading dimension {} is under the {} rows", ld, rows));
   }

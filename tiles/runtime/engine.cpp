@@ -64,6 +64,18 @@ void Engine::run(const Flow& flow) {
   }
 }
 
+void Engine::exchange(const TiledMatrix& matrix, const View& array,
+                      Placement::Direction direction) {
+  wait();
+  try {
+    placer_->exchange(matrix, array, direction);
+  } catch (...) {
+    drain();
+    throw;
+  }
+  wait();
+}
+
 void Engine::wait() {
   drain();
   const std::vector<Watch> watches = std::exchange(watches_, {});

@@ -36,6 +36,8 @@ class Engine {
   std::shared_ptr<Report> watch(Concern concern);
 
   void run(const Flow& flow);
+  /// Copies between a host array and the block of `matrix` that it says it begins at, and waits.
+  void exchange(const TiledMatrix& matrix, const View& array, Placement::Direction direction);
   void wait();
   /// Finishes all work, and leaves any error for the next wait().
   void drain() noexcept;
@@ -60,7 +62,7 @@ std::shared_ptr<Engine> start_on_cluster(const ContextOptions& options,
                                          std::optional<int> communicator, GridOrder order);
 
 /// Checks the sizes, and chooses the tile size if it is 0.
-Layout make_layout(Engine& engine, Index rows, Index cols, Precision precision, Part stored,
+Layout make_layout(Engine& engine, Index rows, Index cols, ElementType type, Part stored,
                    Index tile_size);
 
 }  // namespace tilesolve::detail

@@ -46,6 +46,10 @@ inline Block block_of(const Matrix& matrix) {
   return is_row_major(matrix) ? transpose(stored) : stored;
 }
 
+/// Context::allocate, for any element type.
+Matrix allocate_matrix(const Context& context, Index rows, Index cols, ElementType type,
+                       Part stored, Index tile_size);
+
 /// The same storage, in the other order.
 inline Matrix transposed(const Matrix& matrix) {
   const MatrixState& state = Internals::state(matrix);

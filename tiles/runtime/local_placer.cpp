@@ -12,8 +12,8 @@ class LocalPlacer final : public Placer {
       : executor_(std::move(executor)), placement_(*executor_, options), backend_(backend) {}
 
   [[nodiscard]] Grid grid() const override { return placement_.options().grid; }
-  [[nodiscard]] Index tile_size_for(Index n, Precision precision) const override {
-    return choose_tile_size(n, precision, backend_, grid(), placement_.options().device_memory);
+  [[nodiscard]] Index tile_size_for(Index n, ElementType type) const override {
+    return choose_tile_size(n, type, backend_, grid(), placement_.options().device_memory);
   }
 
   std::shared_ptr<Storage> allocate(const Layout& layout) override {

@@ -10,21 +10,9 @@ namespace {
 
 using namespace detail;
 
-void exchange_stored(const Matrix& matrix, const View& array, Placement::Direction direction) {
-  Engine& engine = engine_of(matrix);
-  engine.wait();
-  try {
-    engine.placement().exchange(storage_of(matrix), array, direction);
-  } catch (...) {
-    engine.drain();
-    throw;
-  }
-  engine.wait();
-}
-
 // A read passes the array through too, so that entries outside a stored triangle stay as they are.
 void exchange_transposed(const Matrix& matrix, const View& array, Placement::Direction direction) {
-  with_element_type(array.precision, [&]<class T>() {
+  with_element_type(array.precision(), [&]<class T>() {
     std::vector<T> values(array.rows * array.cols);
     const auto for_each_pair = [&](auto visit) {
       for (Index j = 0; j < array.cols; ++j) {
@@ -33,19 +21,19 @@ void exchange_transposed(const Matrix& matrix, const View& array, Placement::Dir
       }
     };
     for_each_pair([](const T& theirs, T& ours) { ours = theirs; });
-    exchange_stored(matrix,
-                    {reinterpret_cast<std::byte*>(values.data()), array.cols, array.cols,
-                     array.rows, array.first_col, array.first_row, array.precision},
-                    direction);
+    engine_of(matrix).exchange(storage_of(matrix),
+                               {reinterpret_cast<std::byte*>(values.data()), array.cols, array.cols,
+                                array.rows, array.first_col, array.first_row, array.type},
+                               direction);
     if (direction == Placement::Direction::OutOfMatrix)
       for_each_pair([](T& theirs, const T& ours) { theirs = ours; });
   });
 }
 
 void exchange(const Matrix& matrix, const View& array, Placement::Direction direction) {
-  if (array.precision != matrix.precision()) {
+  if (array.precision() != matrix.precision()) {
     throw InvalidArgument(fmt::format("the array has precision {}, and the matrix has {}",
-                                      letter_of(array.precision), letter_of(matrix.precision())));
+                                      letter_of(array.precision()), letter_of(matrix.precision())));
   }
   const auto within = [](Index first, Index count, Index total) {
     return first >= 0 && count >= 0 && count <= total - first;
@@ -59,18 +47,14 @@ void exchange(const Matrix& matrix, const View& array, Placement::Direction dire
   if (array.ld < array.rows || (array.data == nullptr && array.bytes() > 0)) {
     throw InvalidArgument("the array is null, or its leading dimension is under its rows");
   }
-  (is_row_major(matrix) ? exchange_transposed : exchange_stored)(matrix, array, direction);
+  if (is_row_major(matrix)) return exchange_transposed(matrix, array, direction);
+  engine_of(matrix).exchange(storage_of(matrix), array, direction);
 }
 
 template <class HostBlock>
 View view_of(const HostBlock& block, void* values) {
-  return {static_cast<std::byte*>(values),
-          block.ld,
-          block.rows,
-          block.cols,
-          block.row,
-          block.col,
-          block.precision};
+  return {static_cast<std::byte*>(values), block.ld, block.rows, block.cols, block.row, block.col,
+          to_element_type(block.precision)};
 }
 
 }  // namespace
@@ -85,7 +69,7 @@ Matrix::Matrix(std::shared_ptr<MatrixState> state) : state_(std::move(state)) {}
 Index Matrix::rows() const { return block_of(*this).rows(); }
 Index Matrix::cols() const { return block_of(*this).cols(); }
 Index Matrix::tile_size() const { return storage_of(*this).tile_size; }
-Precision Matrix::precision() const { return storage_of(*this).precision; }
+Precision Matrix::precision() const { return to_precision(storage_of(*this).type); }
 Context Matrix::context() const { return Internals::make_context(Internals::state(*this).engine); }
 
 std::optional<Uplo> Matrix::triangle() const {

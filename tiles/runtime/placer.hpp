@@ -14,7 +14,7 @@ class Placer {
 
   [[nodiscard]] virtual Grid grid() const = 0;
   /// The default, for a matrix whose longer side is `n`.
-  [[nodiscard]] virtual Index tile_size_for(Index n, Precision precision) const = 0;
+  [[nodiscard]] virtual Index tile_size_for(Index n, ElementType type) const = 0;
 
   virtual std::shared_ptr<Storage> allocate(const Layout& layout) = 0;
   virtual std::shared_ptr<Storage> allocate_on_host(const Layout& layout) = 0;

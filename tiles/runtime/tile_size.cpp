@@ -18,7 +18,7 @@ Index size_for(Index n, Index tiles, Index least, Index most) {
 
 }  // namespace
 
-Index choose_tile_size(Index n, Precision precision, Backend backend, Grid grid,
+Index choose_tile_size(Index n, ElementType type, Backend backend, Grid grid,
                        std::optional<std::size_t> device_memory) {
   Index size = 0;
   if (backend == Backend::Cpu) {
@@ -34,7 +34,7 @@ Index choose_tile_size(Index n, Precision precision, Backend backend, Grid grid,
   // Under a budget, a device should hold enough tiles to fetch ahead and to reuse them.
   constexpr std::size_t least_slots = 32;
   const auto slots = [&] {
-    return *device_memory / (static_cast<std::size_t>(size * size) * element_bytes(precision));
+    return *device_memory / (static_cast<std::size_t>(size * size) * element_bytes(type));
   };
   while (device_memory && size > 32 && slots() < least_slots) size /= 2;
   return std::max(size, ceil_div(n, max_tiles_a_side));

@@ -3,13 +3,14 @@
 #include <cstddef>
 #include <optional>
 
+#include "tiles/core/element_type.hpp"
 #include "tilesolve/context.hpp"
 #include "tilesolve/types.hpp"
 
 namespace tilesolve::detail {
 
 /// The default tile size for a matrix whose longer side is `n`.
-Index choose_tile_size(Index n, Precision precision, Backend backend, Grid grid,
+Index choose_tile_size(Index n, ElementType type, Backend backend, Grid grid,
                        std::optional<std::size_t> device_memory);
 
 /// The same on every rank, whatever its cores and memory.

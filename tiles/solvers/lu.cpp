@@ -56,13 +56,11 @@ void getrf(const Matrix& a, std::span<Index> ipiv, Pivoting pivoting) {
     std::iota(ipiv.begin(), ipiv.end(), 1);
     return require_good_pivots(a, ", or needs pivoting");
   }
-  const Matrix pivots = reals_for(a, std::ssize(ipiv));
-  const Matrix plan = reals_for(a, std::ssize(ipiv));
-  run_flow(a, [&](Flow& flow) {
-    algorithms::getrf(flow, block_of(a), block_of(pivots), block_of(plan));
-  });
-  std::ranges::transform(values_of(pivots), ipiv.begin(),
-                         [](double row) { return static_cast<Index>(row) + 1; });
+  const TiledPivots pivots(a, std::ssize(ipiv));
+  const TiledPivots plan(a, std::ssize(ipiv));
+  run_flow(a,
+           [&](Flow& flow) { algorithms::getrf(flow, block_of(a), pivots.block(), plan.block()); });
+  pivots.copy_to(ipiv);
   require_good_pivots(a);
 }
 

@@ -7,7 +7,7 @@
 
 #include "tiles/algorithms/general.hpp"
 #include "tiles/routines/operands.hpp"
-#include "tiles/routines/scratch.hpp"
+#include "tiles/runtime/internals.hpp"
 #include "tilesolve/errors.hpp"
 
 namespace tilesolve::detail {
@@ -27,6 +27,33 @@ void require_pivots(const Matrix& factors, std::span<const Index> ipiv) {
   }
 }
 
+TiledPivots::TiledPivots(const Matrix& model, Index count)
+    : column_(allocate_matrix(model.context(), count, 1, ElementType::Index, Part::Full,
+                              model.tile_size())) {}
+
+Block TiledPivots::block() const { return block_of(column_); }
+
+void TiledPivots::set_from(std::span<const Index> ipiv) const {
+  std::vector<Index> rows(ipiv.begin(), ipiv.end());
+  for (Index& row : rows) --row;
+  exchange(rows.data(), Placement::Direction::IntoMatrix);
+}
+
+void TiledPivots::copy_to(std::span<Index> ipiv) const {
+  std::vector<Index> rows(ipiv.size());  // the caller's stay as they are if this throws
+  exchange(rows.data(), Placement::Direction::OutOfMatrix);
+  std::ranges::transform(rows, ipiv.begin(), [](Index row) { return row + 1; });
+}
+
+void TiledPivots::exchange(Index* rows, Placement::Direction direction) const {
+  const View array{.data = reinterpret_cast<std::byte*>(rows),
+                   .ld = column_.rows(),
+                   .rows = column_.rows(),
+                   .cols = 1,
+                   .type = ElementType::Index};
+  engine_of(column_).exchange(storage_of(column_), array, direction);
+}
+
 Index count_swaps(std::span<const Index> ipiv) {
   Index swaps = 0;
   for (Index i = 0; i < std::ssize(ipiv); ++i) swaps += ipiv[i] == i + 1 ? 0 : 1;
@@ -36,16 +63,12 @@ Index count_swaps(std::span<const Index> ipiv) {
 void swap_rows(Direction direction, std::span<const Index> ipiv, const Matrix& b,
                const Block& seen) {
   if (count_swaps(ipiv) == 0) return;
-  const Index n = std::ssize(ipiv);
-  std::vector<double> rows(n);
-  std::ranges::transform(ipiv, rows.begin(),
-                         [](Index row) { return static_cast<double>(row - 1); });
-  const Matrix pivots = reals_for(b, n);
-  const Matrix plan = reals_for(b, n);
-  pivots.write(0, 0, n, 1, rows.data(), n);
+  const TiledPivots pivots(b, std::ssize(ipiv));
+  const TiledPivots plan(b, std::ssize(ipiv));
+  pivots.set_from(ipiv);
   run_flow(b, [&](Flow& flow) {
-    algorithms::plan_swaps(flow, block_of(pivots), block_of(plan));
-    algorithms::laswp(flow, direction, block_of(plan), seen);
+    algorithms::plan_swaps(flow, pivots.block(), plan.block());
+    algorithms::laswp(flow, direction, plan.block(), seen);
   });
 }
 

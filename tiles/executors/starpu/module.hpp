@@ -28,7 +28,7 @@ struct Signature {
     return *this;
   }
   Signature& add(const Layout& layout) {
-    return add({layout.rows, layout.cols, layout.tile_size, static_cast<Index>(layout.precision),
+    return add({layout.rows, layout.cols, layout.tile_size, static_cast<Index>(layout.type),
                 static_cast<Index>(layout.stored)});
   }
 };

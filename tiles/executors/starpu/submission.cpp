@@ -160,7 +160,7 @@ starpu_data_handle_t Submission::handle_of(const Block& block) {
   starpu_matrix_data_register(&tile.handle, is_own ? STARPU_MAIN_RAM : -1,
                               is_own ? reinterpret_cast<std::uintptr_t>(view.data) : 0,
                               is_own ? view.ld : view.rows, view.rows, view.cols,
-                              element_bytes(view.precision));
+                              element_bytes(view.type));
   const Tiles& all_tiles = matrices_.at(block.matrix);
   starpu_mpi_data_register_comm(tile.handle, all_tiles.first_tag + (&tile - all_tiles.tiles.data()),
                                 home.space, ranks_.for_tiles());
