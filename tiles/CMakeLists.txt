@@ -11,11 +11,14 @@ add_library(tilesolve_algorithms STATIC
   algorithms/trmm.cpp algorithms/trsm.cpp algorithms/trtri.cpp algorithms/unmqr.cpp)
 target_link_libraries(tilesolve_algorithms PUBLIC tilesolve_core)
 
+add_library(tilesolve_rewrite STATIC rewrite/rewrite.cpp)
+target_link_libraries(tilesolve_rewrite PUBLIC tilesolve_core)
+
 add_library(tilesolve_placement STATIC
-  placement/allocator.cpp placement/copier.cpp placement/gatherer.cpp placement/memory.cpp
+  placement/allocator.cpp placement/copier.cpp placement/memory.cpp
   placement/order.cpp placement/placement.cpp placement/replicator.cpp placement/slot_pool.cpp
   placement/split.cpp placement/storage.cpp placement/submitter.cpp placement/tile_uses.cpp)
-target_link_libraries(tilesolve_placement PUBLIC tilesolve_core)
+target_link_libraries(tilesolve_placement PUBLIC tilesolve_rewrite)
 
 add_subdirectory(executors)
 

@@ -1,6 +1,7 @@
 #pragma once
 
 #include <initializer_list>
+#include <utility>
 #include <vector>
 
 #include "tiles/core/task.hpp"
@@ -75,7 +76,7 @@ class Flow {
   /// a covariance matrix cancels there, and their rounding errors would outweigh all the others.
   void allow_half_precision();
 
-  [[nodiscard]] const std::vector<Task>& tasks() const { return tasks_; }
+  [[nodiscard]] std::vector<Task> tasks() && { return std::move(tasks_); }
 
  private:
   void product(Operation operation, Block a, Block b, Block c);

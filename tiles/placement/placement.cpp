@@ -35,8 +35,7 @@ Placement::Placement(Executor& executor, const PlacementOptions& options)
       memory_(executor, device_count(options.grid), options.device_memory),
       submitter_(executor, memory_, device_count(options.grid)),
       copier_(submitter_, memory_),
-      allocator_(memory_, submitter_, pools_, options.grid, in_panels_),
-      gatherer_(allocator_, options.grid) {
+      allocator_(memory_, submitter_, pools_, options.grid, in_panels_) {
   for (int device = 0; device < device_count(options.grid); ++device) {
     pools_.emplace_back(memory_, device);
   }
@@ -46,10 +45,9 @@ std::shared_ptr<Storage> Placement::borrow(const Layout& layout, void* array, In
   return allocator_.borrow(layout, {static_cast<std::byte*>(array), ld, executor_.space_of(array)});
 }
 
-void Placement::run(const Flow& flow) {
-  if (in_panels_) add_mirrors(flow.tasks());
-  const std::vector<Task> tasks = gatherer_.with_panels_gathered(
-      flow.tasks(), [this](const TiledMatrix& matrix) { return has_columns_as_arrays(matrix); });
+void Placement::run(std::vector<Task> tasks) {
+  if (in_panels_) add_mirrors(tasks);
+  tasks = rewrite(std::move(tasks), *this);
   const auto is_at_home = [this](const Task& task) {
     return std::ranges::none_of(task.operands(), [this](const Operand& operand) {
       return operand.block.matrix->on_host() || mirrors_.contains(operand.block.matrix);
@@ -134,6 +132,14 @@ bool Placement::has_columns_as_arrays(const TiledMatrix& matrix) const {
          (pools_.size() == 1 && !matrix.on_host() && matrix.panel_width > 0);
 }
 
+const TiledMatrix& Placement::panel_buffer(const Task& task, const Layout& layout) {
+  const Block& panel = task.last().block;
+  const int device = device_for(task, options_.grid);
+  std::shared_ptr<Storage>& buffer = panel_buffers_[{panel.matrix, panel.transposed, device}];
+  if (!buffer) buffer = allocator_.allocate_column(layout, device);
+  return *buffer;
+}
+
 Index Placement::panel_width_of(const TiledMatrix& matrix) const {
   const auto mirror = mirrors_.find(&matrix);
   return mirror != mirrors_.end() ? mirror->second->panel_width : panel_width_at_home(matrix);
@@ -181,7 +187,7 @@ void Placement::exchange(const TiledMatrix& matrix, View array, Direction direct
 void Placement::wait() {
   // These are freed after the wait, even if it fails.
   const Mirrors mirrors = std::exchange(mirrors_, {});
-  const Gatherer::Columns columns = gatherer_.release();
+  const PanelBuffers panel_buffers = std::exchange(panel_buffers_, {});
   submitter_.wait();
   for (SlotPool& pool : pools_) pool.reclaim_all();
 }

@@ -2,16 +2,17 @@
 
 #include <cstddef>
 #include <functional>
+#include <map>
 #include <memory>
 #include <optional>
+#include <tuple>
 #include <vector>
 
 #include "tiles/core/executor.hpp"
-#include "tiles/core/flow.hpp"
 #include "tiles/placement/allocator.hpp"
 #include "tiles/placement/copier.hpp"
-#include "tiles/placement/gatherer.hpp"
 #include "tiles/placement/replicator.hpp"
+#include "tiles/rewrite/rewrite.hpp"
 #include "tilesolve/context.hpp"
 
 namespace tilesolve::detail {
@@ -25,7 +26,7 @@ struct PlacementOptions {
 
 /// Gives matrices their memory and tasks their devices, and adds the copies between the two.
 /// Matrices and reports must outlive the wait() that follows their use.
-class Placement {
+class Placement : private TemporaryAllocator {
  public:
   Placement(Executor& executor, const PlacementOptions& options);
 
@@ -38,7 +39,8 @@ class Placement {
   }
   std::shared_ptr<Storage> borrow(const Layout& layout, void* array, Index ld);
 
-  void run(const Flow& flow);
+  /// The tasks of one flow.
+  void run(std::vector<Task> tasks);
 
   enum class Direction { IntoMatrix, OutOfMatrix };
   /// Copies between a user's array and the block of `matrix` that it says it begins at.
@@ -56,10 +58,16 @@ class Placement {
   Submitter& submitter() { return submitter_; }
 
  private:
+  /// By matrix, whether it is seen transposed, and device.
+  using PanelBuffers =
+      std::map<std::tuple<const TiledMatrix*, bool, int>, std::shared_ptr<Storage>>;
+
+  [[nodiscard]] bool has_columns_as_arrays(const TiledMatrix& matrix) const override;
+  const TiledMatrix& panel_buffer(const Task& task, const Layout& layout) override;
+
   void run_at_home(const std::vector<Task>& tasks);
   void run_with_replicas(const std::vector<Task>& tasks);
   void add_mirrors(const std::vector<Task>& tasks);
-  [[nodiscard]] bool has_columns_as_arrays(const TiledMatrix& matrix) const;
   [[nodiscard]] Index panel_width_of(const TiledMatrix& matrix) const;
   [[nodiscard]] std::vector<Task> ordered(std::vector<Task> tasks) const;
   [[nodiscard]] Index window_for(const TiledMatrix& matrix) const;
@@ -73,7 +81,7 @@ class Placement {
   std::vector<SlotPool> pools_;
   Allocator allocator_;
   Mirrors mirrors_;
-  Gatherer gatherer_;
+  PanelBuffers panel_buffers_;
 };
 
 }  // namespace tilesolve::detail

@@ -3,7 +3,9 @@
 #include <fmt/format.h>
 
 #include <algorithm>
+#include <array>
 #include <limits>
+#include <string_view>
 #include <utility>
 
 #include "kernels/host/lacpy.hpp"
@@ -39,6 +41,18 @@ void require_sendable(const Layout& layout) {
   throw InvalidArgument(
       fmt::format("a tile of {} x {} is too large to send between ranks: it must be under 2 GiB",
                   layout.height(0), layout.width(0)));
+}
+
+bool is_supported(const Task& task) {
+  // Their kernels would run, but they build on factorizations whose kernels would not.
+  constexpr std::array<std::string_view, 3> stages_after_lu_or_qr{"GETRI", "UNMQR", "UNGQR"};
+  return task.facts().kind == KernelFacts::Kind::update &&
+         std::ranges::count(stages_after_lu_or_qr, task.stage) == 0;
+}
+
+[[noreturn]] void refuse(const Task& task) {
+  throw InvalidArgument(fmt::format(
+      "the StarPU back end has no {}; it runs the Cholesky family and tile BLAS", task.stage));
 }
 
 void copy_entries(Part part, const View& from, const View& to) {
@@ -133,8 +147,15 @@ std::shared_ptr<Storage> ClusterPlacer::borrow_block_cyclic(const Layout& layout
   return storage;
 }
 
-void ClusterPlacer::run(const Flow& flow) {
-  const std::vector<FlowCost> costs = cluster_->run(flow.tasks(), grid_, flops_);
+const TiledMatrix& ClusterPlacer::panel_buffer(const Task& task, const Layout& /*layout*/) {
+  refuse(task);
+}
+
+void ClusterPlacer::run(std::vector<Task> tasks) {
+  tasks = rewrite(std::move(tasks), *this);
+  if (const auto task = std::ranges::find_if_not(tasks, is_supported); task != tasks.end())
+    refuse(*task);
+  const std::vector<FlowCost> costs = cluster_->run(tasks, grid_, flops_);
   for (std::size_t rank = 0; rank < costs.size(); ++rank) {
     statistics_.tasks += costs[rank].tasks;
     statistics_.bytes_copied += costs[rank].bytes_received;

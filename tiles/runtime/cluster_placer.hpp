@@ -5,6 +5,7 @@
 #include <vector>
 
 #include "tiles/executors/starpu/module.hpp"
+#include "tiles/rewrite/rewrite.hpp"
 #include "tiles/runtime/placer.hpp"
 #include "tilesolve/block_cyclic.hpp"
 
@@ -13,7 +14,7 @@ namespace tilesolve::detail {
 /// Gives each rank its tiles, in host memory. StarPU does all the rest of Placement's work.
 /// A flow is finished when run() returns, so nothing is left to wait for, and a rank that unwinds
 /// alone meets no other rank in a destructor.
-class ClusterPlacer final : public Placer {
+class ClusterPlacer final : public Placer, private TemporaryAllocator {
  public:
   ClusterPlacer(std::shared_ptr<Cluster> cluster, Grid grid, GridOrder order);
 
@@ -39,7 +40,7 @@ class ClusterPlacer final : public Placer {
     return 0;
   }
 
-  void run(const Flow& flow) override;
+  void run(std::vector<Task> tasks) override;
   /// Each rank takes from the array what is its own, by itself. Or all ranks get all of the block.
   void exchange(const TiledMatrix& matrix, const View& array,
                 Placement::Direction direction) override;
@@ -52,6 +53,12 @@ class ClusterPlacer final : public Placer {
   [[nodiscard]] double completed_flops() const override { return flops_; }
 
  private:
+  [[nodiscard]] bool has_columns_as_arrays(const TiledMatrix& /*matrix*/) const override {
+    return false;
+  }
+  /// Refuses the task: StarPU is given single tiles, and a panel is more.
+  const TiledMatrix& panel_buffer(const Task& task, const Layout& layout) override;
+
   [[nodiscard]] int rank_at(Index row, Index col) const;
   void assign_owners(Storage& storage, const Layout& layout, int first_row, int first_col) const;
 

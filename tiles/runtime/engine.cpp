@@ -50,10 +50,10 @@ std::shared_ptr<Report> Engine::watch(Concern concern) {
   return watches_.back().report;
 }
 
-void Engine::run(const Flow& flow) {
+void Engine::run(Flow flow) {
   if (failure_) wait();  // more work would build on what has failed
   try {
-    placer_->run(flow);
+    placer_->run(std::move(flow).tasks());
   } catch (const Interrupted&) {
     drain();
     watches_.clear();  // they saw half-done work

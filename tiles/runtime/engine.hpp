@@ -5,6 +5,7 @@
 #include <string>
 #include <vector>
 
+#include "tiles/core/flow.hpp"
 #include "tiles/runtime/placer.hpp"
 #include "tilesolve/block_cyclic.hpp"
 #include "tilesolve/context.hpp"
@@ -35,7 +36,7 @@ class Engine {
   /// A report that the next wait() completes, and throws about if it has a bad row.
   std::shared_ptr<Report> watch(Concern concern);
 
-  void run(const Flow& flow);
+  void run(Flow flow);
   /// Copies between a host array and the block of `matrix` that it says it begins at, and waits.
   void exchange(const TiledMatrix& matrix, const View& array, Placement::Direction direction);
   void wait();

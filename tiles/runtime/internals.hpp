@@ -61,7 +61,7 @@ template <class Emit>
 void run_flow(const Matrix& matrix, Emit emit) {
   Flow flow;
   emit(flow);
-  engine_of(matrix).run(flow);
+  engine_of(matrix).run(std::move(flow));
 }
 
 }  // namespace tilesolve::detail

@@ -32,7 +32,7 @@ class LocalPlacer final : public Placer {
     return placement_.panel_width_at_home(matrix);
   }
 
-  void run(const Flow& flow) override { placement_.run(flow); }
+  void run(std::vector<Task> tasks) override { placement_.run(std::move(tasks)); }
   void exchange(const TiledMatrix& matrix, const View& array,
                 Placement::Direction direction) override {
     placement_.exchange(matrix, array, direction);

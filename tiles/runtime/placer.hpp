@@ -22,7 +22,7 @@ class Placer {
   virtual std::shared_ptr<Storage> borrow(const Layout& layout, void* array, Index ld) = 0;
   [[nodiscard]] virtual Index panel_width_at_home(const TiledMatrix& matrix) const = 0;
 
-  virtual void run(const Flow& flow) = 0;
+  virtual void run(std::vector<Task> tasks) = 0;
   virtual void exchange(const TiledMatrix& matrix, const View& array,
                         Placement::Direction direction) = 0;
   virtual void wait() = 0;

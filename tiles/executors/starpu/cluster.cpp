@@ -87,7 +87,6 @@ class StarpuCluster final : public Cluster {
 
   std::vector<FlowCost> run(std::span<const Task> tasks, Grid grid,
                             std::atomic<double>& flops) override {
-    require_supported(tasks);
     const std::size_t step_bytes = size_ > 1 ? bytes_read_in_a_step(tasks, grid) : 0;
     const std::size_t lag_bytes = step_bytes / 4;
     Bench bench{Throttle(lag_bytes), flops, runtime_ ? runtime_->gpu() : nullptr};

@@ -1,18 +1,12 @@
 #include "tiles/executors/starpu/codelet.hpp"
 
-#include <algorithm>
-#include <string>
-#include <string_view>
+#include <span>
 
 #include "kernels/host/dispatch.hpp"
 #include "tiles/executors/starpu/gpu_worker.hpp"
-#include "tilesolve/errors.hpp"
 
 namespace tilesolve::detail::starpu {
 namespace {
-
-// Their kernels would run, but they build on factorizations whose kernels would not.
-constexpr std::array<std::string_view, 3> stages_after_lu_or_qr{"GETRI", "UNMQR", "UNGQR"};
 
 void run_errand(void** buffers, void* argument) noexcept {
   Errand errand;
@@ -48,16 +42,6 @@ starpu_codelet& codelet() {
     return made;
   }();
   return generic;
-}
-
-void require_supported(std::span<const Task> tasks) {
-  for (const Task& task : tasks) {
-    if (task.facts().kind == KernelFacts::Kind::update &&
-        std::ranges::count(stages_after_lu_or_qr, task.stage) == 0)
-      continue;
-    throw InvalidArgument(std::string("the StarPU back end has no ") + task.stage +
-                          "; it runs the Cholesky family and tile BLAS");
-  }
 }
 
 }  // namespace tilesolve::detail::starpu

@@ -4,9 +4,8 @@
 
 #include <atomic>
 #include <exception>
-#include <span>
 
-#include "tiles/core/task.hpp"
+#include "tiles/core/call.hpp"
 #include "tiles/executors/starpu/throttle.hpp"
 
 namespace tilesolve::detail::starpu {
@@ -31,8 +30,5 @@ struct Errand {
 
 /// The one codelet, which hands a call to the dispatcher of the worker that has taken it.
 starpu_codelet& codelet();
-
-/// Throws InvalidArgument, with the routine's name, if the codelet cannot run one of the tasks.
-void require_supported(std::span<const Task> tasks);
 
 }  // namespace tilesolve::detail::starpu

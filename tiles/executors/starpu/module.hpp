@@ -67,7 +67,7 @@ class Cluster {
   /// Only straight after together(), since it cannot notice that a rank has given up.
   virtual void broadcast(std::span<std::byte> bytes, int root) = 0;
   /// Finishes the tasks and completes their reports, and counts this rank's flops as it goes.
-  /// Returns the cost on each rank.
+  /// Returns the cost on each rank. Each task's kernel must be of the kind `update`.
   virtual std::vector<FlowCost> run(std::span<const Task> tasks, Grid grid,
                                     std::atomic<double>& flops) = 0;
 };

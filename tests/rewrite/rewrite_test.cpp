@@ -1,0 +1,62 @@
+#include "tiles/rewrite/rewrite.hpp"
+
+#include <gmock/gmock.h>
+
+#include <string>
+
+#include "tiles/core/flow.hpp"
+
+namespace tilesolve::testing {
+namespace {
+
+using namespace detail;
+
+class Rewrite : public ::testing::Test, public TemporaryAllocator {
+ protected:
+  [[nodiscard]] bool has_columns_as_arrays(const TiledMatrix& /*matrix*/) const override {
+    return has_arrays_;
+  }
+  const TiledMatrix& panel_buffer(const Task& /*task*/, const Layout& layout) override {
+    return buffer_ = TiledMatrix{layout};
+  }
+
+  // The tasks, each with its operands, that factor the second panel and then use it.
+  std::vector<std::string> rewritten(const Block& a) {
+    Flow flow;
+    flow.getrf_without_pivoting(a(from(1), 1));
+    flow.lauum(a(1, 1));
+    std::vector<std::string> lines;
+    for (const Task& task : rewrite(std::move(flow).tasks(), *this)) {
+      std::string& line = lines.emplace_back(task.facts().name);
+      for (const Operand& operand : task.operands()) {
+        line += operand.block.matrix == &buffer_ ? " buffer " : " A ";
+        line += std::to_string(operand.block.rows()) + "x" + std::to_string(operand.block.cols());
+      }
+    }
+    return lines;
+  }
+
+  const TiledMatrix a_{{.rows = 35, .cols = 25, .tile_size = 10}};
+  TiledMatrix buffer_;
+  bool has_arrays_ = true;
+};
+
+TEST_F(Rewrite, LeavesAPanelThatIsOnePlainArray) {
+  EXPECT_THAT(rewritten(Block(a_)), ::testing::ElementsAre("getrf A 25x10", "lauum A 10x10"));
+}
+
+TEST_F(Rewrite, GathersAPanelWhoseTilesLieApart) {
+  has_arrays_ = false;
+  EXPECT_THAT(rewritten(Block(a_)),
+              ::testing::ElementsAre("geadd A 25x10 buffer 25x10", "getrf buffer 25x10",
+                                     "geadd buffer 25x10 A 25x10", "lauum A 10x10"));
+}
+
+TEST_F(Rewrite, GathersAPanelThatIsStoredAsARow) {
+  EXPECT_THAT(rewritten(transpose(Block(a_))),
+              ::testing::ElementsAre("geadd A 15x10 buffer 15x10", "getrf buffer 15x10",
+                                     "geadd buffer 10x15 A 10x15", "lauum A 10x10"));
+}
+
+}  // namespace
+}  // namespace tilesolve::testing

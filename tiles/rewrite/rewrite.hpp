@@ -1,0 +1,28 @@
+#pragma once
+
+#include <vector>
+
+#include "tiles/core/task.hpp"
+
+// The step between an algorithm and a placer. It adds the tasks and temporaries that kernels need,
+// and that an algorithm should not have to know of.
+
+namespace tilesolve::detail {
+
+/// A placer, as the rewriting sees it. What it hands out lasts until the tasks have finished.
+class TemporaryAllocator {
+ public:
+  virtual ~TemporaryAllocator() = default;
+
+  /// Whether each stored tile column will be one array on the device that uses it.
+  [[nodiscard]] virtual bool has_columns_as_arrays(const TiledMatrix& matrix) const = 0;
+  /// A matrix with this layout, of which each tile column is one array where `task` runs. The
+  /// columns may all be the same memory.
+  virtual const TiledMatrix& panel_buffer(const Task& task, const Layout& layout) = 0;
+};
+
+/// The same work, in which each panel is one plain array: one that is not is copied to a buffer
+/// before its task, and back afterwards.
+std::vector<Task> rewrite(std::vector<Task> tasks, TemporaryAllocator& allocator);
+
+}  // namespace tilesolve::detail
