@@ -4,6 +4,7 @@ target_link_libraries(tilesolve_host_kernels PUBLIC tilesolve_core PRIVATE PkgCo
 if(TILESOLVE_HAVE_CUDA)
   add_library(tilesolve_cuda_kernels STATIC
     cuda/copy.cpp cuda/dispatch.cpp cuda/large_gemm.cpp cuda/stream.cpp cuda/tall_panels.cpp
+    cuda/workspaces.cpp
     cuda/entrywise.cu cuda/geqrf.cu cuda/getrf.cu cuda/half_gemm.cu cuda/lacpy.cu cuda/laswp.cu
     cuda/potrf.cu cuda/reduce_rows.cu cuda/reports.cu cuda/trsm.cu cuda/trsv.cu)
   target_link_libraries(tilesolve_cuda_kernels

@@ -7,7 +7,7 @@ add_executable(tilesolve_tests
   api/jitter_test.cpp api/lu_test.cpp api/mixed_solve_test.cpp api/qr_test.cpp apps/general_test.cpp
   apps/potri_test.cpp apps/progress_bar_test.cpp apps/subcommands_test.cpp executors/trace_test.cpp
   kernels/large_tiles_test.cpp placement/panels_test.cpp placement/placement_test.cpp
-  rewrite/rewrite_test.cpp
+  executors/direct_call_test.cpp rewrite/rewrite_test.cpp
   support/cases.cpp support/dense.cpp support/files.cpp support/guarded_executor.cpp
   support/machine.cpp support/oracle.cpp)
 target_link_libraries(tilesolve_tests PRIVATE

@@ -60,7 +60,9 @@ void run_as(Stream& stream, const Call& call) {
 
 }  // namespace
 
-void run(Stream& stream, const Call& call) {
+void run(Stream& stream, const Call& call, std::span<std::byte> workspace) {
+  const CurrentGpu current(stream.gpu());
+  stream.borrow_workspace(workspace);
   with_element_type(call.precision(), [&]<class T>() { run_as<T>(stream, call); });
 }
 

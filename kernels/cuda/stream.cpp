@@ -1,14 +1,13 @@
 #include "kernels/cuda/stream.hpp"
 
-#include <utility>
-
 #include "kernels/cuda/status.hpp"
 #include "kernels/cuda/tensor_kernels.hpp"
 
 namespace tilesolve::detail::gpu {
 
-Stream::Stream(int gpu, cudaStream_t borrowed)
-    : gpu_(gpu), has_fp64_tensor_cores_(gpu::has_fp64_tensor_cores(gpu)), stream_(borrowed) {
+Stream::Stream(int gpu, cudaStream_t borrowed) : gpu_(gpu), stream_(borrowed) {
+  const CurrentGpu current(gpu);
+  has_fp64_tensor_cores_ = gpu::has_fp64_tensor_cores(gpu);
   check(cudaDeviceGetAttribute(&multiprocessors_, cudaDevAttrMultiProcessorCount, gpu),
         "reading the device's properties");
 }
@@ -28,7 +27,7 @@ Stream::~Stream() {
   const CurrentGpu current(gpu_);
   if (solver_ != nullptr) cusolverDnDestroy(solver_);
   if (blas_ != nullptr) cublasDestroy(blas_);
-  for (const Workspace& workspace : workspaces_) cudaFree(workspace.memory);
+  workspaces_.release();
   if (owns_stream_) cudaStreamDestroy(stream_);
 }
 
@@ -49,17 +48,9 @@ cusolverDnHandle_t Stream::solver() {
 }
 
 std::byte* Stream::workspace(Purpose purpose, std::size_t bytes) {
-  Workspace& workspace = workspaces_.at(static_cast<std::size_t>(purpose));
-  if (bytes > workspace.bytes) {
-    check(cudaStreamSynchronize(stream_), "waiting for a workspace");
-    workspace.bytes = 0;
-    check(cudaFree(std::exchange(workspace.memory, nullptr)), "freeing a workspace");
-    check(cudaMalloc(&workspace.memory, bytes), "allocating a workspace");
-    workspace.bytes = bytes;
-  }
-  if (poison_)
-    check(cudaMemsetAsync(workspace.memory, 0xff, bytes, stream_), "filling a workspace");
-  return static_cast<std::byte*>(workspace.memory);
+  std::byte* memory = workspaces_.take(purpose, bytes, stream_);
+  if (poison_) check(cudaMemsetAsync(memory, 0xff, bytes, stream_), "filling a workspace");
+  return memory;
 }
 
 }  // namespace tilesolve::detail::gpu

@@ -4,8 +4,10 @@
 #include <cuda_runtime_api.h>
 #include <cusolverDn.h>
 
-#include <array>
 #include <cstddef>
+#include <span>
+
+#include "kernels/cuda/workspaces.hpp"
 
 namespace tilesolve::detail::gpu {
 
@@ -15,12 +17,13 @@ class Stream {
  public:
   /// With `poison`, the workspace is filled with NaN each time that it is handed out.
   Stream(int gpu, bool urgent, bool poison);
-  /// On another's stream, which must outlive this.
+  /// On another's stream, which must outlive the work.
   Stream(int gpu, cudaStream_t borrowed);
   ~Stream();
   Stream(const Stream&) = delete;
   Stream& operator=(const Stream&) = delete;
 
+  [[nodiscard]] int gpu() const { return gpu_; }
   [[nodiscard]] cudaStream_t get() const { return stream_; }
   [[nodiscard]] int multiprocessors() const { return multiprocessors_; }
 
@@ -29,27 +32,21 @@ class Stream {
   cublasHandle_t blas();
   cusolverDnHandle_t solver();
 
-  /// A kernel that keeps a copy in one may call another that packs its operand into the other.
-  enum class Purpose { copy, packing };
-
-  /// Valid until the next call for the same purpose.
+  /// As Workspaces::borrow and Workspaces::take.
+  using Purpose = Workspaces::Purpose;
+  void borrow_workspace(std::span<std::byte> memory) { workspaces_.borrow(memory); }
   std::byte* workspace(Purpose purpose, std::size_t bytes);
 
  private:
-  struct Workspace {
-    void* memory = nullptr;
-    std::size_t bytes = 0;
-  };
-
   int gpu_;
   bool poison_ = false;
   bool owns_stream_ = false;
-  bool has_fp64_tensor_cores_;
+  bool has_fp64_tensor_cores_ = false;
   int multiprocessors_ = 0;
   cudaStream_t stream_ = nullptr;
   cublasHandle_t blas_ = nullptr;
   cusolverDnHandle_t solver_ = nullptr;
-  std::array<Workspace, 2> workspaces_{};
+  Workspaces workspaces_;
 };
 
 }  // namespace tilesolve::detail::gpu

@@ -25,6 +25,9 @@ class GuardedExecutor final : public detail::Executor {
   std::byte* allocate(detail::Space space, std::size_t bytes) override;
   void release(detail::Space space, std::byte* memory) noexcept override;
 
+  void run(const detail::Call& call, const detail::Launch& launch) override {
+    inner_->run(call, launch);
+  }
   void submit(const detail::Job& job) override;
   void end_flow() override { inner_->end_flow(); }
   void wait() override { inner_->wait(); }

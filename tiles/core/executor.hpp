@@ -1,6 +1,7 @@
 #pragma once
 
 #include <cstddef>
+#include <span>
 #include <string>
 #include <vector>
 
@@ -53,6 +54,17 @@ struct Job {
 /// Like "gemm(3,1)".
 std::string label_of(const Job& job);
 
+/// Where a call runs that needs no graph.
+struct Launch {
+  int device = 0;
+  /// A cudaStream_t on that device's GPU. The CPU needs neither this nor a workspace.
+  void* stream = nullptr;
+  /// The device's memory, aligned to 256 bytes, which is in use until the call has finished.
+  /// Without it, the executor keeps memory for the stream, and waits for the stream when that has
+  /// to grow.
+  std::span<std::byte> workspace{};
+};
+
 /// Provides memory, and runs jobs in an order that their tokens allow.
 class Executor {
  public:
@@ -70,6 +82,11 @@ class Executor {
   virtual std::byte* allocate(Space space, std::size_t bytes) = 0;
   /// No unfinished job may use the memory.
   virtual void release(Space space, std::byte* memory) noexcept = 0;
+
+  /// Queues one call on the caller's stream, or on the CPU, runs it at once. Its operands and
+  /// report must be within the device's reach. It is no job: it has no order with jobs, wait() does
+  /// not wait for it, and completed_flops() leaves it out.
+  virtual void run(const Call& call, const Launch& launch) = 0;
 
   virtual void submit(const Job& job) = 0;
   /// The calling thread has submitted the last job of a flow.

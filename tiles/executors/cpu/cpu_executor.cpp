@@ -15,13 +15,18 @@ constexpr std::size_t most_queued = 65536;
 
 }  // namespace
 
+void CpuExecutor::require_room_once() {
+  if (!has_started_) require_room_for_threads();
+  has_started_ = true;
+}
+
 // Thread 0 is the caller's.
 bool CpuExecutor::should_stop() {
   if (omp_get_thread_num() == 0 && !stopping_ && interrupt_.is_requested()) stopping_ = true;
   return stopping_;
 }
 
-void CpuExecutor::run(const Queued& queued) {
+void CpuExecutor::run_job(const Queued& queued) {
   if (should_stop()) return;
   const auto& [job, label] = queued;
   const NvtxRange stage(job.stage);
@@ -40,7 +45,7 @@ void CpuExecutor::spawn(const Queued* queued) {
     depend(iterator(std::size_t i = 0 : job->reads.size()), in : *job->reads[i]) \
     depend(iterator(std::size_t i = 0 : job->writes.size()), inout : *job->writes[i])
   // clang-format on
-  run(*queued);
+  run_job(*queued);
 }
 
 int CpuExecutor::thread_count() { return omp_get_max_threads(); }
@@ -55,9 +60,14 @@ std::byte* CpuExecutor::allocate(Space /*space*/, std::size_t bytes) {
 
 void CpuExecutor::release(Space /*space*/, std::byte* memory) noexcept { std::free(memory); }
 
+void CpuExecutor::run(const Call& call, const Launch& /*launch*/) {
+  require_room_once();
+  const host::SerialBlas serial_blas;
+  host::run(call);
+}
+
 void CpuExecutor::submit(const Job& job) {
-  if (!has_started_) require_room_for_threads();
-  has_started_ = true;
+  require_room_once();
   queued_.push_back({job, label_of(job)});
   if (queued_.size() >= most_queued) CpuExecutor::wait();
 }

@@ -24,6 +24,7 @@ class CpuExecutor : public Executor {
   std::byte* allocate(Space space, std::size_t bytes) override;
   void release(Space space, std::byte* memory) noexcept override;
 
+  void run(const Call& call, const Launch& launch) override;
   void submit(const Job& job) override;
   void wait() override;
   void set_interrupt(const Interrupt& interrupt) override { interrupt_ = interrupt; }
@@ -36,9 +37,10 @@ class CpuExecutor : public Executor {
     std::string label;
   };
 
+  void require_room_once();
   bool should_stop();
   void spawn(const Queued* queued);
-  void run(const Queued& queued);
+  void run_job(const Queued& queued);
 
   bool in_place_;
   bool has_started_ = false;

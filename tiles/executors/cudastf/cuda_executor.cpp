@@ -1,5 +1,6 @@
 #include <algorithm>
 #include <array>
+#include <map>
 #include <memory>
 #include <optional>
 #include <set>
@@ -78,6 +79,13 @@ class CudaExecutor final : public Executor {
     gpu::release(gpus_, space, memory);
   }
 
+  void run(const Call& call, const Launch& launch) override {
+    auto* stream = static_cast<cudaStream_t>(launch.stream);
+    const int gpu = gpus_[launch.device];
+    gpu::run(borrowed_streams_.try_emplace({gpu, stream}, gpu, stream).first->second, call,
+             launch.workspace);
+  }
+
   void submit(const Job& job) override {
     if (interrupt_.is_armed()) hold_back();
     for (OutsideStream& outside : outside_) outside.mark_once();
@@ -93,7 +101,7 @@ class CudaExecutor final : public Executor {
     const NvtxRange task(label_of(job).c_str());
     scheduler_.run(stream->get(), job.reads, job.writes, [&] {
       if (job.timing != nullptr) stopwatch_.start(gpu, stream->get(), job);
-      run(*stream, job.call);
+      gpu::run(*stream, job.call);
       if (job.timing != nullptr) stopwatch_.stop(stream->get());
     });
     odometer_.add(stream->get(), flops_of(job.call));
@@ -145,6 +153,7 @@ class CudaExecutor final : public Executor {
   std::vector<int> gpus_;
   bool poison_workspaces_;
   std::vector<std::array<std::optional<Stream>, lanes::count>> streams_;
+  std::map<std::pair<int, cudaStream_t>, Stream> borrowed_streams_;  // by GPU and stream
   Scheduler scheduler_;
   Stopwatch stopwatch_;
   Odometer odometer_;

@@ -37,7 +37,6 @@ class CudaWorker final : public GpuWorker {
   }
 
   void run(Call call) override {
-    const gpu::CurrentGpu current(gpu_);
     if (!stream_) stream_.emplace(gpu_, starpu_cuda_get_local_stream());
     Report* const total = call.operation.report;
     if (total == nullptr) return gpu::run(*stream_, call);

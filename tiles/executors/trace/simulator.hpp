@@ -45,6 +45,9 @@ class Simulator final : public Executor {
   std::byte* allocate(Space space, std::size_t bytes) override;
   void release(Space space, std::byte* memory) noexcept override;
 
+  void run(const Call& call, const Launch& launch) override {
+    submit({.call = call, .device = launch.device});
+  }
   void submit(const Job& job) override;
   void wait() override;
 
