@@ -1,6 +1,6 @@
 add_library(tilesolve_app STATIC
   devices.cpp factor.cpp general.cpp invert.cpp job.cpp options.cpp outcome.cpp pictures.cpp
-  problem.cpp program.cpp run.cpp solve.cpp timed_run.cpp values.cpp)
+  problem.cpp program.cpp run.cpp solve.cpp solve_driver.cpp timed_run.cpp values.cpp)
 target_link_libraries(tilesolve_app
   PUBLIC tilesolve
   PRIVATE CLI11::CLI11 fmt::fmt nlohmann_json::nlohmann_json Threads::Threads)

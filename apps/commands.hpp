@@ -18,7 +18,4 @@ void run_solve(GeneralRun& run);
 
 void print_devices(const Options& options);
 
-/// Throws Singular. Solves pass an overflow on, and the checks may be off.
-void require_finite_solution(const Matrix& x);
-
 }  // namespace tilesolve::app

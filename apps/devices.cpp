@@ -5,6 +5,7 @@
 #include <vector>
 
 #include "apps/commands.hpp"
+#include "tiles/core/backend_names.hpp"
 
 namespace tilesolve::app {
 namespace {
@@ -41,7 +42,7 @@ void print_devices(const Options& options) {
                     {"memory_bytes", gpu.memory_bytes},
                     {"compute_capability", capability_of(gpu)}});
   }
-  const nlohmann::ordered_json object{{"backend", name_of(context.backend())},
+  const nlohmann::ordered_json object{{"backend", detail::name_of(context.backend())},
                                       {"grid", name_of(context.grid())},
                                       {"description", context.description()},
                                       {"gpus", list}};

@@ -1,30 +1,20 @@
 #include <algorithm>
 #include <cmath>
 #include <complex>
+#include <functional>
 #include <numeric>
 #include <optional>
 #include <vector>
 
 #include "apps/commands.hpp"
+#include "apps/solve_driver.hpp"
+#include "tiles/core/flops.hpp"
 #include "tiles/core/scalar.hpp"
 
 namespace tilesolve::app {
 namespace {
 
-double in_cubes(const Matrix& a, double flops) {
-  return flops / std::pow(std::max<Index>(a.cols(), 1), 3);
-}
-
-// QR takes twice as many.
-double cubes_of_lu(const Matrix& a) {
-  const auto shorter = static_cast<double>(std::min(a.rows(), a.cols()));
-  const auto longer = static_cast<double>(std::max(a.rows(), a.cols()));
-  return in_cubes(a, shorter * shorter * (longer - shorter / 3));
-}
-
-double cubes_of_product(const Matrix& a, const Matrix& x) {
-  return in_cubes(a, 2.0 * a.rows() * a.cols() * x.cols());
-}
+double cubes_of_lu(const Matrix& a) { return in_cubes(a, detail::flops_of_lu(a.rows(), a.cols())); }
 
 void record_determinant(GeneralRun& run, const Lu& lu) {
   const Determinant determinant = lu.log_determinant();
@@ -66,12 +56,6 @@ void save_pivots(GeneralRun& run, const std::vector<Index>& ipiv) {
   const Matrix column = run.context.allocate(std::ssize(ipiv), 1, Precision::Double);
   column.write(0, 0, column.rows(), 1, values.data(), column.rows());
   save_vector(*run.options.pivots, column);
-}
-
-Matrix ones_for(GeneralRun& run, const Matrix& small, const Matrix& b) {
-  Matrix ones = run.allocate(small.rows(), std::min<Index>(b.cols(), 64));
-  laset(1, 1, ones);
-  return ones;
 }
 
 void solve_by_lu(GeneralRun& run, const Matrix& b, const Matrix& x) {
@@ -164,24 +148,14 @@ void run_factor(GeneralRun& run) {
 }
 
 void run_solve(GeneralRun& run) {
-  const GeneralMatrixFile& file = *run.problem.rhs;
-  const Matrix b = run.allocate(file.rows(), file.cols());
-  const Matrix x = run.allocate(run.a.cols(), file.cols());
-  file.load(b);
-  run.outcome.right_hand_sides = b.cols();
   const bool by_qr = run.options.command == Command::LeastSquares;
-  (by_qr ? solve_by_qr : solve_by_lu)(run, b, x);
-  require_finite_solution(x);
-
-  if (run.options.check_solve) {
-    const ProgressBar bar = run.progress("Checking", cubes_of_product(run.a, x));
-    run.outcome.solve_ratio =
-        (by_qr ? least_squares_ratio : general_solution_ratio)(run.source(), x, b);
-  }
-  if (!run.should_save()) return;
-  // X has a row for each of A's columns.
-  (file.is_vector() ? save_vector : save)(
-      *run.options.output, x, {.rows = run.problem.names.cols, .cols = file.names().cols});
+  solve_and_save(
+      run, *run.problem.rhs,
+      {.solve = std::bind_front(by_qr ? solve_by_qr : solve_by_lu, std::ref(run)),
+       .ratio = std::bind_front(by_qr ? least_squares_ratio : general_solution_ratio,
+                                std::cref(run.source())),
+       // X has a row for each of A's columns.
+       .names = {.rows = run.problem.names.cols, .cols = run.problem.rhs->names().cols}});
 }
 
 }  // namespace tilesolve::app

@@ -9,6 +9,7 @@
 #include <vector>
 
 #include "apps/values.hpp"
+#include "tiles/core/backend_names.hpp"
 
 namespace tilesolve::app {
 namespace {
@@ -197,7 +198,8 @@ void declare_method_options(Declarer& add, Command command, Options& o) {
 
 void declare_machine_options(Declarer& add, Options& o) {
   add.begin_group("Machine");
-  add.choice<Backend>("--backend", o.context.backend, {"auto", "cuda", "cpu", "starpu"},
+  add.choice<Backend>("--backend", o.context.backend,
+                      {detail::backend_names.begin(), detail::backend_names.end()},
                       "auto takes the GPUs if there are any; starpu, the ranks of an MPI job");
   add.value("--devices", "IDS", o.context.devices, parse_ids,
             "GPUs to use, like 0,2; an id may repeat (default: all)");

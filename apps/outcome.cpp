@@ -4,6 +4,7 @@
 
 #include <nlohmann/json.hpp>
 
+#include "tiles/core/backend_names.hpp"
 #include "tiles/core/scalar.hpp"
 
 namespace tilesolve::app {
@@ -84,9 +85,6 @@ std::vector<std::string> Outcome::warnings() const {
   return found;
 }
 
-const char* name_of(Backend backend) {
-  return backend == Backend::Starpu ? "starpu" : backend == Backend::Cuda ? "cuda" : "cpu";
-}
 std::string name_of(Grid grid) { return fmt::format("{}x{}", grid.rows, grid.cols); }
 
 void print_text(const Outcome& outcome) {
@@ -118,7 +116,7 @@ void print_json(const Outcome& outcome) {
       {"n", outcome.n},
       {"nb", outcome.tile_size},
       {"precision", std::string{letter_of(outcome.precision)}},
-      {"backend", name_of(outcome.backend)},
+      {"backend", detail::name_of(outcome.backend)},
       {"info", outcome.refusal ? outcome.refusal->info() : 0},
       {"seconds", or_null(outcome.seconds)},
       {"gflops", or_null(gigaflops(outcome))},

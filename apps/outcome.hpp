@@ -50,7 +50,6 @@ struct Outcome {
   [[nodiscard]] std::vector<std::string> warnings() const;
 };
 
-const char* name_of(Backend backend);
 std::string name_of(Grid grid);
 
 void print_text(const Outcome& outcome);

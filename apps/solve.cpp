@@ -1,25 +1,22 @@
-#include <algorithm>
-#include <cmath>
+#include <functional>
 #include <optional>
-#include <string>
-#include <vector>
+#include <utility>
 
 #include "apps/commands.hpp"
-#include "tiles/core/scalar.hpp"
+#include "apps/solve_driver.hpp"
 
 namespace tilesolve::app {
 namespace {
 
 Run::Work solving(Run& run, const Matrix& b, const Matrix& x, std::function<void()> timed) {
   const auto warm_up = [&run, &b](const Matrix& small) {
-    const Matrix ones = run.allocate(small.rows(), std::min<Index>(b.cols(), 64));
-    laset(1, 1, ones);
+    const Matrix ones = ones_for(run, small, b);
     if (run.options.mixed) solve_mixed(small, ones, run.uplo);
     cholesky(small, run.uplo).solve(ones);
   };
   return {.label = "Solving",
           .routine = "PDPOSV",
-          .cubes = 1.0 / 3 + 2.0 * b.cols() / std::max<Index>(b.rows(), 1),
+          .cubes = 1.0 / 3 + cubes_of_product(run.a, x),
           .warm_up = warm_up,
           .timed = std::move(timed),
           .prepare = [&b, &x] { lacpy(b, x); }};
@@ -49,39 +46,17 @@ void solve_with_refinement(Run& run, const Matrix& b, const Matrix& x) {
 
 }  // namespace
 
-void require_finite_solution(const Matrix& x) {
-  if (std::isfinite(norm(Norm::Max, x))) return;
-  detail::with_element_type(x.precision(), [&]<class T>() {
-    std::vector<T> row(x.cols());
-    for (Index i = 0; i < x.rows(); ++i) {
-      x.read(i, 0, 1, x.cols(), row.data(), 1);
-      if (std::ranges::all_of(row, [](T entry) { return std::isfinite(std::abs(entry)); }))
-        continue;
-      throw Singular("the solution overflows in this precision, in row " + std::to_string(i + 1),
-                     i + 1);
-    }
-  });
-}
-
 void run_solve(Run& run) {
-  const GeneralMatrixFile& file = *run.problem.rhs;
-  const Matrix b = run.allocate(file.rows(), file.cols());
-  const Matrix x = run.allocate(file.rows(), file.cols());
-  file.load(b);
-  run.outcome.right_hand_sides = b.cols();
-  (run.options.mixed ? solve_with_refinement : solve_directly)(run, b, x);
-  require_finite_solution(x);
-
-  if (run.options.check_solve) {
-    const ProgressBar bar = run.progress("Checking", 2.0 * b.cols() / std::max<Index>(b.rows(), 1));
-    run.outcome.solve_ratio = solution_ratio(run.judged(), x, b);
-  }
-  if (!run.should_save()) return;
-  Names names = file.names();
+  Names names = run.problem.rhs->names();
   // B's own names come first, unless they are what pandas or R writes for none.
   const bool has_own = !names.rows.empty() && names.rows[0] != "0" && names.rows[0] != "1";
   if (!has_own && !run.problem.names.rows.empty()) names.rows = run.problem.names.rows;
-  (file.is_vector() ? save_vector : save)(*run.options.output, x, names);
+  solve_and_save(run, *run.problem.rhs,
+                 {.solve = std::bind_front(
+                      run.options.mixed ? solve_with_refinement : solve_directly, std::ref(run)),
+                  .ratio = [&](const Matrix& x,
+                               const Matrix& b) { return solution_ratio(run.judged(), x, b); },
+                  .names = std::move(names)});
 }
 
 }  // namespace tilesolve::app

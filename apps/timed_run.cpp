@@ -25,6 +25,10 @@ Matrix allocate_matrix(Context& context, Index rows, Index cols, Precision preci
 
 }  // namespace
 
+double in_cubes(const Matrix& a, double flops) {
+  return flops / std::pow(std::max<Index>(a.cols(), 1), 3);
+}
+
 const Options& with_writable_files(const Options& options) {
   if (options.output) require_writable_matrix_file(*options.output);
   if (options.pivots) require_writable_matrix_file(*options.pivots);

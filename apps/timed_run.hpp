@@ -12,6 +12,9 @@ namespace tilesolve::app {
 /// Throws InvalidArgument now, rather than after the work, if a result cannot be written.
 const Options& with_writable_files(const Options& options);
 
+/// Flops as a multiple of N^3, where A has N columns.
+double in_cubes(const Matrix& a, double flops);
+
 /// What all the subcommands share: a matrix on its devices, and how work on it is timed.
 class TimedRun {
  public:

@@ -5,8 +5,6 @@
 #include <cmath>
 #include <vector>
 
-#include "tiles/core/scalar.hpp"
-
 namespace tilesolve::bench {
 
 Measurement measure_on(const Matrix& a, Uplo uplo, double flops, const std::function<void()>& run,
@@ -54,10 +52,8 @@ Measurement measure_factor(Problem& problem, const Matrix& a, const std::functio
 }
 
 Matrix wrap(Problem& problem, void* array, std::optional<Index> cols) {
-  return detail::with_element_type(problem.precision, [&]<class T>() {
-    return problem.context.wrap(static_cast<T*>(array), problem.n, cols.value_or(problem.n),
-                                problem.n, problem.tile_size);
-  });
+  return problem.context.wrap(array, problem.precision, problem.n, cols.value_or(problem.n),
+                              problem.n, problem.tile_size);
 }
 
 }  // namespace tilesolve::bench

@@ -12,13 +12,6 @@ namespace {
 thread_local std::array<char, 512> last_error{};
 thread_local Index last_info = 0;
 
-template <Element T>
-Matrix wrap_as(Context& context, bool by_rows, void* data, Index rows, Index cols, Index ld) {
-  T* array = static_cast<T*>(data);
-  return by_rows ? context.wrap_row_major(array, rows, cols, ld)
-                 : context.wrap(array, rows, cols, ld);
-}
-
 }  // namespace
 
 int conclude(int status, const char* message, Index info) {
@@ -42,10 +35,12 @@ Matrix Call::wrap(const char* name, const void* data, Index rows, Index cols, In
       position_in_enum(precision, TILESOLVE_SINGLE, TILESOLVE_COMPLEX_DOUBLE, "precision");
   const bool by_rows =
       position_in_enum(layout, TILESOLVE_ROW_MAJOR, TILESOLVE_COLUMN_MAJOR, "layout") == 0;
-  constexpr std::array wrappers{&wrap_as<float>, &wrap_as<double>, &wrap_as<std::complex<float>>,
-                                &wrap_as<std::complex<double>>};
+  constexpr std::array precisions{Precision::Single, Precision::Double, Precision::ComplexSingle,
+                                  Precision::ComplexDouble};
+  void* array = const_cast<void*>(data);
   try {
-    return wrappers[type](context->context, by_rows, const_cast<void*>(data), rows, cols, ld);
+    return by_rows ? context->context.wrap_row_major(array, precisions[type], rows, cols, ld)
+                   : context->context.wrap(array, precisions[type], rows, cols, ld);
   } catch (const InvalidArgument& error) {
     throw InvalidArgument(fmt::format("{}: {}", name, error.what()));
   }

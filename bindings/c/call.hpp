@@ -70,17 +70,8 @@ struct Call {
   /// Runs `routine` to its end.
   template <class Routine>
   [[nodiscard]] int run(Routine routine) const noexcept {
-    const int status = status_of([&] {
-      const Context& library = required(context, "context").context;
-      routine(*this);
-      library.wait();
-    });
-    try {
-      if (status != TILESOLVE_SUCCESS && context != nullptr) context->context.wait();
-    } catch (...) {
-      // What a failed call left behind would otherwise be blamed on the next.
-    }
-    return status;
+    return status_of(
+        [&] { required(context, "context").context.run_to_end([&] { routine(*this); }); });
   }
 };
 

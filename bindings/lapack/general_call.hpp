@@ -12,10 +12,9 @@
 namespace tilesolve::lapack {
 
 /// A call of an LU routine. Its members mean what TriangleCall's do.
-template <Element T>
 class GeneralCall {
  public:
-  GeneralCall(const Request& request, Arrays<T> arrays) : request_(request), arrays_(arrays) {}
+  GeneralCall(const Request& request, Arrays arrays) : request_(request), arrays_(arrays) {}
 
   [[nodiscard]] std::optional<int> run() const {
     const Matrix a = arrays_.a();
@@ -27,17 +26,18 @@ class GeneralCall {
       if (info == 0) getrs(Op::NoTrans, a, pivots(), b);
       return info;
     }
-    if (!has_pivots_of_getrf()) return std::nullopt;
-    if (request_.routine == Routine::getri) return invert(a);
-    getrs(op(), a, pivots(), arrays_.b());
-    return 0;
+    if (request_.routine == Routine::getri) return unless_refused([&] { return invert(a); });
+    return unless_refused([&, b = arrays_.b()] {
+      getrs(op(), a, pivots(), b);
+      return 0;
+    });
   }
 
-  void spoil() const {
-    arrays_.spoil_b();
+  void fill_with_nan() const {
+    arrays_.fill_b_with_nan();
     if (request_.only_solves()) return;
     for (Index j = 0; j < request_.n; ++j) {
-      std::fill_n(&arrays_.at(0, j), request_.m, Arrays<T>::nan);
+      for (Index i = 0; i < request_.m; ++i) arrays_.set_a_to_nan(i, j);
     }
     // A program that goes on will index rows by these.
     if (request_.routine != Routine::getri) {
@@ -56,12 +56,14 @@ class GeneralCall {
     return {request_.ipiv, request_.ipiv + request_.n};
   }
 
-  // LAPACK also takes a swap with an earlier row.
-  [[nodiscard]] bool has_pivots_of_getrf() const {
-    for (int i = 0; i < request_.n; ++i) {
-      if (request_.ipiv[i] <= i || request_.ipiv[i] > request_.n) return false;
+  // LAPACK also takes a swap with an earlier row, which the library refuses before it begins.
+  template <class Routine>
+  [[nodiscard]] static std::optional<int> unless_refused(Routine routine) {
+    try {
+      return routine();
+    } catch (const InvalidArgument&) {
+      return std::nullopt;
     }
-    return true;
   }
 
   [[nodiscard]] int factor(const Matrix& a) const {
@@ -89,7 +91,7 @@ class GeneralCall {
   }
 
   const Request& request_;
-  Arrays<T> arrays_;
+  Arrays arrays_;
 };
 
 }  // namespace tilesolve::lapack

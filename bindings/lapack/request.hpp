@@ -38,6 +38,27 @@ struct Request {
   [[nodiscard]] bool solves() const {
     return only_solves() || routine == Routine::posv || routine == Routine::gesv;
   }
+
+  [[nodiscard]] bool is_single() const {
+    return precision == Precision::Single || precision == Precision::ComplexSingle;
+  }
+  /// These two take one of the call's arrays, and an offset in entries.
+  [[nodiscard]] std::complex<double> entry(const void* array, Index offset) const {
+    const auto part = [&](Index k) -> double {
+      return is_single() ? static_cast<const float*>(array)[k]
+                         : static_cast<const double*>(array)[k];
+    };
+    if (!is_complex(precision)) return part(offset);
+    return {part(2 * offset), part(2 * offset + 1)};
+  }
+  void set_entry(void* array, Index offset, double value) const {
+    const auto store = [&]<class Real>(Real real) {
+      auto* parts = static_cast<Real*>(array) + (is_complex(precision) ? 2 * offset : offset);
+      parts[0] = real;
+      if (is_complex(precision)) parts[1] = 0;
+    };
+    is_single() ? store(static_cast<float>(value)) : store(value);
+  }
 };
 
 /// The `info` of a call that could not be done. LAPACK has none; this is LAPACKE's for no memory.

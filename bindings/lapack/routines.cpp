@@ -21,15 +21,7 @@ void advise_workspace(const Request& request) {
   constexpr Index block_size = 64;
   constexpr Index most = 1 << 30;  // as a float too, it fits an int
   const Index size = std::clamp<Index>(block_size * request.n, 1, most);
-  const auto store = [&]<class Real>(Real value) {
-    auto* parts = static_cast<Real*>(request.work);
-    parts[0] = value;
-    if (is_complex(request.precision)) parts[1] = 0;
-  };
-  if (request.precision == Precision::Single || request.precision == Precision::ComplexSingle) {
-    return store(static_cast<float>(size));
-  }
-  store(static_cast<double>(size));
+  request.set_entry(request.work, 0, static_cast<double>(size));
 }
 
 // Returns false to leave the call to the system's LAPACK.

@@ -1,12 +1,15 @@
 #include "bindings/lapack/settings.hpp"
 
 #include <algorithm>
+#include <array>
 #include <charconv>
 #include <cstdio>
 #include <cstdlib>
-#include <initializer_list>
 #include <limits>
+#include <span>
 #include <string_view>
+
+#include "tiles/core/backend_names.hpp"
 
 namespace tilesolve::lapack {
 namespace {
@@ -35,11 +38,11 @@ std::optional<int> size_in(const char* variable) {
 }
 
 // The word's place in the list.
-std::optional<int> choice_in(const char* variable, std::initializer_list<std::string_view> words,
+std::optional<int> choice_in(const char* variable, std::span<const std::string_view> words,
                              const char* expected) {
   const std::string_view text = value_of(variable);
   if (text.empty()) return std::nullopt;
-  const auto* word = std::ranges::find(words, text);
+  const auto word = std::ranges::find(words, text);
   if (word == words.end()) return ignore(variable, expected);
   return static_cast<int>(word - words.begin());
 }
@@ -47,12 +50,14 @@ std::optional<int> choice_in(const char* variable, std::initializer_list<std::st
 }  // namespace
 
 const Settings& settings() {
+  const auto backends = std::span(detail::backend_names).first(static_cast<int>(Backend::Starpu));
+  constexpr std::array<std::string_view, 2> switches{"0", "1"};
   static const Settings read{
       .min_n = size_in("TILESOLVE_MIN_N"),
       .tile_size = size_in("TILESOLVE_NB").value_or(0),
       .backend = static_cast<Backend>(
-          choice_in("TILESOLVE_BACKEND", {"auto", "cuda", "cpu"}, "auto, cuda or cpu").value_or(0)),
-      .verbose = choice_in("TILESOLVE_VERBOSE", {"0", "1"}, "0 or 1") == 1};
+          choice_in("TILESOLVE_BACKEND", backends, "auto, cuda or cpu").value_or(0)),
+      .verbose = choice_in("TILESOLVE_VERBOSE", switches, "0 or 1") == 1};
   return read;
 }
 

@@ -10,10 +10,9 @@
 namespace tilesolve::lapack {
 
 /// A call of a positive definite or triangular routine.
-template <Element T>
 class TriangleCall {
  public:
-  TriangleCall(const Request& request, Arrays<T> arrays)
+  TriangleCall(const Request& request, Arrays arrays)
       : request_(request),
         arrays_(arrays),
         uplo_(upper_case(request.uplo) == 'L' ? Uplo::Lower : Uplo::Upper),
@@ -42,13 +41,13 @@ class TriangleCall {
   }
 
   /// Fills the results with NaN, since many programs do not look at `info`.
-  void spoil() const {
-    arrays_.spoil_b();
+  void fill_with_nan() const {
+    arrays_.fill_b_with_nan();
     if (request_.only_solves()) return;
     const Index skipped = diag_ == Diag::Unit ? 1 : 0;
     for (Index j = 0; j < request_.n; ++j) {
       for (Index i = j + skipped; i < request_.n; ++i) {
-        (uplo_ == Uplo::Lower ? arrays_.at(i, j) : arrays_.at(j, i)) = Arrays<T>::nan;
+        uplo_ == Uplo::Lower ? arrays_.set_a_to_nan(i, j) : arrays_.set_a_to_nan(j, i);
       }
     }
   }
@@ -56,7 +55,7 @@ class TriangleCall {
  private:
   template <class Start>
   [[nodiscard]] std::optional<int> factor(Start start) const {
-    const auto is_infinite = [](T entry) {
+    const auto is_infinite = [](std::complex<double> entry) {
       return std::real(entry) == std::numeric_limits<double>::infinity();
     };
     if (arrays_.first_on_diagonal(is_infinite) != 0) return std::nullopt;
@@ -85,7 +84,7 @@ class TriangleCall {
   }
 
   const Request& request_;
-  Arrays<T> arrays_;
+  Arrays arrays_;
   Uplo uplo_;
   Diag diag_;
 };

@@ -12,6 +12,7 @@
 
 #include "bindings/lapack/general_call.hpp"
 #include "bindings/lapack/triangle_call.hpp"
+#include "tiles/core/backend_names.hpp"
 #include "tilesolve/errors.hpp"
 
 namespace tilesolve::lapack {
@@ -19,21 +20,9 @@ namespace {
 
 template <class Visitor>
 auto with_call(const Request& request, Context& context, Index tile_size, Visitor visit) {
-  const auto in_type_of = [&]<class T>(T /*entry*/) {
-    const Arrays<T> arrays(request, context, tile_size);
-    return request.is_general() ? visit(GeneralCall<T>(request, arrays))
-                                : visit(TriangleCall<T>(request, arrays));
-  };
-  switch (request.precision) {
-    case Precision::Single:
-      return in_type_of(float{});
-    case Precision::Double:
-      return in_type_of(double{});
-    case Precision::ComplexSingle:
-      return in_type_of(std::complex<float>{});
-    default:
-      return in_type_of(std::complex<double>{});
-  }
+  const Arrays arrays(request, context, tile_size);
+  return request.is_general() ? visit(GeneralCall(request, arrays))
+                              : visit(TriangleCall(request, arrays));
 }
 
 // Work goes on past a bad pivot, which must not trip the caller's floating-point traps.
@@ -63,13 +52,15 @@ class Worker {
     const auto began = std::chrono::steady_clock::now();
     const Index tasks_before = context_->statistics().tasks;
     try {
-      const auto info = with_call(request, *context_, settings.tile_size,
-                                  [](const auto& call) { return call.run(); });
+      std::optional<int> info;
+      context_->run_to_end([&] {
+        info = with_call(request, *context_, settings.tile_size,
+                         [](const auto& call) { return call.run(); });
+      });
       if (info && settings.verbose) log(request, *info, std::chrono::steady_clock::now() - began);
       return info;
     } catch (const std::exception& error) {
       if (dynamic_cast<const DeviceError*>(&error) != nullptr) retired = true;
-      forget_errors();
       if (context_->statistics().tasks > tasks_before) return give_up(request, error);
       if (!std::exchange(has_warned_, true) || retired || settings.verbose) {
         std::fprintf(stderr, "tilesolve: a call goes to the system's LAPACK: %s\n", error.what());
@@ -97,19 +88,10 @@ class Worker {
     }
   }
 
-  // What a failed call left behind would otherwise be blamed on the next.
-  void forget_errors() const {
-    try {
-      context_->wait();
-    } catch (const std::exception&) {
-      // The first error is the one to report.
-    }
-  }
-
   [[nodiscard]] int give_up(const Request& request, const std::exception& error) const {
     std::fprintf(stderr, "tilesolve: %s failed part way, and its result is NaN: %s\n",
                  name_of(request).data(), error.what());
-    with_call(request, *context_, 0, [](const auto& call) { call.spoil(); });
+    with_call(request, *context_, 0, [](const auto& call) { call.fill_with_nan(); });
     return failure_info;
   }
 
@@ -126,7 +108,7 @@ class Worker {
     if (request.solves()) std::snprintf(nrhs.data(), nrhs.size(), " nrhs=%d", request.nrhs);
     std::fprintf(stderr, "tilesolve: %s%s n=%d%s info=%d on %s in %.3f ms\n",
                  name_of(request).data(), first.data(), request.n, nrhs.data(), info,
-                 context_->backend() == Backend::Cuda ? "cuda" : "cpu", time.count());
+                 detail::name_of(context_->backend()).data(), time.count());
   }
 
   std::mutex mutex_;

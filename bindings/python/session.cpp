@@ -45,17 +45,11 @@ void Session::run(Stream stream, const std::function<void(Context&)>& work) {
         }
         return from_signal != nullptr;
       });
-      work(context);
+      context.run_to_end([&] { work(context); });
     } catch (...) {
       from_work = std::current_exception();
     }
-    // Work that ended with a matrix's destructor has left its error for this wait.
-    try {
-      context.set_interrupt({});
-      context.wait();
-    } catch (...) {
-      if (!from_work) from_work = std::current_exception();
-    }
+    context.set_interrupt({});
   }
   busy_ = false;
   context.set_stream(nullptr);  // the framework may destroy its stream

@@ -94,6 +94,16 @@ class TILESOLVE_API Context {
     return wrap_rows(data, precision_of<T>, rows, cols, ld, tile_size);
   }
 
+  /// The same two, for a precision that is known only at run time.
+  [[nodiscard]] Matrix wrap(void* data, Precision precision, Index rows, Index cols, Index ld,
+                            Index tile_size = 0) {
+    return wrap_array(data, precision, rows, cols, ld, tile_size);
+  }
+  [[nodiscard]] Matrix wrap_row_major(void* data, Precision precision, Index rows, Index cols,
+                                      Index ld, Index tile_size = 0) {
+    return wrap_rows(data, precision, rows, cols, ld, tile_size);
+  }
+
   /// Later calls behave as if they ran on this cudaStream_t: after what it holds, and before what
   /// it gets next. It must live until it is replaced, or the last call. Null, as at first, is the
   /// legacy default stream. The CPU back end ignores it.
@@ -106,6 +116,10 @@ class TILESOLVE_API Context {
 
   /// Finishes all work that has been started, and throws its first error.
   void wait() const;
+
+  /// Calls `work`, and waits. If either throws, so does this, with the first error; the context is
+  /// then idle, and keeps no error for a later call.
+  void run_to_end(const std::function<void()>& work) const;
 
   /// Calls `work`. If that throws on any rank of an MPI job, the others' next call to the library
   /// throws too, and this throws the same Error on all of them.

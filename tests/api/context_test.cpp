@@ -31,6 +31,31 @@ TEST(ContextOptions, ThatContradictEachOtherAreRefused) {
   expect_error([] { Context({.backend = Backend::Cpu, .devices = {0}}); }, "name GPUs");
 }
 
+TEST_P(Arguments, APrecisionMayBeKnownOnlyAtRunTime) {
+  Context context({GetParam()});
+  std::vector<float> array{1, 2, 3, 4};
+  void* data = array.data();
+  EXPECT_EQ(download(context.wrap(data, Precision::Single, 2, 2, 2))(1, 0), Value(2));
+  EXPECT_EQ(download(context.wrap_row_major(data, Precision::Single, 2, 2, 2))(1, 0), Value(3));
+  EXPECT_EQ(download(context.wrap(data, Precision::ComplexSingle, 2, 1, 2))(1, 0), Value(3, 4));
+}
+
+TEST_P(Arguments, RunToEndThrowsTheFirstErrorAndLeavesNone) {
+  Context context({GetParam()});
+  const Matrix a = context.allocate(3, 3, Precision::Double);
+  const auto start_to_fail = [&] {
+    laset(0, -1, a);
+    potrf(Uplo::Lower, a);
+  };
+  expect_error<NotPositiveDefinite>([&] { context.run_to_end(start_to_fail); }, "row 1");
+  const auto fail_twice = [&] {
+    start_to_fail();
+    mirror(Uplo::Lower, a, Op::NoTrans);
+  };
+  expect_error([&] { context.run_to_end(fail_twice); }, "mirror takes");
+  EXPECT_NO_THROW(context.wait());
+}
+
 TEST_P(Arguments, BadShapesAreRefused) {
   Context context({GetParam()});
   std::vector<double> array(16);
@@ -41,6 +66,7 @@ TEST_P(Arguments, BadShapesAreRefused) {
   expect_error([&] { return context.wrap(array.data(), 4, 4, 3); }, "leading dimension");
   expect_error([&] { return context.wrap_row_major(array.data(), 2, 4, 3); }, "leading dimension");
   expect_error([&] { return context.wrap<double>(nullptr, 4, 4, 4); }, "null");
+  expect_error([&] { return context.wrap(array.data(), Precision{4}, 2, 2, 2); }, "no precision 4");
   for (const Index n : {Index{20'000'000}, Index{1} << 40, std::numeric_limits<Index>::max()}) {
     expect_error<OutOfMemory>([&] { return context.allocate_triangle(n, d); }, "needs");
   }

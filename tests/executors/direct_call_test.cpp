@@ -43,8 +43,7 @@ class DirectCall : public OnEachBackend {
   Dense inverse_of(const Dense& a, Precision precision, std::span<std::byte> workspace) {
     View view{.ld = n, .rows = n, .cols = n, .type = to_element_type(precision)};
     view.data = allocate(0, view.bytes());
-    const Matrix matrix = with_element_type(
-        precision, [&]<class T>() { return machine_->context.wrap(view.as<T>(), n, n, n); });
+    const Matrix matrix = machine_->context.wrap(view.data, precision, n, n, n);
     upload(a, matrix);
     report_ = new (allocate(pinned_host, sizeof(Report))) Report;
     const Index jobs = machine_->context.statistics().tasks;

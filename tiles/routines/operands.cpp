@@ -25,10 +25,8 @@ Matrix with_tile_size(const Matrix& matrix, Index tile_size) {
   // Tiles of two sizes on one array cannot be ordered against each other.
   engine_of(matrix).drain();
   const Address array = storage.homes.empty() ? Address{nullptr, storage.rows} : storage.homes[0];
-  const Matrix stored = with_element_type(matrix.precision(), [&]<class T>() {
-    return matrix.context().wrap(reinterpret_cast<T*>(array.data), storage.rows, storage.cols,
-                                 array.ld, tile_size);
-  });
+  const Matrix stored = matrix.context().wrap(array.data, matrix.precision(), storage.rows,
+                                              storage.cols, array.ld, tile_size);
   return is_row_major(matrix) ? transposed(stored) : stored;
 }
 

@@ -128,4 +128,8 @@ void Context::set_interrupt(std::function<bool()> should_stop) {
 
 void Context::wait() const { engine_of(*this).wait(); }
 
+void Context::run_to_end(const std::function<void()>& work) const {
+  engine_of(*this).run_to_end(work);
+}
+
 }  // namespace tilesolve

@@ -4,6 +4,7 @@
 
 #include <utility>
 
+#include "tiles/core/backend_names.hpp"
 #include "tiles/runtime/cluster_placer.hpp"
 #include "tilesolve/errors.hpp"
 
@@ -40,6 +41,10 @@ Engine::Engine(std::unique_ptr<Executor> executor, const PlacementOptions& optio
 
 Engine::Engine(std::unique_ptr<Placer> placer, Backend backend, std::string description)
     : placer_(std::move(placer)), backend_(backend), description_(std::move(description)) {}
+
+std::string Engine::description() const {
+  return fmt::format("{}, {}", name_of(backend_), description_);
+}
 
 const ClusterPlacer* Engine::on_cluster() const {
   return dynamic_cast<const ClusterPlacer*>(placer_.get());
@@ -81,6 +86,19 @@ void Engine::wait() {
   const std::vector<Watch> watches = std::exchange(watches_, {});
   if (failure_) std::rethrow_exception(std::exchange(failure_, nullptr));
   for (const auto& [report, concern] : watches) raise_if_bad(report->first_bad_row, concern);
+}
+
+void Engine::run_to_end(const std::function<void()>& work) {
+  try {
+    work();
+  } catch (...) {
+    // What the failed work left behind would otherwise be blamed on the next call.
+    drain();
+    watches_.clear();
+    failure_ = nullptr;
+    throw;
+  }
+  wait();
 }
 
 void Engine::drain() noexcept {

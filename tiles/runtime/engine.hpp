@@ -1,6 +1,7 @@
 #pragma once
 
 #include <exception>
+#include <functional>
 #include <memory>
 #include <string>
 #include <vector>
@@ -28,7 +29,7 @@ class Engine {
   Engine(std::unique_ptr<Placer> placer, Backend backend, std::string description);
 
   [[nodiscard]] Backend backend() const { return backend_; }
-  [[nodiscard]] const std::string& description() const { return description_; }
+  [[nodiscard]] std::string description() const;
   Placer& placement() { return *placer_; }
   /// Null on the other back ends.
   [[nodiscard]] const ClusterPlacer* on_cluster() const;
@@ -40,6 +41,8 @@ class Engine {
   /// Copies between a host array and the block of `matrix` that it says it begins at, and waits.
   void exchange(const TiledMatrix& matrix, const View& array, Placement::Direction direction);
   void wait();
+  /// As Context::run_to_end.
+  void run_to_end(const std::function<void()>& work);
   /// Finishes all work, and leaves any error for the next wait().
   void drain() noexcept;
 

@@ -38,10 +38,10 @@ std::shared_ptr<Engine> start_on_cpu(const ContextOptions& options, const std::s
   const Grid grid = options.grid.value_or(Grid{});
   const bool in_place = device_count(grid) == 1 && !options.device_memory;
   const int threads = CpuExecutor::thread_count();
-  return std::make_shared<Engine>(std::make_unique<CpuExecutor>(in_place),
-                                  PlacementOptions{grid, options.device_memory}, Backend::Cpu,
-                                  fmt::format("cpu, {} thread{}{} ({})", threads,
-                                              threads == 1 ? "" : "s", grid_text(grid), reason));
+  return std::make_shared<Engine>(
+      std::make_unique<CpuExecutor>(in_place), PlacementOptions{grid, options.device_memory},
+      Backend::Cpu,
+      fmt::format("{} thread{}{} ({})", threads, threads == 1 ? "" : "s", grid_text(grid), reason));
 }
 
 std::vector<int> choose_gpus(const ContextOptions& options, int visible) {
@@ -70,7 +70,7 @@ std::shared_ptr<Engine> start_on_gpus(const ContextOptions& options, const std::
   const Grid grid = options.grid.value_or(squarest_grid(static_cast<int>(gpus.size())));
   return std::make_shared<Engine>(module.make_executor(gpus, false),
                                   PlacementOptions{grid, options.device_memory}, Backend::Cuda,
-                                  fmt::format("cuda, {}, device {}{} ({})", visible[gpus[0]].name,
+                                  fmt::format("{}, device {}{} ({})", visible[gpus[0]].name,
                                               fmt::join(gpus, ","), grid_text(grid), reason));
 }
 
@@ -94,8 +94,8 @@ std::shared_ptr<Engine> start_on_cluster(const ContextOptions& options,
   cluster->together(check, Signature().add({grid.rows, static_cast<Index>(order)}));
   return std::make_shared<Engine>(
       std::make_unique<ClusterPlacer>(cluster, grid, order), Backend::Starpu,
-      fmt::format("starpu, {} rank{}{}, with {} on rank {} (as requested)", ranks,
-                  ranks == 1 ? "" : "s", grid_text(grid), cluster->description(), cluster->rank()));
+      fmt::format("{} rank{}{}, with {} on rank {} (as requested)", ranks, ranks == 1 ? "" : "s",
+                  grid_text(grid), cluster->description(), cluster->rank()));
 }
 
 std::shared_ptr<Engine> start_engine(const ContextOptions& options) {

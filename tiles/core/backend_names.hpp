@@ -1,0 +1,18 @@
+#pragma once
+
+#include <array>
+#include <cstddef>
+#include <string_view>
+
+#include "tilesolve/context.hpp"
+
+namespace tilesolve::detail {
+
+/// As users write them, in the order of Backend.
+inline constexpr std::array<std::string_view, 4> backend_names{"auto", "cuda", "cpu", "starpu"};
+
+constexpr std::string_view name_of(Backend backend) {
+  return backend_names.at(static_cast<std::size_t>(backend));
+}
+
+}  // namespace tilesolve::detail
