@@ -6,21 +6,22 @@
 #include "bindings/lapack/linkage.hpp"
 #include "bindings/lapack/request.hpp"
 #include "bindings/lapack/settings.hpp"
+#include "bindings/lapack/tuning.hpp"
 
 namespace tilesolve::lapack {
 namespace {
 
-// For where the defaults come from, see docs/lapack.md.
 bool is_large(const Request& request) {
-  const bool is_bound_by_the_bus = request.only_solves() && request.nrhs < 1024;
-  return request.order() >= settings().min_n.value_or(is_bound_by_the_bus ? 4096 : 2048);
+  const bool is_bound_by_the_bus =
+      request.only_solves() && request.nrhs < tuning::many_right_hand_sides;
+  return request.order() >= settings().min_n.value_or(is_bound_by_the_bus
+                                                          ? tuning::least_order_of_thin_solve
+                                                          : tuning::least_order);
 }
 
-// We use none, but a call that is handed over is slow without room for the reference's blocks.
 void advise_workspace(const Request& request) {
-  constexpr Index block_size = 64;
   constexpr Index most = 1 << 30;  // as a float too, it fits an int
-  const Index size = std::clamp<Index>(block_size * request.n, 1, most);
+  const Index size = std::clamp<Index>(tuning::getri_workspace_columns * request.n, 1, most);
   request.set_entry(request.work, 0, static_cast<double>(size));
 }
 

@@ -8,6 +8,7 @@
 #include "kernels/cuda/launch.hpp"
 #include "kernels/cuda/status.hpp"
 #include "kernels/cuda/stream.hpp"
+#include "kernels/tuning.hpp"
 #include "tiles/core/call.hpp"
 
 namespace tilesolve::detail::gpu {
@@ -95,10 +96,11 @@ class Blas {
           "syrk");
   }
 
-  // The products of a lower factor have this form. A small one would not repay the conversion.
+  // The products of a lower factor have this form.
   static bool may_use_halves(const Operation& o, const View& a, const View& b) {
-    return o.arithmetic != Arithmetic::Exact && is_single(precision_of<T>) && a.op == Op::NoTrans &&
-           op(b) == op(b.with(Op::ConjTrans)) && std::min({a.rows, a.cols, b.rows}) >= 128;
+    return o.rounding != InputRounding::None && is_single(precision_of<T>) && a.op == Op::NoTrans &&
+           op(b) == op(b.with(Op::ConjTrans)) &&
+           std::min({a.rows, a.cols, b.rows}) >= tuning::half_gemm_least_side;
   }
 
   // cuBLAS's fast kernels want every side to be a multiple of 16 bytes. So where a large product
@@ -107,7 +109,9 @@ class Blas {
     const Index m = c.rows;
     const Index n = c.cols;
     const Index k = a.op_cols();
-    if (std::min({m, n, k}) < 128 || std::max({m, n, k}) < 2048) return false;
+    if (std::min({m, n, k}) < tuning::fringe_least_side ||
+        std::max({m, n, k}) < tuning::fringe_least_longest_side)
+      return false;
     const auto fringe = [](Index side) { return side % static_cast<Index>(16 / sizeof(T)); };
     if (const Index cut = m - fringe(m); cut < m) {
       gemm(o, a.op_block(0, 0, cut, k), b, c.block(0, 0, cut, n));

@@ -2,6 +2,7 @@
 
 #include "kernels/cuda/device.cuh"
 #include "kernels/cuda/launch.hpp"
+#include "kernels/tuning.hpp"
 #include "tiles/core/tiled_matrix.hpp"
 
 // C = alpha A B^H + beta C as one real product of half-precision copies, summed in single
@@ -16,7 +17,6 @@ namespace {
 
 // Lifts small entries clear of half precision's subnormal range, and keeps 2 under its largest.
 constexpr float lift = 0x1p14F;
-constexpr std::size_t most_workspace_bytes = std::size_t{96} << 20;
 constexpr int threads = 256;
 
 struct Copies {
@@ -93,13 +93,14 @@ void multiply_in_two_parts(Stream& stream, Operation operation, const View& a, c
 void half_gemm(Stream& stream, const Operation& operation, const View& a, const View& b,
                const View& c) {
   const int parts = is_complex(c.precision()) ? 2 : 1;
-  const int terms = operation.arithmetic == Arithmetic::TwoHalves ? 3 : 1;
+  const int terms = operation.rounding == InputRounding::TwoHalves ? 3 : 1;
   const Index rows = parts * c.rows;
   const Index depth = terms * parts * a.cols;
   const Index left_ld = round_up(rows, 64);
   const Index right_ld = round_up(c.cols, 64);
   const std::size_t bytes = (left_ld + right_ld) * depth * sizeof(__half);
-  if (bytes > most_workspace_bytes) return multiply_in_two_parts(stream, operation, a, b, c);
+  if (bytes > tuning::half_gemm_workspace_bytes)
+    return multiply_in_two_parts(stream, operation, a, b, c);
 
   auto* left = reinterpret_cast<__half*>(stream.workspace(Stream::Purpose::copy, bytes));
   __half* right = left + left_ld * depth;

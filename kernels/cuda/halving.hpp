@@ -5,6 +5,7 @@
 #include "kernels/cuda/blas.hpp"
 #include "kernels/cuda/tensor_kernels.hpp"
 #include "kernels/recursive.hpp"
+#include "kernels/tuning.hpp"
 #include "tiles/core/tiled_matrix.hpp"
 
 namespace tilesolve::detail::gpu {
@@ -28,13 +29,11 @@ class Halving {
     View b;
   };
 
-  static constexpr Index largest_packing = 4096;
-
   void run(const Piece& piece, Scalar alpha, PackedDiagonal packed) {
     const auto& [a, b] = piece;
     Operation operation = operation_;
     operation.alpha = alpha;
-    if (packed.data == nullptr && a.rows <= largest_packing) {
+    if (packed.data == nullptr && a.rows <= tuning::largest_packing) {
       packed = pack_diagonal(stream_, operation, a, block_size(b));
     }
     if (a.rows <= packed.block_size)
@@ -49,7 +48,7 @@ class Halving {
     const bool seen_lower = (operation.part == Part::Lower) == (a.op == Op::NoTrans);
     if (seen_lower != left_) std::swap(source, target);
     const auto couple = [&](Operation scalars) {
-      scalars.arithmetic = operation.arithmetic;
+      scalars.rounding = operation.rounding;
       const View from = reached_by(source.a, source.b);
       Blas<T>(stream_).gemm(scalars, left_ ? h.a21 : from, left_ ? from : h.a21,
                             reached_by(source.a, target.b));
@@ -66,10 +65,9 @@ class Halving {
     }
   }
 
-  // Our kernel spreads only B's other side over the GPU. Where that is short, GEMM must do more.
   [[nodiscard]] Index block_size(const View& b) const {
-    const bool is_broad = (left_ ? b.cols : b.rows) >= 64 * stream_.multiprocessors();
-    return (is_broad ? 512 : 256) / (is_complex(b.precision()) ? 2 : 1);
+    return tuning::diagonal_block_size(left_ ? b.cols : b.rows, stream_.multiprocessors()) /
+           (is_complex(b.precision()) ? 2 : 1);
   }
 
   // The rows of B (or from the left, its columns) that are not zero beside the diagonal block `a`.

@@ -5,13 +5,13 @@
 #include <cstdint>
 
 #include "kernels/cuda/status.hpp"
+#include "kernels/tuning.hpp"
 #include "tiles/core/tiled_matrix.hpp"
 
 namespace tilesolve::detail::gpu {
 namespace {
 
 constexpr Index tile_side = 128;
-constexpr Index least_depth = 256;
 
 cublasLtMatrixLayoutOpaque_t layout_of(const View& view) {
   cublasLtMatrixLayoutOpaque_t layout{};
@@ -44,8 +44,8 @@ bool run_large_gemm(Stream& stream, const Operation& operation, const View& a, c
                     const View& c) {
   const Index tiles = ceil_div(c.rows, tile_side) * ceil_div(c.cols, tile_side);
   if (c.precision() != Precision::Double || !stream.has_fp64_tensor_cores() ||
-      std::min({c.rows, c.cols, a.op_cols()}) < least_depth ||
-      tiles < stream.multiprocessors() * 15 / 8) {
+      std::min({c.rows, c.cols, a.op_cols()}) < tuning::large_gemm_least_side ||
+      tiles < tuning::large_gemm_least_tiles(stream.multiprocessors())) {
     return false;
   }
   auto* handle = reinterpret_cast<cublasLtHandle_t>(stream.blas());  // cuBLAS documents this use
@@ -78,8 +78,7 @@ bool run_large_gemm(Stream& stream, const Operation& operation, const View& a, c
                                    &algorithm, &choice) == CUBLAS_STATUS_SUCCESS &&
            choice.workspaceSize == 0;
   };
-  // The largest tile has a multiprocessor to itself, so it needs a deep product to hide its start.
-  const bool is_deep = a.op_cols() >= 2048;
+  const bool is_deep = a.op_cols() >= tuning::large_gemm_deep;
   const bool chosen =
       found > 0 &&
       (works_with(CUBLASLT_MATMUL_TILE_128x128, CUBLASLT_MATMUL_STAGES_16x3) ||

@@ -40,7 +40,7 @@ void geqrf_strip(Stream& stream, const QrPanel& panel, Strip strip);
 /// Turns cuSOLVER's pivots into ours.
 void adopt_pivots(Stream& stream, const Index* theirs, const LuPanel& panel);
 
-/// C = alpha A B^H + beta C in the operation's inexact arithmetic, for single-precision data.
+/// C = alpha A B^H + beta C with the operation's rounding, for single-precision data.
 void half_gemm(Stream& stream, const Operation& operation, const View& a, const View& b,
                const View& c);
 

@@ -8,7 +8,9 @@
 #include "kernels/cuda/halving.hpp"
 #include "kernels/cuda/launch.hpp"
 #include "kernels/cuda/tensor_kernels.hpp"
+#include "kernels/tuning.hpp"
 #include "tiles/core/tiled_matrix.hpp"
+#include "tiles/core/tuning.hpp"
 
 namespace tilesolve::detail::gpu {
 
@@ -22,7 +24,7 @@ class Triangles : public Blas<T> {
   void trsm(Operation operation, const View& a, const View& b, bool inverts = false) {
     operation.kernel = Kernel::trsm;
     if (!stream().has_fp64_tensor_cores()) return Blas<T>::trsm(operation, a, b);
-    if ((operation.side == Side::Left ? b.cols : b.rows) <= few_vectors)
+    if ((operation.side == Side::Left ? b.cols : b.rows) <= tuning::few_vectors)
       return trsv(stream(), operation, a, b);
     Halving<T>(stream(), operation, inverts).run(a, b);
   }
@@ -33,12 +35,11 @@ class Triangles : public Blas<T> {
     Halving<T>(stream(), operation, false).run(a, b);
   }
 
-  /// Larger leaves are quicker, but each stream that meets one keeps a workspace of its size.
-  /// Our potrf needs none, and the matrix's first tile is inverted while nothing else can run.
   [[nodiscard]] bool is_leaf(Kernel kernel, const View& a) const {
     const bool may_be_large =
         kernel == Kernel::potrf || (kernel == Kernel::trtri && a.first_row == 0);
-    return a.rows <= (may_be_large && has_own_potrf() ? 4096 : 2048);
+    return a.rows <= (may_be_large && has_own_potrf() ? tuning::largest_lone_gpu_leaf
+                                                      : tuning::largest_gpu_leaf);
   }
 
   void flip(Part part, const View& a) { gpu::flip(stream(), part, a); }

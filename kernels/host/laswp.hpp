@@ -3,6 +3,7 @@
 #include <algorithm>
 
 #include "kernels/swaps.hpp"
+#include "kernels/tuning.hpp"
 
 namespace tilesolve::detail::host {
 
@@ -12,11 +13,10 @@ inline void plan_swaps(const Operation& operation, const View& ipiv, const View&
 
 template <Element T>
 void laswp(const Call& call) {
-  constexpr Index columns_in_cache = 16;
   const View& plan = call.operands[0];
   const View& top = call.operands[1];
-  for (Index first = 0; first < top.op_cols(); first += columns_in_cache) {
-    const Index end = std::min(first + columns_in_cache, top.op_cols());
+  for (Index first = 0; first < top.op_cols(); first += tuning::host_swap_columns) {
+    const Index end = std::min(first + tuning::host_swap_columns, top.op_cols());
     for (Index step = 0; step < plan.rows; ++step) {
       const Index i = call.operation.direction == Direction::Forward ? step : plan.rows - 1 - step;
       if (partner_in(call.last(), plan, i) < 0) continue;

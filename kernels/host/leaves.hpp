@@ -4,6 +4,7 @@
 
 #include "kernels/host/blas.hpp"
 #include "kernels/host/entrywise.hpp"
+#include "kernels/tuning.hpp"
 
 namespace tilesolve::detail::host {
 
@@ -12,7 +13,9 @@ namespace tilesolve::detail::host {
 template <Element T>
 class Leaves : public Blas<T> {
  public:
-  static bool is_leaf(Kernel /*kernel*/, const View& a) { return a.rows <= 16; }
+  static bool is_leaf(Kernel /*kernel*/, const View& a) {
+    return a.rows <= tuning::largest_host_leaf;
+  }
 
   static void flip(Part part, const View& a) {
     for_each_entry(part, a, [&](Index i, Index j) { flip_entry<T>(a, i, j); });

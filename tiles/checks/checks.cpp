@@ -1,6 +1,7 @@
 #include "tilesolve/checks.hpp"
 
 #include "tiles/checks/residuals.hpp"
+#include "tiles/checks/tuning.hpp"
 #include "tiles/routines/operands.hpp"
 #include "tiles/routines/reductions.hpp"
 #include "tiles/routines/scratch.hpp"
@@ -15,8 +16,8 @@ double inverse_ratio(const Source& a, Uplo uplo, const Matrix& inverse) {
   require_triangle(uplo, inverse);
   const Index n = inverse.rows();
   if (n == 0) return 0;
-  const Matrix v = generated(inverse, n, probe_vectors, {Pattern::Kind::signs});
-  const Matrix xv = alike(inverse, n, probe_vectors);
+  const Matrix v = generated(inverse, n, tuning::probe_vectors, {Pattern::Kind::signs});
+  const Matrix xv = alike(inverse, n, tuning::probe_vectors);
   hemm(Side::Left, uplo, 1, inverse, v, 0, xv);
   const double x_norm = norm(Norm::Infinity, uplo, inverse);
   return relative_to(x_norm, scaled_residual_of_solution(a, xv));
@@ -59,7 +60,7 @@ double solution_ratio(const Source& a, const Matrix& x, const Matrix& b) {
 double inverse_factor_ratio(const Source& a, Uplo uplo, const Matrix& factor) {
   require_triangle(uplo, factor);
   if (factor.rows() == 0) return 0;
-  const Matrix xv = generated(factor, factor.rows(), probe_vectors, {Pattern::Kind::signs});
+  const Matrix xv = generated(factor, factor.rows(), tuning::probe_vectors, {Pattern::Kind::signs});
   multiply_by_factored(uplo, factor, xv);
   return relative_to(estimate_factored_norm(uplo, factor), scaled_residual_of_solution(a, xv));
 }

@@ -4,6 +4,7 @@
 
 #include "tiles/algorithms/algorithms.hpp"
 #include "tiles/checks/residuals.hpp"
+#include "tiles/checks/tuning.hpp"
 #include "tiles/routines/operands.hpp"
 #include "tiles/routines/reductions.hpp"
 #include "tiles/routines/scratch.hpp"
@@ -95,7 +96,8 @@ double lu_ratio(const GeneralSource& a, const Matrix& factors, std::span<const I
   require_general(factors);
   require_pivots(factors, ipiv);
   if (ipiv.empty()) return 0;
-  const Matrix v = generated(factors, factors.cols(), probe_vectors, {Pattern::Kind::signs});
+  const Matrix v =
+      generated(factors, factors.cols(), tuning::probe_vectors, {Pattern::Kind::signs});
   // Shorter vectors keep the products of a very large matrix from overflowing.
   const double scale = scale_for(std::sqrt(norm(Norm::Max, factors)));
   run_flow(v, [&](Flow& flow) { flow.generate({}, Part::Full, block_of(v), scale); });
@@ -110,9 +112,9 @@ double general_inverse_ratio(const GeneralSource& a, const Matrix& inverse) {
   require_square(inverse);
   const Index n = inverse.rows();
   if (n == 0) return 0;
-  const Matrix y = alike(inverse, n, probe_vectors);
+  const Matrix y = alike(inverse, n, tuning::probe_vectors);
   gemm(Op::ConjTrans, Op::NoTrans, 1, inverse,
-       generated(inverse, n, probe_vectors, {Pattern::Kind::signs}), 0, y);
+       generated(inverse, n, tuning::probe_vectors, {Pattern::Kind::signs}), 0, y);
   const double x_norm = largest_of(column_lengths(inverse));
   return relative_to(x_norm, scaled_residual_of_solution(a, y));
 }

@@ -4,6 +4,7 @@
 #include <cmath>
 #include <optional>
 
+#include "tiles/checks/tuning.hpp"
 #include "tiles/routines/reductions.hpp"
 #include "tiles/routines/scratch.hpp"
 #include "tilesolve/routines.hpp"
@@ -47,12 +48,11 @@ double in_roundoffs(double residual, Index n, const Matrix& model) {
 
 void for_each_panel(const GeneralSource& a, Index rows, Index cols, const Matrix& model,
                     const std::function<void(Index, const Matrix&)>& visit) {
-  constexpr Index widest_panel = 1024;
   // On a cluster, a panel spans the grid, so that each rank reads only its own tiles of A.
   const Context context = model.context();
   const Index width = context.backend() == Backend::Starpu
                           ? model.tile_size() * context.grid().cols
-                          : std::min(model.tile_size(), widest_panel);
+                          : std::min(model.tile_size(), tuning::widest_checked_slab);
   std::optional<Matrix> panel;
   for (Index first = 0; first < cols; first += width) {
     if (const Index count = std::min(width, cols - first); !panel || panel->cols() != count) {

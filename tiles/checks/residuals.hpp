@@ -10,8 +10,6 @@
 
 namespace tilesolve::detail {
 
-inline constexpr Index probe_vectors = 4;
-
 Matrix generated(const Matrix& model, Index rows, Index cols, const Pattern& pattern);
 /// Those that stand where the panel does.
 Matrix columns_of_identity(Index first, const Matrix& panel);

@@ -131,12 +131,11 @@ enum class Reduction {
 /// What lies across the diagonal from a triangle.
 enum class Symmetry { Hermitian, Symmetric, Triangular };
 
-/// How exact the products of single-precision data must be. The inexact kinds are for a factor
-/// whose entries are at most 2, and let herk overwrite the other triangle. A kernel may ignore
-/// them.
-enum class Arithmetic {
-  Exact,
-  TwoHalves,  ///< each factor is rounded to the sum of two half-precision numbers
+/// To what a product of single-precision data may round its inputs, whose entries must then be at
+/// most 2. With any rounding, herk may overwrite the other triangle. A kernel may decline to round.
+enum class InputRounding {
+  None,
+  TwoHalves,  ///< each is rounded to the sum of two half-precision numbers
   Half,
 };
 
@@ -172,7 +171,7 @@ struct Operation {
   Report* report = nullptr;
   Symmetry symmetry = Symmetry::Hermitian;
   Reduction reduction = Reduction::abs_sum;
-  Arithmetic arithmetic = Arithmetic::Exact;
+  InputRounding rounding = InputRounding::None;
   /// If set, potrf or trtri numbers its tile's rows and columns from the far end of a matrix of
   /// this order.
   Index reversed_order = 0;
@@ -182,9 +181,6 @@ struct Operation {
   /// For plan_swaps: the first row below the top tile.
   Index top_end = 0;
 };
-
-/// Up to so many right-hand sides, a solve is bound by latency.
-inline constexpr Index few_vectors = 8;
 
 inline constexpr int max_operands = 4;
 /// Any others are vectors.

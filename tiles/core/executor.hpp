@@ -8,15 +8,16 @@
 #include "tiles/core/call.hpp"
 #include "tiles/core/interrupt.hpp"
 #include "tiles/core/token.hpp"
+#include "tiles/core/tuning.hpp"
 
 namespace tilesolve::detail {
 
 /// A device's queues. Each runs its jobs in order; on a GPU each is a stream.
 namespace lanes {
 inline constexpr int first_urgent = 0;
-inline constexpr int urgent_count = 4;
+inline constexpr int urgent_count = tuning::urgent_queues;
 inline constexpr int first_bulk = first_urgent + urgent_count;
-inline constexpr int bulk_count = 3;
+inline constexpr int bulk_count = tuning::bulk_queues;
 inline constexpr int fetch = first_bulk + bulk_count;
 inline constexpr int urgent_fetch = fetch + 1;
 inline constexpr int write_back = fetch + 2;

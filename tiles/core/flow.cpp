@@ -211,7 +211,7 @@ void Flow::scan_diagonal(Part part, const Block& a, Report& report) {
 
 void Flow::allow_half_precision() {
   for (Task& task : tasks_) {
-    task.operation.arithmetic = task.step == 0 ? Arithmetic::TwoHalves : Arithmetic::Half;
+    task.operation.rounding = task.step == 0 ? InputRounding::TwoHalves : InputRounding::Half;
   }
 }
 

@@ -6,6 +6,7 @@
 
 #include "tiles/core/call.hpp"
 #include "tiles/core/flops.hpp"
+#include "tiles/core/tuning.hpp"
 
 namespace tilesolve::detail {
 namespace {
@@ -24,12 +25,11 @@ double zero(const Call& /*call*/) { return 0; }
 #pragma GCC diagnostic push
 #pragma GCC diagnostic error "-Wmissing-field-initializers"
 constexpr auto kernel_table = [] {
+  using tuning::widest_herk;
   using K = Kernel;
   using Kind = KernelFacts::Kind;
   using Typed = KernelFacts::Typed;
   constexpr Index any = std::numeric_limits<int>::max();
-  // cuBLAS's herk is slower than its gemm, and the more so the larger it is.
-  constexpr Index widest_herk = 2048;
   // clang-format off
   return std::to_array<KernelFacts>({
     // kernel          name             kind            typed_by      operations off_diagonal      widest_piece repays_alignment

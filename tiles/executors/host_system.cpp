@@ -13,6 +13,7 @@
 #include <string>
 
 #include "tiles/core/byte_count.hpp"
+#include "tiles/executors/tuning.hpp"
 #include "tilesolve/errors.hpp"
 
 namespace tilesolve::detail {
@@ -45,15 +46,13 @@ std::size_t control_group_room() {
   }
 }
 
-constexpr std::size_t bytes_a_thread = std::size_t{208} << 20;
-
 // What `ulimit -v` leaves, beyond what the threads need.
 std::size_t address_space_room() {
   rlimit limit{RLIM_INFINITY, RLIM_INFINITY};
   getrlimit(RLIMIT_AS, &limit);
   if (limit.rlim_cur == RLIM_INFINITY) return std::numeric_limits<std::size_t>::max();
   const std::size_t needed = number_in("/proc/self/status", "VmSize:").value_or(0) * 1024 +
-                             omp_get_max_threads() * bytes_a_thread;
+                             omp_get_max_threads() * tuning::bytes_a_thread;
   return limit.rlim_cur - std::min<std::size_t>(limit.rlim_cur, needed);
 }
 
@@ -65,7 +64,7 @@ std::size_t free_host_bytes(int processes) {
     room = std::min(room, *kibibytes * 1024);
   }
   room = std::min(room / processes, address_space_room());
-  return room - room / 32;
+  return room - room / tuning::host_margin_divisor;
 }
 
 int host_thread_count() { return omp_get_max_threads(); }
@@ -74,7 +73,7 @@ void require_room_for_threads() {
   if (address_space_room() > 0) return;
   throw OutOfMemory("the limit on address space (ulimit -v) is too low: each of the " +
                     std::to_string(omp_get_max_threads()) + " threads needs " +
-                    describe_bytes(bytes_a_thread));
+                    describe_bytes(tuning::bytes_a_thread));
 }
 
 std::byte* allocate_host(std::size_t bytes) {

@@ -9,6 +9,7 @@
 
 #include "tiles/io/patch.hpp"
 #include "tiles/io/refusal.hpp"
+#include "tiles/io/tuning.hpp"
 
 namespace tilesolve::io {
 
@@ -62,7 +63,7 @@ class ParsedValues {
   }
 
  private:
-  static constexpr Index chunk_size = 1 << 13;
+  static constexpr Index chunk_size = tuning::values_a_chunk;
   using Numbers = std::array<double, chunk_size>;
   struct Chunk {
     std::unique_ptr<Numbers> real;

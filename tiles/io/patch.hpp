@@ -10,6 +10,7 @@
 #include <vector>
 
 #include "tiles/core/scalar.hpp"
+#include "tiles/io/tuning.hpp"
 
 namespace tilesolve::io {
 
@@ -86,17 +87,17 @@ class PatchBuffer {
   std::vector<T> values_;
 };
 
-/// How many lines of this length to move at once. Fewer would fit the caches better, but each move
-/// waits for the devices, and goes across the lines in runs of this length.
+/// How many lines of this length to move at once.
 constexpr Index lines_at_once(Index length) {
-  return std::max<Index>(128, (Index{1} << 17) / std::max<Index>(length, 1));
+  return std::max<Index>(tuning::least_lines_a_transfer,
+                         tuning::entries_a_transfer / std::max<Index>(length, 1));
 }
 
 /// Sets `to(i, j)` to `change(from(j, i))`, in strips that use whole cache lines of both.
 template <Element T, class Change>
 void transpose(const Patch<T>& from, const Patch<T>& to, Change change) {
-  constexpr Index strip = 8;
-  for_each_piece(to.cols, 128, [&](Span cols) {
+  constexpr Index strip = tuning::transposed_rows;
+  for_each_piece(to.cols, tuning::transposed_cols, [&](Span cols) {
     Index i = to.rows.begin;
     for (; i + strip <= to.rows.end; i += strip) {
       const T* source = &from(cols.begin, i);

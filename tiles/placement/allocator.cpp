@@ -4,13 +4,11 @@
 #include <string>
 
 #include "tiles/core/byte_count.hpp"
+#include "tiles/placement/tuning.hpp"
 #include "tilesolve/errors.hpp"
 
 namespace tilesolve::detail {
 namespace {
-
-// A triangle in this many panels takes at most an eighth more than its entries do.
-constexpr Index panels_a_triangle = 8;
 
 [[noreturn]] void refuse_size(const Layout& layout, double bytes, std::size_t host_room) {
   throw OutOfMemory("a matrix of " + std::to_string(layout.rows) + " x " +
@@ -73,17 +71,19 @@ std::optional<StoragePlan> Allocator::device_plan(const Layout& layout) {
     return plan;
   };
   if (!in_panels_) return if_it_fits(StoragePlan::on_grid(layout, grid_));
-  const Index wide =
-      layout.stored == Part::Full ? max_tiles : ceil_div(layout.tile_cols(), panels_a_triangle);
+  const Index wide = layout.stored == Part::Full
+                         ? max_tiles
+                         : ceil_div(layout.tile_cols(), tuning::slabs_a_triangle);
   if (auto plan = if_it_fits(StoragePlan::panels(layout, wide))) return plan;
   return if_it_fits(StoragePlan::panels(layout, 1));
 }
 
 // Each device keeps room for the replicas of one task, on whichever matrices it may be.
 std::size_t Allocator::reserve_for(const Layout& layout) const {
-  Layout square = layout;  // a thin matrix is likely to meet a square one
+  Layout square = layout;
   square.rows = square.cols = std::max(layout.rows, layout.cols);
-  std::size_t tile_bytes = (layout.tile_size <= 4096 ? square : layout).tile_bytes();
+  std::size_t tile_bytes =
+      (layout.tile_size <= tuning::largest_assumed_tile ? square : layout).tile_bytes();
   for (const auto& entry : matrices_) {
     if (const auto matrix = entry.lock()) tile_bytes = std::max(tile_bytes, matrix->tile_bytes());
   }

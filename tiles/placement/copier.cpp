@@ -6,8 +6,6 @@
 namespace tilesolve::detail {
 namespace {
 
-constexpr std::size_t strip_bytes = std::size_t{32} << 20;
-
 int lane_of(const Copy& copy) {
   const Space from = copy.from.view.space;
   const Space to = copy.to.view.space;
@@ -38,7 +36,8 @@ void Copier::copy_staged(const Copy& copy) {
   const bool inward = whole.space == pageable_host;
   const int device = inward ? copy.to.view.space : whole.space;
   const std::size_t column_bytes = whole.block(0, 0, whole.rows, 1).bytes();
-  const Index strip_width = std::max<Index>(1, static_cast<Index>(strip_bytes / column_bytes));
+  const Index strip_width =
+      std::max<Index>(1, static_cast<Index>(tuning::staging_bytes / column_bytes));
 
   for (Index col = 0; col < whole.cols; col += strip_width) {
     const auto strip = [&](const View& view) {

@@ -7,6 +7,7 @@
 
 #include "tiles/placement/memory.hpp"
 #include "tiles/placement/submitter.hpp"
+#include "tiles/placement/tuning.hpp"
 
 namespace tilesolve::detail {
 
@@ -42,7 +43,7 @@ class Copier {
 
  private:
   struct Ring {
-    std::array<Memory::Allocation, 4> buffers{};
+    std::array<Memory::Allocation, tuning::staging_buffers> buffers{};
     std::size_t next = 0;
   };
 

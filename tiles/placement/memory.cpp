@@ -2,13 +2,10 @@
 
 #include <algorithm>
 
+#include "tiles/placement/tuning.hpp"
+
 namespace tilesolve::detail {
 namespace {
-
-// The libraries' workspaces count against a cap too, unless it is so small that they would swamp
-// it: half of what exceeds the threshold is kept for them, up to their size.
-constexpr std::size_t workspace_threshold = std::size_t{1} << 30;
-constexpr std::size_t workspace_bytes = std::size_t{1} << 30;
 
 std::size_t excess(std::size_t amount, std::size_t over) { return amount - std::min(amount, over); }
 
@@ -41,7 +38,8 @@ std::size_t Memory::budget(int device) const {
   }
   const std::size_t share = bank_bytes / sharers;
   if (!cap_) return share;
-  return std::min(share, *cap_ - std::min(excess(*cap_, workspace_threshold) / 2, workspace_bytes));
+  return std::min(share, *cap_ - std::min(excess(*cap_, tuning::workspace_threshold) / 2,
+                                          tuning::workspace_bytes));
 }
 
 std::size_t Memory::room(Space space) const {
@@ -49,7 +47,7 @@ std::size_t Memory::room(Space space) const {
 }
 
 std::size_t Memory::cap_for(std::size_t bytes) {
-  return bytes + std::min(excess(bytes, workspace_threshold), workspace_bytes);
+  return bytes + std::min(excess(bytes, tuning::workspace_threshold), tuning::workspace_bytes);
 }
 
 }  // namespace tilesolve::detail

@@ -8,21 +8,18 @@
 #include "tiles/placement/order.hpp"
 #include "tiles/placement/overlap.hpp"
 #include "tiles/placement/split.hpp"
+#include "tiles/placement/tuning.hpp"
 #include "tilesolve/errors.hpp"
 
 namespace tilesolve::detail {
 namespace {
 
-// Bounds the memory of the plan itself. No replica outlives its batch.
-constexpr std::size_t tasks_a_batch = 400'000;
-constexpr Index longest_window = 8;
-
-// cuBLAS loses a fifth of its speed on columns that are not aligned to 16 bytes.
 bool is_large_and_misaligned(const TiledMatrix& matrix) {
-  if (!matrix.borrowed || std::min(matrix.rows, matrix.cols) < 4096) return false;
+  if (!matrix.borrowed || std::min(matrix.rows, matrix.cols) < tuning::least_side_to_realign)
+    return false;
   const Address& array = matrix.homes[0];
   return (reinterpret_cast<std::uintptr_t>(array.data) | array.ld * element_bytes(matrix.type)) %
-             16 !=
+             tuning::column_alignment !=
          0;
 }
 
@@ -72,19 +69,19 @@ void Placement::run_at_home(const std::vector<Task>& tasks) {
 void Placement::run_with_replicas(const std::vector<Task>& tasks) {
   for (SlotPool& pool : pools_) pool.refresh_capacity();
 
-  std::vector<Task> batch;
-  const auto run_batch = [&] {
-    const std::vector<Task> sequence = ordered(std::exchange(batch, {}));
+  std::vector<Task> chunk;
+  const auto run_chunk = [&] {
+    const std::vector<Task> sequence = ordered(std::exchange(chunk, {}));
     Replicator({options_.grid, submitter_, copier_, pools_, mirrors_}, sequence).run();
   };
   const PanelWidths widths = [this](const TiledMatrix& matrix) { return panel_width_of(matrix); };
   for (const Task& task : tasks) {
     split(task, widths, [&](const Task& piece) {
-      batch.push_back(piece);
-      if (batch.size() >= tasks_a_batch) run_batch();
+      chunk.push_back(piece);
+      if (chunk.size() >= tuning::tasks_a_chunk) run_chunk();
     });
   }
-  run_batch();
+  run_chunk();
 }
 
 void Placement::add_mirrors(const std::vector<Task>& tasks) {
@@ -157,14 +154,14 @@ std::vector<Task> Placement::ordered(std::vector<Task> tasks) const {
 // Each step of a window has a tile row or column that must stay on the devices throughout.
 Index Placement::window_for(const TiledMatrix& matrix) const {
   const Index tiles = matrix.tile_rows();
-  const Index longest = std::min(longest_window, ceil_div(tiles, 4));
+  const Index longest = std::min(tuning::longest_window, ceil_div(tiles, tuning::least_windows));
   if (mirrors_.contains(&matrix)) return longest;
   const Grid grid = options_.grid;
   const auto slots =
       static_cast<Index>(pools_[0].capacity() / std::max<std::size_t>(matrix.tile_bytes(), 1));
   const Index slots_a_step =
       std::min(tiles, ceil_div(tiles, grid.rows) + ceil_div(tiles, grid.cols));
-  return std::clamp<Index>(slots * 3 / 4 / slots_a_step, 1, longest);
+  return std::clamp<Index>(tuning::slots_for_window(slots) / slots_a_step, 1, longest);
 }
 
 void Placement::exchange(const TiledMatrix& matrix, View array, Direction direction) {

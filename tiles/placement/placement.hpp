@@ -12,6 +12,7 @@
 #include "tiles/placement/allocator.hpp"
 #include "tiles/placement/copier.hpp"
 #include "tiles/placement/replicator.hpp"
+#include "tiles/placement/tuning.hpp"
 #include "tiles/rewrite/rewrite.hpp"
 #include "tilesolve/context.hpp"
 
@@ -21,7 +22,7 @@ struct PlacementOptions {
   Grid grid{};
   std::optional<std::size_t> device_memory{};
   /// On a grid, how many steps early the urgent tasks are submitted.
-  Index look_ahead = 1;
+  Index look_ahead = tuning::look_ahead;
 };
 
 /// Gives matrices their memory and tasks their devices, and adds the copies between the two.

@@ -2,6 +2,8 @@
 
 #include <algorithm>
 
+#include "tiles/placement/tuning.hpp"
+
 namespace tilesolve::detail {
 
 Replicator::Replicator(const Machine& machine, std::span<const Task> tasks)
@@ -105,12 +107,11 @@ bool Replicator::worth_keeping(const Use& use, const Replica& replica) const {
   return next.stage_number == tasks_[now_].stage_number && next.step <= tasks_[now_].step + 1;
 }
 
-// Evicts some tasks ahead of need, so that a write-back and the fetch that follows it into the
-// same slot both overlap with work.
 bool Replicator::make_room(int device, std::size_t bytes) {
   const SlotPool& pool = machine_.pools[device];
   if (pool.has_ready_slot(bytes)) return true;
-  const std::size_t spare = std::clamp<std::size_t>(pool.capacity() / bytes / 8, 1, 16);
+  const std::size_t spare = std::clamp<std::size_t>(pool.capacity() / bytes / tuning::slots_a_spare,
+                                                    1, tuning::most_spare_slots);
   while (pool.idle_count(bytes) < spare && evict_furthest(device, bytes)) {
   }
   return pool.idle_count(bytes) > 0;

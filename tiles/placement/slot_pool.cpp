@@ -3,15 +3,10 @@
 #include <algorithm>
 
 #include "tiles/core/byte_count.hpp"
+#include "tiles/placement/tuning.hpp"
 #include "tilesolve/errors.hpp"
 
 namespace tilesolve::detail {
-namespace {
-
-// A slot rests for this many tasks before it is reused, so a fetch can run that far ahead.
-constexpr Index fetch_distance = 16;
-
-}  // namespace
 
 std::size_t SlotPool::refresh_capacity() { return capacity_ = bytes_ + memory_->room(device_); }
 
@@ -47,7 +42,8 @@ Slot SlotPool::take(std::size_t bytes) {
 void SlotPool::reclaim_all() {
   idle_.clear();
   for (const Memory::Allocation& allocation : allocations_) {
-    idle_.push_back({{allocation.get(), allocation.get_deleter().bytes}, clock_ - fetch_distance});
+    idle_.push_back(
+        {{allocation.get(), allocation.get_deleter().bytes}, clock_ - tuning::fetch_distance});
   }
 }
 
@@ -63,7 +59,7 @@ std::deque<SlotPool::Idle>::const_iterator SlotPool::oldest_idle(std::size_t byt
 
 bool SlotPool::has_rested_slot(std::size_t bytes) const {
   const auto idle = oldest_idle(bytes);
-  return idle != idle_.end() && clock_ - idle->since >= fetch_distance;
+  return idle != idle_.end() && clock_ - idle->since >= tuning::fetch_distance;
 }
 
 }  // namespace tilesolve::detail

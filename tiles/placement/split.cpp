@@ -3,6 +3,8 @@
 #include <algorithm>
 #include <vector>
 
+#include "tiles/core/tuning.hpp"
+
 namespace tilesolve::detail {
 namespace {
 
@@ -55,7 +57,7 @@ class Splitter {
                         ceil_div(task_.facts().widest_piece, result.matrix->tile_size));
     }
     if (axis == Axis::k && task_.steps_along_k)
-      edge = offset + ceil_div(deepest_step, task_.last().block.matrix->tile_size);
+      edge = offset + ceil_div(tuning::deepest_step, task_.last().block.matrix->tile_size);
     for (const auto& [block, access, row_axis, col_axis, part] : task_.operands()) {
       const Index width = width_of_(*block.matrix);
       if (width == 0) return offset + 1;

@@ -6,9 +6,6 @@
 
 namespace tilesolve::detail {
 
-/// Deep enough for gemm's best speed, and its operands can still arrive step by step.
-inline constexpr Index deepest_step = 4096;
-
 /// The panel width with which a matrix will lie on the device, or 0 if its tiles will lie apart.
 using PanelWidths = std::function<Index(const TiledMatrix&)>;
 

@@ -3,11 +3,10 @@
 #include <algorithm>
 
 #include "tiles/core/block.hpp"
+#include "tiles/placement/tuning.hpp"
 
 namespace tilesolve::detail {
 namespace {
-
-constexpr Index panel_alignment = 16;
 
 std::shared_ptr<Storage> homeless(const Layout& layout, Index panel_width) {
   auto storage = std::make_shared<Storage>();
@@ -70,7 +69,7 @@ StoragePlan StoragePlan::one_column(const Layout& layout, Space space) {
 void StoragePlan::add(Range rows, Range cols, Space space) {
   std::size_t& total = bytes_[space];
   panels_.push_back({rows, cols, space, total});
-  total += round_up(static_cast<Index>(layout_.bytes(rows, cols)), panel_alignment);
+  total += round_up(static_cast<Index>(layout_.bytes(rows, cols)), tuning::column_alignment);
 }
 
 std::shared_ptr<Storage> StoragePlan::allocate(Memory& memory) const {

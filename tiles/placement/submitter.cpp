@@ -3,12 +3,9 @@
 #include <algorithm>
 #include <new>
 
+#include "tiles/placement/tuning.hpp"
+
 namespace tilesolve::detail {
-namespace {
-
-constexpr std::size_t reports_a_page = 2048;
-
-}  // namespace
 
 Submitter::Submitter(Executor& executor, Memory& memory, int devices)
     : executor_(executor), memory_(memory), lanes_(devices) {}
@@ -63,11 +60,11 @@ int Submitter::choose_lane(const Job& job, bool urgent) {
 }
 
 Report* Submitter::report_slot(Report& total) {
-  const std::size_t page = slots_and_totals_.size() / reports_a_page;
+  const std::size_t page = slots_and_totals_.size() / tuning::reports_a_page;
   if (page == report_pages_.size()) {
-    report_pages_.push_back(memory_.allocate(pinned_host, reports_a_page * sizeof(Report)));
+    report_pages_.push_back(memory_.allocate(pinned_host, tuning::reports_a_page * sizeof(Report)));
   }
-  const std::size_t offset = slots_and_totals_.size() % reports_a_page * sizeof(Report);
+  const std::size_t offset = slots_and_totals_.size() % tuning::reports_a_page * sizeof(Report);
   auto* slot = new (report_pages_[page].get() + offset) Report;
   slots_and_totals_.emplace_back(slot, &total);
   return slot;

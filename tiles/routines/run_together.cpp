@@ -3,7 +3,7 @@
 #include <algorithm>
 #include <vector>
 
-#include "tiles/placement/split.hpp"
+#include "tiles/core/tuning.hpp"
 #include "tiles/routines/operands.hpp"
 #include "tiles/routines/scratch.hpp"
 #include "tiles/runtime/aliases.hpp"
@@ -60,8 +60,8 @@ void run_together(std::initializer_list<Argument> arguments, Needs needs,
 // depth.
 Needs needs_of_solve(Side side, const Matrix& b) {
   const Index vectors = side == Side::Left ? b.cols() : b.rows();
-  if (vectors <= few_vectors) return {.tile_size = all.end};
-  return {.tile_size = vectors >= deepest_step ? deepest_step : 0};
+  if (vectors <= tuning::few_vectors) return {.tile_size = all.end};
+  return {.tile_size = vectors >= tuning::deepest_step ? tuning::deepest_step : 0};
 }
 
 }  // namespace tilesolve::detail

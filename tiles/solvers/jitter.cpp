@@ -10,6 +10,7 @@
 #include "tiles/routines/reductions.hpp"
 #include "tiles/routines/scratch.hpp"
 #include "tiles/solvers/internals.hpp"
+#include "tiles/solvers/tuning.hpp"
 #include "tilesolve/errors.hpp"
 #include "tilesolve/routines.hpp"
 
@@ -18,15 +19,14 @@ namespace {
 
 using namespace detail;
 
-// A smaller jitter might get through the factorization, but would leave few correct digits.
-// A matrix that needs a larger one is indefinite, and not by rounding.
 std::vector<double> automatic_amounts(Uplo uplo, const Matrix& a) {
   const std::vector<double> diagonal = diagonal_of(uplo, a);
   const auto mean =
       static_cast<double>(std::accumulate(diagonal.begin(), diagonal.end(), 0.0L) / a.rows());
   std::vector<double> amounts{0};
   if (!(mean > 0 && std::isfinite(mean))) return amounts;
-  for (int exponent = is_single(a.precision()) ? -6 : -10; exponent <= -2; ++exponent) {
+  for (int exponent = tuning::least_jitter_exponent(is_single(a.precision()));
+       exponent <= tuning::most_jitter_exponent; ++exponent) {
     amounts.push_back(mean * std::pow(10.0, exponent));
   }
   return amounts;

@@ -8,6 +8,7 @@
 #include "tiles/routines/scratch.hpp"
 #include "tiles/solvers/internals.hpp"
 #include "tiles/solvers/scaled_system.hpp"
+#include "tiles/solvers/tuning.hpp"
 #include "tilesolve/cholesky.hpp"
 #include "tilesolve/routines.hpp"
 
@@ -15,9 +16,6 @@ namespace tilesolve {
 namespace {
 
 using namespace detail;
-
-// By then the iterations have cost about what a factorization in full precision does.
-constexpr Index most_iterations = 50;
 
 // Conjugate gradients on all the columns at once. The first step is one of plain refinement. Each
 // direction is made conjugate to the last explicitly (Notay, 2000), because rounding makes the
@@ -44,7 +42,7 @@ class ConjugateGradients {
         if (!mark_unfinished(std::sqrt(std::max<double>(x_.rows(), 16)))) break;
         curvatures.clear();
       }
-      if (iterations == most_iterations) return false;
+      if (iterations == tuning::most_refinement_iterations) return false;
       ++iterations;
 
       system_.precondition(r_, z_);
@@ -64,11 +62,10 @@ class ConjugateGradients {
   }
 
  private:
-  // Rounding can let a singular matrix be factored. X then grows until any residual passes. B is
-  // near 1, so this is a lower bound on the condition number.
+  // B is near 1, so this is a lower bound on the condition number.
   [[nodiscard]] bool seems_singular() const {
     return system_.norm() * largest_of(system_.maxima(x_)) >
-           (is_single(x_.precision()) ? 1e6 : 1e10);
+           tuning::most_refined_condition(is_single(x_.precision()));
   }
 
   // Those whose backward error is over so many unit roundoffs. Returns whether there are any.

@@ -9,6 +9,7 @@
 
 #include "tiles/routines/reductions.hpp"
 #include "tiles/routines/scratch.hpp"
+#include "tiles/solvers/tuning.hpp"
 #include "tilesolve/lu.hpp"
 #include "tilesolve/routines.hpp"
 
@@ -33,13 +34,12 @@ Vector signs_of(Vector x) {
 // Hager's method as Higham refined it (1988): a gradient ascent over the
 // unit vectors, and then one vector that is made to catch what misleads the ascent.
 double estimate_norm(Index n, const Product& times) {
-  constexpr int most_steps = 4;
   const auto size = static_cast<double>(n);
   Vector y = times(Op::NoTrans, Vector(n, 1 / size));
   double estimate = one_norm(y);
   if (n == 1 || !std::isfinite(estimate)) return estimate;
 
-  for (Index step = 0, column = 0; step < most_steps; ++step) {
+  for (Index step = 0, column = 0; step < tuning::most_estimator_steps; ++step) {
     const Vector gradient = times(Op::ConjTrans, signs_of(y));
     const auto steepest =
         std::ranges::max_element(gradient, {}, [](Scalar g) { return std::abs(g); });

@@ -7,13 +7,9 @@
 #include "kernels/host/dispatch.hpp"
 #include "tiles/executors/host_system.hpp"
 #include "tiles/executors/nvtx_range.hpp"
+#include "tiles/executors/tuning.hpp"
 
 namespace tilesolve::detail {
-namespace {
-
-constexpr std::size_t most_queued = 65536;
-
-}  // namespace
 
 void CpuExecutor::require_room_once() {
   if (!has_started_) require_room_for_threads();
@@ -69,7 +65,7 @@ void CpuExecutor::run(const Call& call, const Launch& /*launch*/) {
 void CpuExecutor::submit(const Job& job) {
   require_room_once();
   queued_.push_back({job, label_of(job)});
-  if (queued_.size() >= most_queued) CpuExecutor::wait();
+  if (queued_.size() >= tuning::most_queued_jobs) CpuExecutor::wait();
 }
 
 void CpuExecutor::wait() {

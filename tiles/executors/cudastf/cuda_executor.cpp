@@ -21,6 +21,7 @@
 #include "tiles/executors/cudastf/stopwatch.hpp"
 #include "tiles/executors/module_entry.hpp"
 #include "tiles/executors/nvtx_range.hpp"
+#include "tiles/executors/tuning.hpp"
 
 namespace tilesolve::detail::gpu {
 namespace {
@@ -144,7 +145,7 @@ class CudaExecutor final : public Executor {
   // What a GPU has been given cannot be called back.
   void hold_back() {
     while (!interrupt_.is_requested()) {
-      if (!odometer_.has_backlog_over(0.5)) return;
+      if (!odometer_.has_backlog_over(tuning::interruptible_backlog_seconds)) return;
       std::this_thread::sleep_for(std::chrono::microseconds(200));
     }
     Interrupt::raise();

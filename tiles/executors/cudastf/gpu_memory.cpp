@@ -8,19 +8,17 @@
 #include "kernels/cuda/status.hpp"
 #include "tiles/core/byte_count.hpp"
 #include "tiles/executors/host_system.hpp"
+#include "tiles/executors/tuning.hpp"
 
 namespace tilesolve::detail::gpu {
 namespace {
-
-// For the handles, workspaces and library code that each grid device loads on first use.
-constexpr std::size_t margin_a_device = std::size_t{1} << 30;
 
 // Touching the pages on every core and then pinning them is much faster than cudaHostAlloc.
 std::byte* allocate_pinned(std::size_t bytes) {
   constexpr std::size_t page = 4096;
   bytes = (bytes + page - 1) / page * page;
   std::unique_ptr<std::byte, decltype(&std::free)> memory(allocate_host(bytes), std::free);
-#pragma omp parallel for if (bytes > (std::size_t{64} << 20))
+#pragma omp parallel for if (bytes > tuning::parallel_pinning_bytes)
   for (std::size_t offset = 0; offset < bytes; offset += page) memory.get()[offset] = std::byte{};
   check(cudaHostRegister(memory.get(), bytes, cudaHostRegisterPortable | cudaHostRegisterMapped),
         ("pinning " + describe_bytes(bytes) + " of host memory").c_str());
@@ -45,7 +43,7 @@ std::size_t free_bytes(const std::vector<int>& gpus, Space space) {
   std::size_t free = 0;
   std::size_t total = 0;
   check(cudaMemGetInfo(&free, &total), "reading the free memory");
-  const std::size_t margin = margin_a_device * std::ranges::count(gpus, gpus[space]);
+  const std::size_t margin = tuning::margin_a_device * std::ranges::count(gpus, gpus[space]);
   return free - std::min({margin, total / 4, free});
 }
 

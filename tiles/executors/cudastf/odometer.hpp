@@ -7,6 +7,7 @@
 #include <utility>
 
 #include "tiles/executors/cudastf/event.hpp"
+#include "tiles/executors/tuning.hpp"
 
 namespace tilesolve::detail::gpu {
 
@@ -21,7 +22,7 @@ class Odometer {
     submitted_ += flops;
     Track& track = tracks_[stream];
     track.unmarked += flops;
-    if (track.unmarked < flops_a_mark) return;
+    if (track.unmarked < tuning::flops_an_event) return;
     track.marks.push_back({record_event(stream), track.unmarked});
     backlog_ += std::exchange(track.unmarked, 0);
   }
@@ -52,8 +53,8 @@ class Odometer {
     const auto is_over = [&] {
       const std::scoped_lock lock(mutex_);
       const std::chrono::duration<double> elapsed = Clock::now() - burst_.start;
-      return backlog_ >
-             20 * flops_a_mark + seconds * (completed_ - burst_.completed_before) / elapsed.count();
+      return backlog_ > tuning::least_backlog_flops +
+                            seconds * (completed_ - burst_.completed_before) / elapsed.count();
     };
     if (!is_over()) return false;
     read();
@@ -62,8 +63,6 @@ class Odometer {
 
  private:
   using Clock = std::chrono::steady_clock;
-
-  static constexpr double flops_a_mark = 1e11;
 
   struct Mark {
     Event event;

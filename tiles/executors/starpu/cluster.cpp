@@ -10,6 +10,7 @@
 #include "tiles/executors/module_entry.hpp"
 #include "tiles/executors/starpu/runtime.hpp"
 #include "tiles/executors/starpu/submission.hpp"
+#include "tiles/executors/tuning.hpp"
 #include "tilesolve/errors.hpp"
 
 namespace tilesolve::detail::starpu {
@@ -88,7 +89,7 @@ class StarpuCluster final : public Cluster {
   std::vector<FlowCost> run(std::span<const Task> tasks, Grid grid,
                             std::atomic<double>& flops) override {
     const std::size_t step_bytes = size_ > 1 ? bytes_read_in_a_step(tasks, grid) : 0;
-    const std::size_t lag_bytes = step_bytes / 4;
+    const std::size_t lag_bytes = step_bytes / tuning::lag_divisor;
     Bench bench{Throttle(lag_bytes), flops, runtime_ ? runtime_->gpu() : nullptr};
     std::optional<Submission> submission;
     together(
@@ -135,10 +136,9 @@ class StarpuCluster final : public Cluster {
     }
     const auto gpu_bytes = runtime_->gpu_bytes();
     if (!gpu_bytes) return;
-    constexpr std::size_t tasks_under_way = 4;
     for (const Task& task : tasks) {
       const std::size_t needed =
-          tasks_under_way * max_operands * task.last().block.matrix->tile_bytes();
+          tuning::starpu_tasks_under_way * max_operands * task.last().block.matrix->tile_bytes();
       if (needed <= *gpu_bytes) continue;
       throw OutOfMemory("tiles of this size need " + describe_bytes(needed) +
                         " on the GPU, and this rank has " + describe_bytes(*gpu_bytes));

@@ -10,6 +10,7 @@
 #include <utility>
 
 #include "tiles/executors/starpu/failure.hpp"
+#include "tiles/executors/tuning.hpp"
 #include "tilesolve/errors.hpp"
 
 namespace tilesolve::detail::starpu {
@@ -33,11 +34,11 @@ Neighbourhood neighbourhood_in(MPI_Comm job) {
 // MPI's own waits spin, and starve the rank that is waited for if that shares the core.
 template <class Start>
 void finish(Start start) {
-  constexpr int polls_before_naps = 100;
   MPI_Request request = MPI_REQUEST_NULL;
   check_mpi(start(&request));
-  for (int polls = 0, done = 0; done == 0; polls = std::min(polls + 1, polls_before_naps)) {
-    if (polls == polls_before_naps) nap();
+  for (int polls = 0, done = 0; done == 0;
+       polls = std::min(polls + 1, tuning::polls_before_sleeping)) {
+    if (polls == tuning::polls_before_sleeping) nap();
     check_mpi(MPI_Test(&request, &done, MPI_STATUS_IGNORE));
   }
 }

@@ -5,6 +5,7 @@
 #include <cstddef>
 #include <mutex>
 
+#include "tiles/executors/tuning.hpp"
 #include "tilesolve/types.hpp"
 
 namespace tilesolve::detail::starpu {
@@ -19,7 +20,7 @@ class Throttle {
 
   void admit_task() {
     std::unique_lock lock(mutex_);
-    if (tasks_ >= most_tasks || flushed_ > lag_bytes_)
+    if (tasks_ >= tuning::most_starpu_tasks || flushed_ > lag_bytes_)
       changed_.wait(lock, [this] { return has_room(); });
     ++tasks_;
   }
@@ -44,10 +45,8 @@ class Throttle {
   [[nodiscard]] std::size_t peak_bytes() const { return peak_; }
 
  private:
-  static constexpr Index most_tasks = 1024;
-
   [[nodiscard]] bool has_room() const {
-    return tasks_ < most_tasks * 3 / 4 && flushed_ <= lag_bytes_;
+    return tasks_ < tuning::resume_starpu_tasks && flushed_ <= lag_bytes_;
   }
 
   template <class Change>

@@ -1,0 +1,52 @@
+#pragma once
+
+#include <cstddef>
+
+#include "tilesolve/types.hpp"
+
+// The sizes at which kernels change their method. A GPU kernel's thread counts and shared-memory
+// shapes are part of its code, and stand with it.
+
+namespace tilesolve::detail::tuning {
+
+// On the host.
+
+/// Triangles up to this order take plain loops, as a call to BLAS would cost more than it saves.
+inline constexpr Index largest_host_leaf = 16;
+/// laswp makes all its swaps in so many columns at a time, which stay in the cache.
+inline constexpr Index host_swap_columns = 16;
+
+// GEMM on the GPU.
+
+/// A double-precision product takes cuBLASLt's largest tile if no side is shorter than this,
+inline constexpr Index large_gemm_least_side = 256;
+/// and if that gives each multiprocessor nearly two tiles, so that few stand idle.
+constexpr Index large_gemm_least_tiles(int multiprocessors) { return multiprocessors * 15 / 8; }
+/// That tile has a multiprocessor to itself, so it needs this depth to hide its start.
+inline constexpr Index large_gemm_deep = 2048;
+
+/// A misaligned side's last few entries get a call of their own if every side is at least the first
+/// of these and one is at least the second. A smaller product would not repay the launch.
+inline constexpr Index fringe_least_side = 128;
+inline constexpr Index fringe_least_longest_side = 2048;
+
+/// A product with a shorter side would not repay rounding its inputs to half precision.
+inline constexpr Index half_gemm_least_side = 128;
+/// Each stream keeps this outside the budget's accounts, so a larger product is cut in two.
+inline constexpr std::size_t half_gemm_workspace_bytes = std::size_t{96} << 20;
+
+// Triangles on the GPU.
+
+/// Larger leaves are quicker, but each stream that meets one keeps a workspace of its size.
+inline constexpr Index largest_gpu_leaf = 2048;
+/// Our potrf needs no workspace, and a matrix's first tile is inverted while nothing else can run.
+inline constexpr Index largest_lone_gpu_leaf = 4096;
+/// TRSM and TRMM pack the diagonal blocks of a triangle up to this order at once, in a workspace.
+inline constexpr Index largest_packing = 4096;
+/// The order of those blocks, for real data. Their kernel spreads only B's other side over the GPU,
+/// so where that side is short, the blocks are smaller and GEMM does more.
+constexpr Index diagonal_block_size(Index other_side, int multiprocessors) {
+  return other_side >= Index{64} * multiprocessors ? 512 : 256;
+}
+
+}  // namespace tilesolve::detail::tuning

@@ -1,0 +1,47 @@
+#pragma once
+
+#include <cstddef>
+
+#include "tilesolve/types.hpp"
+
+// The executors' tuning constants.
+
+namespace tilesolve::detail::tuning {
+
+// The host.
+
+/// The CPU executor runs its jobs once it has so many, which bounds their memory.
+inline constexpr std::size_t most_queued_jobs = 65536;
+/// The address space that a thread takes: its stack, malloc's arena and OpenBLAS's buffer.
+inline constexpr std::size_t bytes_a_thread = std::size_t{208} << 20;
+/// One part in so many of the free memory is left to the rest of the program.
+inline constexpr std::size_t host_margin_divisor = 32;
+
+// GPUs.
+
+/// For the handles, workspaces and library code that each grid device loads on first use.
+inline constexpr std::size_t margin_a_device = std::size_t{1} << 30;
+/// Above this, touching new pages on every core repays starting the threads.
+inline constexpr std::size_t parallel_pinning_bytes = std::size_t{64} << 20;
+/// Progress is told by an event after so many flops: a few milliseconds, so events cost nothing.
+inline constexpr double flops_an_event = 1e11;
+/// A GPU's work cannot be called back, so a call that may be interrupted submits only so many
+/// seconds ahead, beyond the flops that keep the GPU busy until its rate is known.
+inline constexpr double interruptible_backlog_seconds = 0.5;
+inline constexpr double least_backlog_flops = 20 * flops_an_event;
+
+// Clusters.
+
+/// StarPU is given at most so many tasks at a time, since it finds room for a remote tile as soon
+/// as a task asks for it. Submission goes on in bursts, once a quarter of them have finished.
+inline constexpr Index most_starpu_tasks = 1024;
+inline constexpr Index resume_starpu_tasks = most_starpu_tasks * 3 / 4;
+/// Copies from earlier steps may take one part in so many of a step's, so that steps overlap.
+inline constexpr std::size_t lag_divisor = 4;
+/// A GPU needs room for the operands of so many tasks, which StarPU fetches while one runs.
+inline constexpr std::size_t starpu_tasks_under_way = 4;
+/// A rank polls MPI so often before it sleeps between polls, as the awaited rank may share its
+/// core.
+inline constexpr int polls_before_sleeping = 100;
+
+}  // namespace tilesolve::detail::tuning

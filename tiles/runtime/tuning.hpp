@@ -1,0 +1,44 @@
+#pragma once
+
+#include <algorithm>
+#include <cstddef>
+
+#include "tilesolve/types.hpp"
+
+// The default tile sizes.
+
+namespace tilesolve::detail::tuning {
+
+/// The power of two, from `least` to `most`, that gives at least so many tiles a side.
+struct TileSizeRule {
+  Index tiles;
+  Index least;
+  Index most;
+};
+
+/// Two tiles a side for each thread keep all of them busy, on tiles that suit OpenBLAS's GEMM.
+constexpr TileSizeRule on_cpu(Index threads) {
+  return {std::clamp<Index>(2 * threads, 8, 32), 128, 512};
+}
+
+/// A small matrix is bound by latency, and a single tile's kernels have the least of that.
+inline constexpr Index largest_single_tile = 4096;
+/// More tiles leave less of the work to the slower triangular kernels, and larger ones suit GEMM.
+inline constexpr TileSizeRule on_one_gpu{12, 1024, 4096};
+
+/// From the simulator: smaller tiles are bound by submission, and larger ones balance badly.
+constexpr TileSizeRule on_gpu_grid(Index n) {
+  return n < 8192 ? TileSizeRule{1, 1024, 1024} : TileSizeRule{64, 2048, 4096};
+}
+
+/// Eight tiles for each rank along the grid's longer side balance the load.
+constexpr TileSizeRule on_cluster(Index longer_side, bool on_gpus) {
+  return {8 * longer_side, on_gpus ? 1024 : 128, on_gpus ? 4096 : 512};
+}
+
+/// Under a budget, tiles shrink until a device holds enough of them to fetch ahead and to reuse
+/// them, but not so far that the work is all overhead.
+inline constexpr std::size_t least_slots = 32;
+inline constexpr Index least_tile_size = 32;
+
+}  // namespace tilesolve::detail::tuning
