@@ -45,7 +45,7 @@ Measurement with_memory_use(Problem& problem, std::optional<std::size_t> budget)
   std::size_t used = 0;
   Measurement result = measure_inverse(problem, a, Uplo::Lower, [&] {
     invert(a);
-    // Of the first run, before any check. A mirror has been freed by now, so it is added.
+    // Of the first run, before any check. A device copy has been freed by now, so it is added.
     if (used > 0) return;
     used = free_before - free_device_bytes() +
            (budget ? 0 : problem.context.statistics().peak_device_bytes);

@@ -20,24 +20,24 @@ namespace {
 using namespace detail;
 
 constexpr Index many_tiles = 8;
-constexpr int lane_count = lanes::bulk_count;
+constexpr int queue_count = queues::bulk_count;
 
-// Arrays for one tile size: an input, and a result for each lane.
-class Workbench {
+// Arrays for one tile size: an input, and a result for each queue.
+class KernelTimer {
  public:
-  Workbench(Executor& executor, Index tile_size)
+  KernelTimer(Executor& executor, Index tile_size)
       : executor_(executor),
         memory_(executor, 1, std::nullopt),
         size_(tile_size),
         report_(memory_.allocate(pinned_host, sizeof(Report))) {
-    for (int array = 0; array <= lane_count; ++array) {
+    for (int array = 0; array <= queue_count; ++array) {
       arrays_.push_back(memory_.allocate(0, many_tiles * size_ * size_ * sizeof(double)));
     }
   }
 
   void measure(Kernel kernel, Index tiles) {
     const double flops = flops_of(call(kernel, tiles, 0));
-    const double among_others = seconds_a_call(kernel, tiles, lane_count);
+    const double among_others = seconds_a_call(kernel, tiles, queue_count);
     const double alone = seconds_a_call(kernel, tiles, 1);
     fmt::print("{},{},{:.6g},{:.4g},{:.4g}\n", facts_of(kernel).name, size_, flops, alone,
                among_others);
@@ -49,49 +49,50 @@ class Workbench {
   }
 
   // The scalars keep the level-3 kernels' values random and of one size, as zeros draw less power.
-  [[nodiscard]] Call call(Kernel kernel, Index tiles, int lane) const {
+  [[nodiscard]] Call call(Kernel kernel, Index tiles, int queue) const {
     const auto diagonal = static_cast<double>(size_);
     Operation operation{.kernel = kernel, .part = Part::Lower, .beta = 1};
-    const View tile = view(lane_count, 1, 1);
+    const View tile = view(queue_count, 1, 1);
     switch (kernel) {
       case Kernel::gemm:
-        return {
-            operation, {view(lane_count, tiles, 1), tile.with(Op::Trans), view(lane, tiles, 1)}, 3};
+        return {operation,
+                {view(queue_count, tiles, 1), tile.with(Op::Trans), view(queue, tiles, 1)},
+                3};
       case Kernel::herk: {
         const Index side = std::min<Index>(tiles, 2);
-        const View column = view(lane_count, side, 1);
-        return {operation, {column, column.with(Op::Trans), view(lane, side, side)}, 3};
+        const View column = view(queue_count, side, 1);
+        return {operation, {column, column.with(Op::Trans), view(queue, side, side)}, 3};
       }
       case Kernel::trsm:
         operation.side = Side::Right;
         operation.alpha = diagonal;
-        return {operation, {tile, view(lane, tiles, 1)}, 2};
+        return {operation, {tile, view(queue, tiles, 1)}, 2};
       case Kernel::trmm:
         operation.alpha = 1 / diagonal;
-        return {operation, {tile, view(lane, 1, tiles)}, 2};
+        return {operation, {tile, view(queue, 1, tiles)}, 2};
       default:
         operation.report = reinterpret_cast<Report*>(report_.get());
-        return {operation, {view(lane, 1, 1)}, 1};
+        return {operation, {view(queue, 1, 1)}, 1};
     }
   }
 
   // A card slows down as it reaches its power limit, which a short inversion never does. So GEMM is
   // timed from rest, for about as long as it takes to invert 16 tiles a side, up to a second.
-  double seconds_a_call(Kernel kernel, Index tiles, int lanes_used) {
+  double seconds_a_call(Kernel kernel, Index tiles, int queues_used) {
     const Operation fill{.kernel = Kernel::generate,
                          .pattern = {Pattern::Kind::random, static_cast<double>(size_)}};
-    for (int array = 0; array <= lane_count; ++array) {
+    for (int array = 0; array <= queue_count; ++array) {
       executor_.submit(
           {.call = {fill, {view(array, 1, many_tiles)}, 1}, .writes = {arrays_[array].get()}});
     }
     executor_.wait();
     const auto seconds_for = [&](int rounds) {
       const double start = seconds_now();
-      for (int job = 0; job < rounds * lanes_used; ++job) {
-        const int lane = job % lanes_used;
-        executor_.submit({.call = call(kernel, tiles, lane),
-                          .lane = lanes::first_bulk + lane,
-                          .writes = {arrays_[lane].get()}});
+      for (int job = 0; job < rounds * queues_used; ++job) {
+        const int queue = job % queues_used;
+        executor_.submit({.call = call(kernel, tiles, queue),
+                          .queue = queues::first_bulk + queue,
+                          .writes = {arrays_[queue].get()}});
       }
       executor_.wait();
       return seconds_now() - start;
@@ -101,7 +102,7 @@ class Workbench {
     std::this_thread::sleep_for(std::chrono::milliseconds(100));
     seconds_for(1);
     const int rounds = 1 + static_cast<int>(lasting / seconds_for(1));
-    return seconds_for(rounds) / (rounds * lanes_used);
+    return seconds_for(rounds) / (rounds * queues_used);
   }
 
   Executor& executor_;
@@ -119,13 +120,13 @@ void measure_kernels() {
              module.visible_gpus().at(0).name);
   const auto executor = module.make_executor({0}, false);
   for (const Index tile_size : {1024, 2048, 4096}) {
-    Workbench workbench(*executor, tile_size);
+    KernelTimer timer(*executor, tile_size);
     for (const Kernel kernel : {Kernel::gemm, Kernel::herk, Kernel::trsm, Kernel::trmm}) {
-      workbench.measure(kernel, 1);
-      workbench.measure(kernel, many_tiles);
+      timer.measure(kernel, 1);
+      timer.measure(kernel, many_tiles);
     }
     for (const Kernel kernel : {Kernel::potrf, Kernel::trtri, Kernel::lauum}) {
-      workbench.measure(kernel, 1);
+      timer.measure(kernel, 1);
     }
   }
 }

@@ -2,12 +2,16 @@ find_package(GTest REQUIRED)
 pkg_check_modules(LAPACKE REQUIRED IMPORTED_TARGET lapacke)
 
 add_executable(tilesolve_tests
-  api/accuracy_test.cpp api/blas_test.cpp api/checks_test.cpp api/cholesky_test.cpp
-  api/context_test.cpp api/embedding_test.cpp api/failure_test.cpp api/general_checks_test.cpp
-  api/jitter_test.cpp api/lu_test.cpp api/mixed_solve_test.cpp api/qr_test.cpp apps/general_test.cpp
-  apps/potri_test.cpp apps/progress_bar_test.cpp apps/subcommands_test.cpp executors/trace_test.cpp
-  kernels/large_tiles_test.cpp placement/panels_test.cpp placement/placement_test.cpp
-  executors/direct_call_test.cpp rewrite/rewrite_test.cpp
+  apps/general_test.cpp apps/potri_test.cpp apps/progress_bar_test.cpp apps/subcommands_test.cpp
+  checks/checks_test.cpp checks/general_checks_test.cpp
+  executors/direct_call_test.cpp executors/trace_test.cpp
+  kernels/large_tiles_test.cpp
+  placement/panels_test.cpp placement/placement_test.cpp
+  rewrite/rewrite_test.cpp
+  routines/blas_test.cpp routines/failure_test.cpp
+  runtime/context_test.cpp runtime/embedding_test.cpp
+  solvers/accuracy_test.cpp solvers/cholesky_test.cpp solvers/jitter_test.cpp solvers/lu_test.cpp
+  solvers/mixed_solve_test.cpp solvers/qr_test.cpp
   support/cases.cpp support/dense.cpp support/files.cpp support/guarded_executor.cpp
   support/machine.cpp support/oracle.cpp)
 target_link_libraries(tilesolve_tests PRIVATE

@@ -31,13 +31,13 @@ target_link_libraries(tilesolve_runtime PUBLIC tilesolve_placement tilesolve_exe
 
 add_library(tilesolve_routines OBJECT
   routines/blas.cpp routines/entrywise.cpp routines/lapack.cpp routines/norms.cpp
-  routines/operands.cpp routines/reductions.cpp routines/run_together.cpp routines/scratch.cpp
+  routines/operands.cpp routines/reductions.cpp routines/run_routine.cpp routines/scratch.cpp
   routines/workspace.cpp)
 target_link_libraries(tilesolve_routines PUBLIC tilesolve_algorithms tilesolve_runtime)
 
 add_library(tilesolve_solvers OBJECT
   solvers/cholesky.cpp solvers/jitter.cpp solvers/lu.cpp solvers/mixed_solve.cpp
-  solvers/norm_estimate.cpp solvers/pivots.cpp solvers/qr.cpp solvers/rank.cpp
+  solvers/norm_estimate.cpp solvers/pivots.cpp solvers/qr.cpp solvers/full_rank.cpp
   solvers/scaled_system.cpp)
 target_link_libraries(tilesolve_solvers PUBLIC tilesolve_routines)
 

@@ -40,7 +40,7 @@ class RequestedJitter final : public Source {
     lacpy(uplo, std::get<MatrixView*>(request_)->whole(context), a);
   }
 
-  void load_columns(Index /*first*/, const Matrix& /*panel*/) const override {
+  void load_columns(Index /*first*/, const Matrix& /*columns*/) const override {
     throw InvalidArgument("a jitter's source holds one triangle, and has no whole columns");
   }
 

@@ -47,7 +47,7 @@ class TILESOLVE_API MatrixFile final : public Source {
   [[nodiscard]] MatrixFile with_jitter(double jitter) const;
 
   void load(Uplo uplo, const Matrix& a) const override;
-  void load_columns(Index first, const Matrix& panel) const override;
+  void load_columns(Index first, const Matrix& columns) const override;
 
  private:
   struct State;
@@ -79,7 +79,7 @@ class TILESOLVE_API GeneralMatrixFile final : public GeneralSource {
 
   /// Sets `a`, which must have the file's shape and store every entry.
   void load(const Matrix& a) const;
-  void load_columns(Index first, const Matrix& panel) const override;
+  void load_columns(Index first, const Matrix& columns) const override;
 
  private:
   struct State;

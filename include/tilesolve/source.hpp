@@ -10,8 +10,8 @@ class TILESOLVE_API GeneralSource {
  public:
   virtual ~GeneralSource() = default;
 
-  /// Fills `panel` with whole columns of the matrix, beginning at column `first`.
-  virtual void load_columns(Index first, const Matrix& panel) const = 0;
+  /// Fills `columns` with whole columns of the matrix, beginning at column `first`.
+  virtual void load_columns(Index first, const Matrix& columns) const = 0;
 };
 
 /// One that is Hermitian.
@@ -36,7 +36,7 @@ class TILESOLVE_API TestMatrix final : public Source {
   explicit TestMatrix(Kind kind, double jitter = 0);
 
   void load(Uplo uplo, const Matrix& a) const override;
-  void load_columns(Index first, const Matrix& panel) const override;
+  void load_columns(Index first, const Matrix& columns) const override;
 
  private:
   Kind kind_;
@@ -46,7 +46,7 @@ class TILESOLVE_API TestMatrix final : public Source {
 /// Likewise, of any shape and with no symmetry: seeded, and uniform in [-0.5, 0.5).
 class TILESOLVE_API RandomMatrix final : public GeneralSource {
  public:
-  void load_columns(Index first, const Matrix& panel) const override;
+  void load_columns(Index first, const Matrix& columns) const override;
 };
 
 }  // namespace tilesolve

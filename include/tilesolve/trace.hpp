@@ -20,7 +20,7 @@ class TILESOLVE_API Trace {
   /// The task graph for Graphviz, coloured by stage.
   void write_graph(std::ostream& out);
 
-  /// A timeline for Perfetto, with a lane for each device and stream.
+  /// A timeline for Perfetto, with a track for each device and stream.
   void write_timeline(std::ostream& out);
 
  private:

@@ -1,5 +1,5 @@
 #include "kernels/column.hpp"
-#include "kernels/cuda/board.cuh"
+#include "kernels/cuda/mailbox.cuh"
 
 // QR of a strip in one launch. Each thread keeps one row in its registers, in double precision.
 // For each column, one sum over all rows gives its length and its products with the columns after
@@ -48,11 +48,11 @@ class QrStrip {
     Wide multiples[most_columns];
   };
 
-  __device__ QrStrip(const QrPanel& panel, Strip strip, const Board& board, Shared& shared)
+  __device__ QrStrip(const QrPanel& panel, Strip strip, const Mailbox& mailbox, Shared& shared)
       : panel_(panel),
         first_(static_cast<int>(strip.begin)),
         width_(static_cast<int>(strip.width())),
-        board_(board),
+        mailbox_(mailbox),
         shared_(shared) {}
 
   __device__ void run() {
@@ -60,7 +60,7 @@ class QrStrip {
     for (int col = 0; col < most_columns; ++col)
       row_[col] = has_row() && col < width_ ? Wide(entry(thread(), col)) : Wide(0);
     set_aside_rows_above();
-    board_.clear();
+    mailbox_.clear();
     scale_columns();
 #pragma unroll 1
     for (int j = 0; j < width_; ++j) {
@@ -116,15 +116,15 @@ class QrStrip {
     shared_.of_warps[warp()][lane()] = across_warp<warp_size / 2, 0>(term, fold);
     __syncthreads();
     if (warp() == 0)
-      board_.post(post_at(round, blockIdx.x) + lane(),
-                  __double_as_longlong(fold_table(shared_.of_warps)));
+      mailbox_.post(post_at(round, blockIdx.x) + lane(),
+                    __double_as_longlong(fold_table(shared_.of_warps)));
 
     constexpr int at_once = 4;
     double total = 0;
     for (int block = warp(); block < gridDim.x; block += at_once * strip_warps) {
       Word words[at_once];
-      board_.await(post_at(round, block) + lane(), strip_warps * warp_size,
-                   (gridDim.x - block + strip_warps - 1) / strip_warps, words);
+      mailbox_.await(post_at(round, block) + lane(), strip_warps * warp_size,
+                     (gridDim.x - block + strip_warps - 1) / strip_warps, words);
 #pragma unroll
       for (const Word word : words) total = fold(total, __longlong_as_double(word));
     }
@@ -155,12 +155,12 @@ class QrStrip {
     }
     __syncwarp();
     if (thread() < warp_size)
-      board_.post(diagonal_post + lane(), __double_as_longlong(diagonal_row[lane()]));
+      mailbox_.post(diagonal_post + lane(), __double_as_longlong(diagonal_row[lane()]));
     const Wide x = thread() > j ? conjugated(row_[0]) : Wide(0);
     fold_over_rows(
         j + 1, [&](int index) { return part_of(x * row_[index / parts], index); }, Sum());
     if (warp() == 0 && blockIdx.x > 0)
-      diagonal_row[lane()] = __longlong_as_double(board_.await(diagonal_post + lane()));
+      diagonal_row[lane()] = __longlong_as_double(mailbox_.await(diagonal_post + lane()));
     __syncwarp();
   }
 
@@ -190,7 +190,7 @@ class QrStrip {
   const QrPanel& panel_;
   int first_;
   int width_;
-  const Board& board_;
+  const Mailbox& mailbox_;
   Shared& shared_;
   Wide row_[most_columns];
 };
@@ -199,19 +199,19 @@ template <class T>
 __global__ __launch_bounds__(strip_threads,
                              1) void geqrf_kernel(const __grid_constant__ QrPanel panel,
                                                   Strip strip,
-                                                  const __grid_constant__ Board board) {
+                                                  const __grid_constant__ Mailbox mailbox) {
   using Shared = typename QrStrip<T>::Shared;
   __shared__ alignas(16) std::byte shared[sizeof(Shared)];
-  QrStrip<T>(panel, strip, board, reinterpret_cast<Shared&>(shared)).run();
+  QrStrip<T>(panel, strip, mailbox, reinterpret_cast<Shared&>(shared)).run();
 }
 
 }  // namespace
 
 void geqrf_strip(Stream& stream, const QrPanel& panel, Strip strip) {
   const int blocks = blocks_for_strip(panel.a, strip);
-  const Board board(stream, static_cast<int>(strip.width() + 1) * (blocks + 1) * warp_size);
+  const Mailbox mailbox(stream, static_cast<int>(strip.width() + 1) * (blocks + 1) * warp_size);
   with_device_type(panel.a.precision(), [&]<class T>() {
-    launch_together(geqrf_kernel<T>, stream, blocks, panel, strip, board);
+    launch_cooperative(geqrf_kernel<T>, stream, blocks, panel, strip, mailbox);
   });
 }
 

@@ -1,7 +1,7 @@
 #include <cooperative_groups/reduce.h>
 
 #include "kernels/column.hpp"
-#include "kernels/cuda/board.cuh"
+#include "kernels/cuda/mailbox.cuh"
 #include "kernels/cuda/visit.cuh"
 
 // LU of a strip in one launch. Each thread keeps one row in its registers. For each column, every
@@ -13,19 +13,19 @@ namespace {
 
 namespace groups = cooperative_groups;
 
-// A row's claim to be the pivot. Rows are numbered from the strip's diagonal.
-struct Claim {
-  Word size = 0;   // ordered as the numbers are; 0 for no claim
+// A candidate for the pivot row. Rows are numbered from the strip's diagonal.
+struct Candidate {
+  Word size = 0;   // ordered as the numbers are; 0 for no candidate
   Word where = 0;  // its place after the swaps so far, and then its thread
 
   __device__ int place() const { return static_cast<int>(where >> 32U); }
   __device__ int thread() const { return static_cast<int>(where); }
-  __device__ bool beats(const Claim& other) const {
+  __device__ bool beats(const Candidate& other) const {
     return size > other.size || (size == other.size && where < other.where);
   }
 };
 
-__device__ Claim best_in_warp(const Claim& mine) {
+__device__ Candidate best_in_warp(const Candidate& mine) {
   const auto warp = groups::tiled_partition<warp_size>(groups::this_thread_block());
   bool in_running = true;
   const auto keep_largest = [&](unsigned value) {
@@ -48,17 +48,17 @@ class LuStrip {
   static constexpr int words_a_post = 2 + row_words;
 
   struct Shared {
-    Claim claims[strip_warps];
-    Claim pivots[Width];
+    Candidate candidates[strip_warps];
+    Candidate pivots[Width];
     alignas(16) Word best_row[row_words];  // of this block
     alignas(16) Word pivot_row[row_words];
   };
 
-  __device__ LuStrip(const LuPanel& panel, Strip strip, const Board& board, Shared& shared)
+  __device__ LuStrip(const LuPanel& panel, Strip strip, const Mailbox& mailbox, Shared& shared)
       : panel_(panel),
         first_(static_cast<int>(strip.begin)),
         width_(static_cast<int>(strip.width())),
-        board_(board),
+        mailbox_(mailbox),
         shared_(shared) {}
 
   __device__ void run() {
@@ -67,7 +67,7 @@ class LuStrip {
 #pragma unroll
     for (int col = 0; col < Width; ++col)
       row_[col] = active_ && col < width_ ? entry(thread(), col) : T(0);
-    board_.clear();
+    mailbox_.clear();
 #pragma unroll 1
     for (int j = 0; j < width_; ++j) {
       post_best_row(j);
@@ -84,48 +84,48 @@ class LuStrip {
   __device__ T& entry(int row, int col) const {
     return at<T>(panel_.a, first_ + row, first_ + col);
   }
-  __device__ static int claim_at(int j, int block) {
+  __device__ static int candidate_at(int j, int block) {
     return j * gridDim.x * words_a_post + 2 * block;
   }
   __device__ static int row_at(int j, int block) {
-    return claim_at(j, gridDim.x) + block * row_words;
+    return candidate_at(j, gridDim.x) + block * row_words;
   }
 
   __device__ void post_best_row(int j) {
-    const bool claims = active_ && (panel_.ipiv != nullptr || place_ == j);
-    const Word size = claims ? __double_as_longlong(pivot_size(row_[0])) + 1 : 0;
-    const Claim of_warp = best_in_warp({size, Word(place_) << 32U | thread()});
-    if (lane() == 0) shared_.claims[threadIdx.x / warp_size] = of_warp;
+    const bool is_candidate = active_ && (panel_.ipiv != nullptr || place_ == j);
+    const Word size = is_candidate ? __double_as_longlong(pivot_size(row_[0])) + 1 : 0;
+    const Candidate of_warp = best_in_warp({size, Word(place_) << 32U | thread()});
+    if (lane() == 0) shared_.candidates[threadIdx.x / warp_size] = of_warp;
     __syncthreads();
-    const Claim best = best_in_warp(shared_.claims[lane() % strip_warps]);
+    const Candidate best = best_in_warp(shared_.candidates[lane() % strip_warps]);
     if (best.thread() / warp_size != thread() / warp_size) return;
     if (lane() < 2)
-      board_.post(claim_at(j, blockIdx.x) + lane(), lane() == 0 ? best.size : best.where);
+      mailbox_.post(candidate_at(j, blockIdx.x) + lane(), lane() == 0 ? best.size : best.where);
     if (best.thread() == thread()) {
 #pragma unroll
       for (int col = 0; col < Width; ++col) reinterpret_cast<T*>(shared_.best_row)[col] = row_[col];
     }
     __syncwarp();
-    if (lane() < row_words) board_.post(row_at(j, blockIdx.x) + lane(), shared_.best_row[lane()]);
+    if (lane() < row_words) mailbox_.post(row_at(j, blockIdx.x) + lane(), shared_.best_row[lane()]);
   }
 
   __device__ void fetch_pivot_row(int j) {
-    Claim best;
+    Candidate best;
     for (int block = lane(); block < gridDim.x; block += warp_size) {
       Word words[2];
-      board_.await(claim_at(j, block), 1, 2, words);
-      if (const Claim claim{words[0], words[1]}; claim.beats(best)) best = claim;
+      mailbox_.await(candidate_at(j, block), 1, 2, words);
+      if (const Candidate candidate{words[0], words[1]}; candidate.beats(best)) best = candidate;
     }
     best = best_in_warp(best);
     if (lane() < row_words)
-      shared_.pivot_row[lane()] = board_.await(row_at(j, best.thread() / strip_threads) + lane());
+      shared_.pivot_row[lane()] = mailbox_.await(row_at(j, best.thread() / strip_threads) + lane());
     if (lane() == 0) shared_.pivots[j] = best;
   }
 
   // The row's entries move up by one as they are updated, so that column j is always row_[0].
   __device__ void eliminate(int j) {
     const T* u = reinterpret_cast<const T*>(shared_.pivot_row);
-    const Claim pivot = shared_.pivots[j];
+    const Candidate pivot = shared_.pivots[j];
     if (blockIdx.x == 0 && j + threadIdx.x < width_)
       entry(pivot.thread(), j + threadIdx.x) = u[threadIdx.x];
     if (place_ == j) place_ = pivot.place();
@@ -149,7 +149,7 @@ class LuStrip {
   // A warp takes a column at a time, and each lane the two places of one swap.
   __device__ void swap_rows() const {
     const int j = min(lane(), width_ - 1);
-    const Claim pivot = shared_.pivots[j];
+    const Candidate pivot = shared_.pivots[j];
     const int source = source_of(pivot.place());
     if (thread() < width_) panel_.ipiv[first_ + j] = panel_.a.first_row + first_ + pivot.place();
     groups::this_grid().sync();
@@ -165,7 +165,7 @@ class LuStrip {
   const LuPanel& panel_;
   int first_;
   int width_;
-  const Board& board_;
+  const Mailbox& mailbox_;
   Shared& shared_;
   T row_[Width];
   int place_;
@@ -176,10 +176,10 @@ template <class T, int Width>
 __global__ __launch_bounds__(strip_threads,
                              1) void getrf_kernel(const __grid_constant__ LuPanel panel,
                                                   Strip strip,
-                                                  const __grid_constant__ Board board) {
+                                                  const __grid_constant__ Mailbox mailbox) {
   using Shared = typename LuStrip<T, Width>::Shared;
   __shared__ alignas(Shared) std::byte shared[sizeof(Shared)];
-  LuStrip<T, Width>(panel, strip, board, reinterpret_cast<Shared&>(shared)).run();
+  LuStrip<T, Width>(panel, strip, mailbox, reinterpret_cast<Shared&>(shared)).run();
 }
 
 struct AdoptPivot {
@@ -200,8 +200,8 @@ void getrf_strip(Stream& stream, const LuPanel& panel, Strip strip) {
   const int blocks = blocks_for_strip(panel.a, strip);
   with_device_type(panel.a.precision(), [&]<class T>() {
     constexpr int width = lu_strip_width(sizeof(T));
-    const Board board(stream, width * blocks * LuStrip<T, width>::words_a_post);
-    launch_together(getrf_kernel<T, width>, stream, blocks, panel, strip, board);
+    const Mailbox mailbox(stream, width * blocks * LuStrip<T, width>::words_a_post);
+    launch_cooperative(getrf_kernel<T, width>, stream, blocks, panel, strip, mailbox);
   });
 }
 

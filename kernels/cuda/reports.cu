@@ -9,7 +9,7 @@ namespace {
 
 constexpr int report_threads = 256;
 
-// Merges every thread's findings, and has the first thread return the whole.
+// Merges the reports of all threads, and has the first thread return the whole.
 __device__ Report merged_over_block(const Report& mine) {
   __shared__ alignas(Report) std::byte storage[report_threads * sizeof(Report)];
   auto* reports = reinterpret_cast<Report*>(storage);

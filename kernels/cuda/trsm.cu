@@ -6,8 +6,8 @@
 
 // TRSM and TRMM. Strides turn every variant into B = alpha B inv(T) or B = alpha B T, with T upper
 // triangular. Rows of B are independent, so each warp takes 16 of them through all the columns,
-// a panel of columns at a time, in registers. T streams through shared memory in slices of a
-// panel, which a first kernel has packed in the order of their use.
+// a strip of columns at a time, in registers. T streams through shared memory in slices of a
+// strip, which a first kernel has packed in the order of their use.
 
 namespace tilesolve::detail::gpu {
 namespace {
@@ -26,16 +26,16 @@ struct Slice {
 
   Packed<Number> blocks[down][across];
 
-  __host__ __device__ static int panels(int order) { return (order + width - 1) / width; }
-  /// In the first so many panels, each of which runs from the top to the diagonal.
-  __host__ __device__ static int count(int panels) {
-    return slices_a_square * panels * (panels + 1) / 2;
+  __host__ __device__ static int strips(int order) { return (order + width - 1) / width; }
+  /// In the first so many strips, each of which runs from the top to the diagonal.
+  __host__ __device__ static int count(int strips) {
+    return slices_a_square * strips * (strips + 1) / 2;
   }
 };
 
 // A solve needs the finished columns to its left, and a product the untouched ones.
-__device__ int panel_in_turn(bool solves, int turn, int panels) {
-  return solves ? turn : panels - 1 - turn;
+__device__ int strip_in_turn(bool solves, int turn, int strips) {
+  return solves ? turn : strips - 1 - turn;
 }
 
 bool is_transposed(const Operation& operation, const View& a) {
@@ -73,16 +73,16 @@ __global__ void pack_kernel(Triangle<T> triangle, Slice<Wide<T>>* slices) {
   using Shape = Slice<Wide<T>>;
   const int first = blockIdx.z * triangle.block_size;
   const int order = min(triangle.block_size, triangle.t.cols - first);
-  const int panels = Shape::panels(order);
+  const int strips = Shape::strips(order);
   int slice = blockIdx.y;
-  if (slice >= Shape::count(panels)) return;
-  int panel = panel_in_turn(triangle.solves, 0, panels);
-  for (int turn = 1; slice >= slices_a_square * (panel + 1); ++turn) {
-    slice -= slices_a_square * (panel + 1);
-    panel = panel_in_turn(triangle.solves, turn, panels);
+  if (slice >= Shape::count(strips)) return;
+  int strip = strip_in_turn(triangle.solves, 0, strips);
+  for (int turn = 1; slice >= slices_a_square * (strip + 1); ++turn) {
+    slice -= slices_a_square * (strip + 1);
+    strip = strip_in_turn(triangle.solves, turn, strips);
   }
   const int i = slice * Shape::depth + 8 * blockIdx.x + 2 * quad_lane();
-  const int j = panel * Shape::width + threadIdx.x / 4;
+  const int j = strip * Shape::width + threadIdx.x / 4;
   slices[blockIdx.z * gridDim.y + blockIdx.y].blocks[blockIdx.x][threadIdx.x / 32].lanes[lane()] = {
       triangle.entry(first, order, i, j), triangle.entry(first, order, i + 1, j)};
 }
@@ -99,14 +99,14 @@ class Sweep {
         top_((Index{blockIdx.x} * warps + threadIdx.x / 32) * 16),
         slices_(slices),
         shared_(shared),
-        slice_count_(Shape::count(Shape::panels(b.cols))) {}
+        slice_count_(Shape::count(Shape::strips(b.cols))) {}
 
   __device__ void run(Number alpha) {
     for (int slice = 0; slice < stages - 1; ++slice) fetch(slice);
-    const int panels = Shape::panels(b_.cols);
-    for (int turn = 0; turn < panels; ++turn) {
-      const int left = panel_in_turn(solves, turn, panels) * Shape::width;
-      start_panel(left, alpha);
+    const int strips = Shape::strips(b_.cols);
+    for (int turn = 0; turn < strips; ++turn) {
+      const int left = strip_in_turn(solves, turn, strips) * Shape::width;
+      start_strip(left, alpha);
       Cursor<T> factors = at_column(0);
       add_earlier_columns(left, factors);
       Cursor<T> results = at_column(left);
@@ -143,7 +143,7 @@ class Sweep {
     return {{{widen(x.at[0][0]), widen(x.at[0][1])}, {widen(x.at[1][0]), widen(x.at[1][1])}}};
   }
 
-  __device__ void start_panel(int left, Number alpha) {
+  __device__ void start_strip(int left, Number alpha) {
     Cursor<T> values = at_column(left);
 #pragma unroll
     for (int block = 0; block < Shape::across; ++block) {
@@ -158,7 +158,7 @@ class Sweep {
     }
   }
 
-  // Adds `factor` times a row of blocks to the panel, from block `first` on.
+  // Adds `factor` times a row of blocks to the strip, from block `first` on.
   __device__ void add_product(const Block& factor, const Packed<Number>* row, int first) {
 #pragma unroll
     for (int block = 0; block < Shape::across; ++block) {
@@ -240,7 +240,7 @@ PackedDiagonal pack_diagonal(Stream& stream, const Operation& operation, const V
                                .unit = operation.diag == Diag::Unit,
                                .solves = operation.kernel == Kernel::trsm,
                                .alpha = alpha_of<T>(operation)};
-    const dim3 grid(Shape::down, Shape::count(Shape::panels(triangle.block_size)),
+    const dim3 grid(Shape::down, Shape::count(Shape::strips(triangle.block_size)),
                     ceil_div(a.rows, block_size));
     packed.block_bytes = grid.y * sizeof(Shape);
     std::byte* memory = stream.workspace(Stream::Purpose::packing, grid.z * packed.block_bytes);

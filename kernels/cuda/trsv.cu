@@ -5,7 +5,7 @@
 // Forward substitution, as a data flow within one launch. Strides turn every variant into
 // L x = alpha b. Thread blocks draw strips of 64 rows in order, and wait for the unknowns of the
 // strips above, which running blocks have drawn; so this cannot deadlock. The time is all latency.
-// So an unknown is its own flag: it replaces a marker in the workspace.
+// So readers poll each unknown itself, which replaces a sentinel in the workspace.
 
 namespace tilesolve::detail::gpu {
 namespace {
@@ -13,10 +13,10 @@ namespace {
 constexpr int side = 64;
 constexpr int threads = 4 * side;
 constexpr int share = side / 4;
-constexpr long long marker = -1;  // all bits set, as memset leaves it
+constexpr long long sentinel = -1;  // all bits set, as memset leaves it
 
 __device__ void publish(double& slot, double value) {
-  // The marker is a NaN, so a NaN of the user's could pass for it.
+  // The sentinel is a NaN, so a NaN of the user's could pass for it.
   const long long bits = isnan(value) ? 0x7ff8000000000000LL : __double_as_longlong(value);
   reinterpret_cast<volatile long long&>(slot) = bits;
 }
@@ -26,8 +26,8 @@ __device__ void publish(Complex& slot, Complex value) {
 }
 
 __device__ double await(const double& slot) {
-  long long bits = marker;
-  while (bits == marker) bits = reinterpret_cast<const volatile long long&>(slot);
+  long long bits = sentinel;
+  while (bits == sentinel) bits = reinterpret_cast<const volatile long long&>(slot);
   return __longlong_as_double(bits);
 }
 __device__ Complex await(const Complex& slot) { return {await(slot.re), await(slot.im)}; }

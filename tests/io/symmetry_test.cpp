@@ -69,19 +69,19 @@ class LargeFiles : public OnEachBackend {
     return download(a);
   }
 
-  Dense in_panels(const MatrixFile& file) {
+  Dense in_slabs(const MatrixFile& file) {
     Dense whole(n, 0);
     for (Index first = 0; first < n; first += n / 3) {
-      const Matrix panel = context().allocate(n, n / 3, Precision::ComplexDouble, 100);
-      file.load_columns(first, panel);
-      std::ranges::copy(download(panel).values, std::back_inserter(whole.values));
+      const Matrix columns = context().allocate(n, n / 3, Precision::ComplexDouble, 100);
+      file.load_columns(first, columns);
+      std::ranges::copy(download(columns).values, std::back_inserter(whole.values));
     }
     return whole;
   }
 
   void expect_every_way(const MatrixFile& file, Uplo first, const Dense& expected) {
     EXPECT_TRUE(loaded(file, first).values == expected.values);
-    EXPECT_TRUE(in_panels(file).values == expected.values);
+    EXPECT_TRUE(in_slabs(file).values == expected.values);
     EXPECT_TRUE(loaded(file, first == Uplo::Lower ? Uplo::Upper : Uplo::Lower).values ==
                 expected.values);
   }
@@ -108,7 +108,7 @@ TEST_P(LargeFiles, EveryPassGivesTheTriangleThatCounts) {
     expect_every_way(MatrixFile(path_of(a_, by_rows)), Uplo::Lower, a_);
     const std::string path = path_of(rounded, by_rows);
     for (const Uplo uplo : both_triangles) expect_every_way(MatrixFile(path), uplo, a_);
-    EXPECT_TRUE(in_panels(MatrixFile(path)).values == a_.values);
+    EXPECT_TRUE(in_slabs(MatrixFile(path)).values == a_.values);
     for (const Uplo trust : both_triangles) {
       const Dense half = changed(flipped(part_of(trust)), [](Value) { return Value(NAN); });
       expect_every_way(MatrixFile(path_of(half, by_rows), {trust}), trust, a_);
@@ -128,7 +128,7 @@ TEST_P(LargeFiles, AFaultFarFromTheDiagonalIsNamed) {
       const MatrixFile file(path_of(faulty, by_rows));
       const auto is_refused = ThrowsMessage<InvalidArgument>(HasSubstr(cause));
       EXPECT_THAT([&] { loaded(file, by_rows ? Uplo::Lower : Uplo::Upper); }, is_refused);
-      EXPECT_THAT([&] { in_panels(file); }, is_refused);
+      EXPECT_THAT([&] { in_slabs(file); }, is_refused);
     }
   }
 }

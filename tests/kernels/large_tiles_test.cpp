@@ -3,7 +3,7 @@
 #include "tests/support/cases.hpp"
 #include "tests/support/lapack.hpp"
 
-// Tiles large enough to take every path within the kernels: several panels, halving, ragged edges.
+// Tiles large enough to take every path within the kernels: several strips, halving, ragged edges.
 
 namespace tilesolve::testing {
 namespace {

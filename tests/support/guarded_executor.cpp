@@ -36,7 +36,7 @@ std::byte* GuardedExecutor::allocate(Space space, std::size_t bytes) {
   const View to{memory, floats, floats, 1, 0, 0, ElementType::Single, space};
   inner_->submit({.call = {{Kernel::lacpy}, {from, to}, 2},
                   .device = space,
-                  .lane = lanes::fetch,
+                  .queue = queues::fetch,
                   .writes = {memory}});
   inner_->wait();
   return memory;
@@ -62,9 +62,9 @@ void GuardedExecutor::submit(const Job& job) {
       throw std::logic_error(label_of(job) + " touches memory that is not its device's");
     }
   }
-  const bool is_fetch = job.lane == lanes::fetch || job.lane == lanes::urgent_fetch;
+  const bool is_fetch = job.queue == queues::fetch || job.queue == queues::urgent_fetch;
   if (is_fetch && job.stage != std::string_view("transfer")) {
-    fill_with_nan(job.call.last(), job.writes.at(0), job.lane);
+    fill_with_nan(job.call.last(), job.writes.at(0), job.queue);
   }
   inner_->submit(job);
 }
@@ -78,11 +78,11 @@ void GuardedExecutor::require_in_its_space(const View& view) const {
   }
 }
 
-void GuardedExecutor::fill_with_nan(View view, Token token, int lane) {
+void GuardedExecutor::fill_with_nan(View view, Token token, int queue) {
   if (view.type == ElementType::Index) view.type = ElementType::Double;  // no row has that number
   const Operation fill{.kernel = Kernel::generate, .pattern = {Pattern::Kind::not_a_number}};
   inner_->submit(
-      {.call = {fill, {view}, 1}, .device = view.space, .lane = lane, .writes = {token}});
+      {.call = {fill, {view}, 1}, .device = view.space, .queue = queue, .writes = {token}});
 }
 
 }  // namespace tilesolve::testing

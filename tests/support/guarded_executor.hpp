@@ -16,7 +16,9 @@ class GuardedExecutor final : public detail::Executor {
       : inner_(std::move(inner)), large_calls_(large_calls) {}
 
   [[nodiscard]] bool prefers_large_calls() const override { return large_calls_; }
-  [[nodiscard]] int bank_of(detail::Space space) const override { return inner_->bank_of(space); }
+  [[nodiscard]] int memory_id_of(detail::Space space) const override {
+    return inner_->memory_id_of(space);
+  }
   [[nodiscard]] std::size_t free_bytes(detail::Space space) const override {
     return inner_->free_bytes(space);
   }
@@ -47,7 +49,7 @@ class GuardedExecutor final : public detail::Executor {
 
   [[nodiscard]] const std::pair<const std::byte* const, Region>* region_of(const void* data) const;
   void require_in_its_space(const detail::View& view) const;
-  void fill_with_nan(detail::View view, detail::Token token, int lane);
+  void fill_with_nan(detail::View view, detail::Token token, int queue);
 
   std::unique_ptr<Executor> inner_;
   bool large_calls_;

@@ -40,7 +40,7 @@ std::unique_ptr<Executor> make_executor(const Machine& machine) {
 std::ostream& operator<<(std::ostream& out, const Machine& machine) {
   return out << (machine.backend == Backend::Cuda ? "cuda_" : "cpu_") << machine.grid.rows << "x"
              << machine.grid.cols << (machine.device_memory ? "_tight" : "")
-             << (machine.like_a_gpu ? "_panels" : "") << (machine.several_gpus ? "_gpus" : "");
+             << (machine.like_a_gpu ? "_slabs" : "") << (machine.several_gpus ? "_gpus" : "");
 }
 
 std::vector<Machine> all_machines() {

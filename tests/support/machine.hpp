@@ -18,7 +18,7 @@ struct Machine {
   Backend backend = Backend::Cpu;
   Grid grid{};
   std::optional<std::size_t> device_memory{};
-  /// Has the CPU take the GPU's large calls and panels, so that they are tested without a GPU.
+  /// Has the CPU take the GPU's large calls and slabs, so that they are tested without a GPU.
   bool like_a_gpu = false;
   /// Puts the grid's devices on as many GPUs as there are, rather than all on the first.
   bool several_gpus = false;

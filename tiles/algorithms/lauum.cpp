@@ -11,9 +11,9 @@ void lauum(Flow& flow, const Block& a) {
     flow.gemm(1, adjoint(a(k, last)), a(k, before(last)), 1, a(last, before(last)));
     flow.herk(1, adjoint(a(k, last)), 1, a(last, last));
 
-    flow.prompt().trmm(Side::Left, Part::Upper, Diag::NonUnit, 1, adjoint(a(k, k)),
-                       a(k, before(k)));
-    flow.prompt().lauum(a(k, k));
+    flow.high_priority().trmm(Side::Left, Part::Upper, Diag::NonUnit, 1, adjoint(a(k, k)),
+                              a(k, before(k)));
+    flow.high_priority().lauum(a(k, k));
     flow.end_step();
   }
 }

@@ -37,7 +37,7 @@ void diagonal(Flow& flow, const Block& a, const Block& results, Reduction part) 
 
 void scan_diagonal(Flow& flow, const Block& a, Report& diagonal) {
   for (Index k = 0; k < a.tile_rows(); ++k)
-    flow.prompt().scan_diagonal(Part::Lower, a(k, k), diagonal);
+    flow.high_priority().scan_diagonal(Part::Lower, a(k, k), diagonal);
 }
 
 }  // namespace tilesolve::detail::algorithms

@@ -17,7 +17,7 @@ double inverse_ratio(const Source& a, Uplo uplo, const Matrix& inverse) {
   const Index n = inverse.rows();
   if (n == 0) return 0;
   const Matrix v = generated(inverse, n, tuning::probe_vectors, {Pattern::Kind::signs});
-  const Matrix xv = alike(inverse, n, tuning::probe_vectors);
+  const Matrix xv = allocate_like(inverse, n, tuning::probe_vectors);
   hemm(Side::Left, uplo, 1, inverse, v, 0, xv);
   const double x_norm = norm(Norm::Infinity, uplo, inverse);
   return relative_to(x_norm, scaled_residual_of_solution(a, xv));
@@ -28,9 +28,9 @@ double full_inverse_ratio(const Source& a, Uplo uplo, const Matrix& inverse) {
   if (inverse.rows() == 0) return 0;
   const double x_norm = norm(Norm::Infinity, uplo, inverse);
   // The columns of I - X A are the rows of I - A X.
-  return relative_to(x_norm, scaled_residual(a, inverse, [&](Index first, const Matrix& panel) {
-                       const Matrix r = columns_of_identity(first, panel);
-                       hemm(Side::Left, uplo, -1, inverse, panel, 1, r);
+  return relative_to(x_norm, scaled_residual(a, inverse, [&](Index first, const Matrix& slab) {
+                       const Matrix r = columns_of_identity(first, slab);
+                       hemm(Side::Left, uplo, -1, inverse, slab, 1, r);
                        return norm(Norm::One, r);
                      }));
 }
@@ -50,9 +50,9 @@ double solution_ratio(const Source& a, const Matrix& x, const Matrix& b) {
   require_same_shape(x, b);
   if (x.rows() == 0) return 0;
   const std::vector<double> x_norms = column_maxima(x);
-  return scaled_residual(a, x, [&](Index first, const Matrix& panel) {
-    const Matrix r = some_rows(b, first, panel.cols(), x.tile_size());
-    gemm(Op::ConjTrans, Op::NoTrans, -1, panel, x, 1, r);
+  return scaled_residual(a, x, [&](Index first, const Matrix& slab) {
+    const Matrix r = some_rows(b, first, slab.cols(), x.tile_size());
+    gemm(Op::ConjTrans, Op::NoTrans, -1, slab, x, 1, r);
     return largest_ratio(column_maxima(r), x_norms);
   });
 }

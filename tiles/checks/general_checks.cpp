@@ -19,7 +19,7 @@ namespace {
 using namespace detail;
 
 Matrix copy_of(const Matrix& a) {
-  Matrix copy = alike(a, a.rows(), a.cols());
+  Matrix copy = allocate_like(a, a.rows(), a.cols());
   lacpy(a, copy);
   return copy;
 }
@@ -33,11 +33,10 @@ void require_system(const Matrix& x, const Matrix& b) {
 // Subtracts A X from R, and returns |A|.
 double subtract_product(const GeneralSource& a, const Matrix& x, const Matrix& r) {
   std::vector<double> row_sums(r.rows());
-  for_each_panel(a, r.rows(), x.rows(), r, [&](Index first, const Matrix& panel) {
-    gemm(Op::NoTrans, Op::NoTrans, -1, panel, some_rows(x, first, panel.cols(), r.tile_size()), 1,
-         r);
+  for_each_slab(a, r.rows(), x.rows(), r, [&](Index first, const Matrix& slab) {
+    gemm(Op::NoTrans, Op::NoTrans, -1, slab, some_rows(x, first, slab.cols(), r.tile_size()), 1, r);
     const std::vector<double> sums =
-        reduced_rows({Reduction::abs_sum}, Part::Full, panel, block_of(panel));
+        reduced_rows({Reduction::abs_sum}, Part::Full, slab, block_of(slab));
     std::ranges::transform(row_sums, sums, row_sums.begin(), std::plus());
   });
   return largest_of(row_sums);
@@ -50,9 +49,9 @@ double largest_gradient(const GeneralSource& a, Index cols, const Matrix& r,
   std::vector<double> scales(sizes.size());
   std::ranges::transform(sizes, scales.begin(), scale_for);
   std::ranges::transform(sizes, scales, sizes.begin(), std::multiplies());
-  const Matrix factors = reals_for(r, r.cols());
-  const Matrix ones = reals_for(r, r.rows());
-  const Matrix scaled = alike(r, r.rows(), r.cols());
+  const Matrix factors = allocate_reals(r, r.cols());
+  const Matrix ones = allocate_reals(r, r.rows());
+  const Matrix scaled = allocate_like(r, r.rows(), r.cols());
   factors.write(0, 0, r.cols(), 1, scales.data(), r.cols());
   laset(1, 1, ones);
   run_flow(r, [&](Flow& flow) {
@@ -62,11 +61,11 @@ double largest_gradient(const GeneralSource& a, Index cols, const Matrix& r,
 
   Report gradient;
   Report a_norm;
-  for_each_panel(a, r.rows(), cols, r, [&](Index /*first*/, const Matrix& panel) {
-    const Matrix product = alike(r, panel.cols(), r.cols());
-    gemm(Op::ConjTrans, Op::NoTrans, 1, panel, scaled, 0, product);
+  for_each_slab(a, r.rows(), cols, r, [&](Index /*first*/, const Matrix& slab) {
+    const Matrix product = allocate_like(r, slab.cols(), r.cols());
+    gemm(Op::ConjTrans, Op::NoTrans, 1, slab, scaled, 0, product);
     gradient.merge({.largest = largest_ratio(column_maxima(product), sizes)});
-    a_norm.merge({.largest = norm(Norm::One, panel)});
+    a_norm.merge({.largest = norm(Norm::One, slab)});
   });
   return largest_ratio({gradient.largest}, {a_norm.largest});
 }
@@ -83,7 +82,7 @@ Matrix multiplied_by_factors(const Matrix& factors, const Matrix& v) {
     laset(0, 0, leading(rest, order, v.cols()));
     gemm(Op::NoTrans, Op::NoTrans, 1, factors, rest, 1, y);
   }
-  Matrix product = alike(v, factors.rows(), v.cols());
+  Matrix product = allocate_like(v, factors.rows(), v.cols());
   if (order < factors.rows()) gemm(Op::NoTrans, Op::NoTrans, 1, factors, y, 0, product);
   trmm(Side::Left, Uplo::Lower, Op::NoTrans, Diag::Unit, 1, square, y);
   lacpy(y, leading(product, order, v.cols()));
@@ -112,7 +111,7 @@ double general_inverse_ratio(const GeneralSource& a, const Matrix& inverse) {
   require_square(inverse);
   const Index n = inverse.rows();
   if (n == 0) return 0;
-  const Matrix y = alike(inverse, n, tuning::probe_vectors);
+  const Matrix y = allocate_like(inverse, n, tuning::probe_vectors);
   gemm(Op::ConjTrans, Op::NoTrans, 1, inverse,
        generated(inverse, n, tuning::probe_vectors, {Pattern::Kind::signs}), 0, y);
   const double x_norm = largest_of(column_lengths(inverse));
@@ -123,9 +122,9 @@ double full_general_inverse_ratio(const GeneralSource& a, const Matrix& inverse)
   require_square(inverse);
   if (inverse.rows() == 0) return 0;
   const double x_norm = largest_of(column_lengths(inverse));
-  return relative_to(x_norm, scaled_residual(a, inverse, [&](Index first, const Matrix& panel) {
-                       const Matrix r = columns_of_identity(first, panel);
-                       gemm(Op::NoTrans, Op::NoTrans, -1, inverse, panel, 1, r);
+  return relative_to(x_norm, scaled_residual(a, inverse, [&](Index first, const Matrix& slab) {
+                       const Matrix r = columns_of_identity(first, slab);
+                       gemm(Op::NoTrans, Op::NoTrans, -1, inverse, slab, 1, r);
                        return largest_of(column_lengths(r));
                      }));
 }

@@ -11,8 +11,8 @@
 namespace tilesolve::detail {
 
 Matrix generated(const Matrix& model, Index rows, Index cols, const Pattern& pattern);
-/// Those that stand where the panel does.
-Matrix columns_of_identity(Index first, const Matrix& panel);
+/// Those that stand where the slab does.
+Matrix columns_of_identity(Index first, const Matrix& slab);
 /// A copy of some rows, which need not begin at the edge of a tile.
 Matrix some_rows(const Matrix& b, Index first, Index count, Index tile_size);
 
@@ -22,12 +22,12 @@ double largest_ratio(std::vector<double> residuals, const std::vector<double>& n
 /// A relative residual, in units of sqrt(n) eps.
 double in_roundoffs(double residual, Index n, const Matrix& model);
 
-/// Lets A pass by in panels of columns, as `visit(first, panel)`.
-void for_each_panel(const GeneralSource& a, Index rows, Index cols, const Matrix& model,
-                    const std::function<void(Index, const Matrix&)>& visit);
+/// Lets A pass by in slabs of columns, as `visit(first, slab)`.
+void for_each_slab(const GeneralSource& a, Index rows, Index cols, const Matrix& model,
+                   const std::function<void(Index, const Matrix&)>& visit);
 
-/// |residual| / (sqrt(N) |A^H| eps) for a square A, where `residual_of(first, panel)` gives the
-/// norm of the rows of the residual that the panel's adjoint makes.
+/// |residual| / (sqrt(N) |A^H| eps) for a square A, where `residual_of(first, slab)` gives the
+/// norm of the rows of the residual that the slab's adjoint makes.
 double scaled_residual(const GeneralSource& a, const Matrix& model,
                        const std::function<double(Index, const Matrix&)>& residual_of);
 /// Of b - A^H x, where b is the pattern of signs.

@@ -37,21 +37,21 @@ void TestMatrix::load(Uplo uplo, const Matrix& a) const {
   generate(pattern_of(kind_, a.rows(), jitter_), part_of(uplo), a);
 }
 
-void TestMatrix::load_columns(Index first, const Matrix& panel) const {
-  require_general(panel);
-  if (first < 0 || first > panel.rows() - panel.cols()) {
+void TestMatrix::load_columns(Index first, const Matrix& columns) const {
+  require_general(columns);
+  if (first < 0 || first > columns.rows() - columns.cols()) {
     throw InvalidArgument(fmt::format("a matrix of size {} has no {} columns from column {}",
-                                      panel.rows(), panel.cols(), first));
+                                      columns.rows(), columns.cols(), first));
   }
-  Pattern pattern = pattern_of(kind_, panel.rows(), jitter_);
+  Pattern pattern = pattern_of(kind_, columns.rows(), jitter_);
   pattern.first_col = first;
-  generate(pattern, Part::Full, panel);
+  generate(pattern, Part::Full, columns);
 }
 
-void RandomMatrix::load_columns(Index first, const Matrix& panel) const {
-  require_general(panel);
+void RandomMatrix::load_columns(Index first, const Matrix& columns) const {
+  require_general(columns);
   if (first < 0) throw InvalidArgument(fmt::format("a matrix has no column {}", first));
-  generate({.kind = Pattern::Kind::general, .first_col = first}, Part::Full, panel);
+  generate({.kind = Pattern::Kind::general, .first_col = first}, Part::Full, columns);
 }
 
 }  // namespace tilesolve

@@ -142,7 +142,7 @@ enum class InputRounding {
 /// The order in which row swaps are made. Backward undoes Forward.
 enum class Direction { Forward, Backward };
 
-/// What kernels found out about their operands.
+/// What kernels found out about their operands, in place of LAPACK's `info`.
 struct Report {
   static constexpr Index none = std::numeric_limits<Index>::max();
 
@@ -167,7 +167,7 @@ struct Operation {
   Scalar alpha = 1;
   Scalar beta = 0;
   Pattern pattern{};
-  /// The kernel merges its findings into this.
+  /// The kernel merges what it finds into this.
   Report* report = nullptr;
   Symmetry symmetry = Symmetry::Hermitian;
   Reduction reduction = Reduction::abs_sum;

@@ -2,11 +2,11 @@
 
 namespace tilesolve::detail {
 
-std::string lanes::name_of(int lane) {
-  if (lane < first_bulk) return "urgent " + std::to_string(lane - first_urgent);
-  if (lane < fetch) return "bulk " + std::to_string(lane - first_bulk);
+std::string queues::name_of(int queue) {
+  if (queue < first_bulk) return "urgent " + std::to_string(queue - first_urgent);
+  if (queue < fetch) return "bulk " + std::to_string(queue - first_bulk);
   constexpr std::array names{"fetch", "urgent fetch", "write back", "stage in", "stage out"};
-  return names.at(lane - fetch);
+  return names.at(queue - fetch);
 }
 
 std::string label_of(const Job& job) {

@@ -13,7 +13,7 @@
 namespace tilesolve::detail {
 
 /// A device's queues. Each runs its jobs in order; on a GPU each is a stream.
-namespace lanes {
+namespace queues {
 inline constexpr int first_urgent = 0;
 inline constexpr int urgent_count = tuning::urgent_queues;
 inline constexpr int first_bulk = first_urgent + urgent_count;
@@ -26,9 +26,9 @@ inline constexpr int stage_in = fetch + 3;
 inline constexpr int stage_out = fetch + 4;
 inline constexpr int count = fetch + 5;
 
-constexpr bool is_urgent(int lane) { return lane < first_bulk || lane == urgent_fetch; }
-std::string name_of(int lane);
-}  // namespace lanes
+constexpr bool is_urgent(int queue) { return queue < first_bulk || queue == urgent_fetch; }
+std::string name_of(int queue);
+}  // namespace queues
 
 /// When a job ran, in seconds on the steady clock, and on which stream or thread.
 struct Timing {
@@ -37,11 +37,11 @@ struct Timing {
   int worker = 0;
 };
 
-/// A task that has been given a device, a lane and memory.
+/// A task that has been given a device, a queue and memory.
 struct Job {
   Call call;
   int device = 0;
-  int lane = 0;
+  int queue = 0;
   std::vector<Token> reads{};
   std::vector<Token> writes{};
   const char* stage = "";
@@ -73,9 +73,9 @@ class Executor {
 
   /// Whether one call on many tiles is better than a call for each.
   [[nodiscard]] virtual bool prefers_large_calls() const = 0;
-  /// Spaces with the same bank draw on the same physical memory.
-  [[nodiscard]] virtual int bank_of(Space space) const = 0;
-  /// What can still be allocated in the space's bank, less a margin.
+  /// The same for spaces that share one physical memory.
+  [[nodiscard]] virtual int memory_id_of(Space space) const = 0;
+  /// What can still be allocated in the space's physical memory, less a margin.
   [[nodiscard]] virtual std::size_t free_bytes(Space space) const = 0;
   /// Where an array of the user's lies.
   [[nodiscard]] virtual Space space_of(const void* array) const = 0;

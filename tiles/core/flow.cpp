@@ -52,8 +52,8 @@ void Flow::begin_stage(const char* name) {
   step_ = 0;
 }
 
-Flow& Flow::prompt() {
-  urgency_ = Urgency::Prompt;
+Flow& Flow::high_priority() {
+  urgency_ = Urgency::HighPriority;
   return *this;
 }
 

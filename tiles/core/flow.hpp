@@ -24,7 +24,7 @@ class Flow {
   /// Ends a round of the stage's outer loop.
   void end_step() { ++step_; }
   /// These set the Urgency of the next task.
-  Flow& prompt();
+  Flow& high_priority();
   Flow& urgent();
   Flow& urgent_if(bool condition) { return condition ? urgent() : *this; }
   /// The next task is the whole stage, and placement makes its steps as deep as it can.

@@ -17,7 +17,7 @@ enum class Axis { m, n, k };
 enum class Urgency {
   None,
   /// Runs at high priority once it is ready, since it is many small launches.
-  Prompt,
+  HighPriority,
   /// Also is submitted early, with all that it waits for, since later steps wait for it.
   Urgent,
 };

@@ -89,8 +89,8 @@ struct Address {
 
 /// A layout, and the home of each tile: where its values are between calls.
 struct TiledMatrix : Layout {
-  /// Each run of this many tile columns is one column-major array. 0 if tiles lie apart.
-  Index panel_width = 0;
+  /// Each slab, a run of this many tile columns, is one column-major array. 0 if tiles lie apart.
+  Index slab_width = 0;
   /// The memory is the user's, so entries outside a routine's triangle must not be touched.
   bool borrowed = false;
   std::vector<Address> homes{};

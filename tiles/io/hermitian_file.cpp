@@ -62,10 +62,10 @@ class HermitianPass {
     if (compares_) file_.finding = {precision_of<T>, check_.found_only_equals()};
   }
 
-  void load_columns(Index first, const Matrix& panel) {
-    for_each_piece({first, first + panel.cols()}, 2 * lines_at_once(n_), [&](Span lines) {
+  void load_columns(Index first, const Matrix& columns) {
+    for_each_piece({first, first + columns.cols()}, 2 * lines_at_once(n_), [&](Span lines) {
       const Patch<T> slab = lines_.patch({0, n_}, lines);
-      write_patch(filled(slab), panel, first);
+      write_patch(filled(slab), columns, first);
     });
     check_.require_symmetry();
   }
@@ -216,17 +216,17 @@ void HermitianFile::load(Uplo uplo, const Matrix& a, double jitter) {
   });
 }
 
-void HermitianFile::load_columns(Index first, const Matrix& panel, double jitter) {
+void HermitianFile::load_columns(Index first, const Matrix& columns, double jitter) {
   const Index n = reader->header().rows;
-  if (panel.rows() != n || panel.triangle() || first < 0 || first > n - panel.cols()) {
+  if (columns.rows() != n || columns.triangle() || first < 0 || first > n - columns.cols()) {
     refuse(reader->path(),
            fmt::format("the target must be whole columns of a matrix of size {}", n));
   }
-  panel.context().together([&] {
-    detail::with_element_type(panel.precision(), [&]<class T>() {
+  columns.context().together([&] {
+    detail::with_element_type(columns.precision(), [&]<class T>() {
       HermitianPass<T> pass(*this, jitter);
-      is_on_cluster(panel) ? pass.load_own_tiles({}, panel, first)
-                           : pass.load_columns(first, panel);
+      is_on_cluster(columns) ? pass.load_own_tiles({}, columns, first)
+                             : pass.load_columns(first, columns);
     });
   });
 }

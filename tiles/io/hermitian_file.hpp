@@ -15,7 +15,7 @@ struct HermitianFile {
   };
 
   void load(Uplo uplo, const Matrix& a, double jitter);
-  void load_columns(Index first, const Matrix& panel, double jitter);
+  void load_columns(Index first, const Matrix& columns, double jitter);
 
   std::unique_ptr<Reader> reader;
   std::optional<Uplo> trust;

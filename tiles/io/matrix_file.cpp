@@ -15,27 +15,27 @@ namespace {
 using namespace io;
 
 template <Element T>
-void load_general(Reader& reader, Index first, const Matrix& panel) {
+void load_general(Reader& reader, Index first, const Matrix& columns) {
   const bool by_rows = reader.header().by_rows;
   reader.prepare();
   PatchBuffer<T> buffer;
   PatchBuffer<T> turned;
-  const auto load_block = [&](Span rows, Span panel_cols) {
-    const Span cols{first + panel_cols.begin, first + panel_cols.end};
+  const auto load_block = [&](Span rows, Span own_cols) {
+    const Span cols{first + own_cols.begin, first + own_cols.end};
     const Span run = by_rows ? cols : rows;
     if (run.size() == 0) return;
     for_each_piece(by_rows ? rows : cols, lines_at_once(run.size()), [&](Span lines) {
       const Patch<T> slab = buffer.patch(run, lines);
       reader.read(slab);
       reader.require_finite(slab);
-      if (!by_rows) return write_patch(slab, panel, first);
+      if (!by_rows) return write_patch(slab, columns, first);
       const Patch<T> upright = turned.patch(slab.cols, slab.rows);
       transpose(slab, upright);
-      write_patch(upright, panel, first);
+      write_patch(upright, columns, first);
     });
   };
-  if (!is_on_cluster(panel)) return load_block({0, panel.rows()}, {0, panel.cols()});
-  for (const Patch<T>& tile : own_tiles<T>(panel, {})) load_block(tile.rows, tile.cols);
+  if (!is_on_cluster(columns)) return load_block({0, columns.rows()}, {0, columns.cols()});
+  for (const Patch<T>& tile : own_tiles<T>(columns, {})) load_block(tile.rows, tile.cols);
 }
 
 std::unique_ptr<Reader> open_square(const std::filesystem::path& path, bool hermitian) {
@@ -84,9 +84,9 @@ void MatrixFile::load(Uplo uplo, const Matrix& a) const {
   state_->file.load(uplo, a, jitter_);
 }
 
-void MatrixFile::load_columns(Index first, const Matrix& panel) const {
+void MatrixFile::load_columns(Index first, const Matrix& columns) const {
   const std::scoped_lock lock(state_->in_use);
-  state_->file.load_columns(first, panel, jitter_);
+  state_->file.load_columns(first, columns, jitter_);
 }
 
 struct GeneralMatrixFile::State {
@@ -131,16 +131,17 @@ void GeneralMatrixFile::load(const Matrix& a) const {
   load_columns(0, a);
 }
 
-void GeneralMatrixFile::load_columns(Index first, const Matrix& panel) const {
+void GeneralMatrixFile::load_columns(Index first, const Matrix& columns) const {
   Reader& reader = *state_->reader;
-  if (panel.rows() != rows() || panel.triangle() || first < 0 || first > cols() - panel.cols()) {
+  if (columns.rows() != rows() || columns.triangle() || first < 0 ||
+      first > cols() - columns.cols()) {
     refuse(reader.path(),
            fmt::format("the target must be whole columns of a {} x {} matrix", rows(), cols()));
   }
   const std::scoped_lock lock(state_->in_use);
-  panel.context().together([&] {
-    detail::with_element_type(panel.precision(),
-                              [&]<class T>() { load_general<T>(reader, first, panel); });
+  columns.context().together([&] {
+    detail::with_element_type(columns.precision(),
+                              [&]<class T>() { load_general<T>(reader, first, columns); });
   });
 }
 

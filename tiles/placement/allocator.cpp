@@ -19,8 +19,8 @@ namespace {
 }  // namespace
 
 Allocator::Allocator(Memory& memory, Submitter& submitter, std::vector<SlotPool>& pools, Grid grid,
-                     bool in_panels)
-    : memory_(memory), submitter_(submitter), pools_(pools), grid_(grid), in_panels_(in_panels) {}
+                     bool in_slabs)
+    : memory_(memory), submitter_(submitter), pools_(pools), grid_(grid), in_slabs_(in_slabs) {}
 
 std::shared_ptr<Storage> Allocator::allocate(const Layout& layout) {
   const double full_bytes = static_cast<double>(layout.rows) * static_cast<double>(layout.cols) *
@@ -41,24 +41,24 @@ std::shared_ptr<Storage> Allocator::allocate_on_host(const Layout& layout) {
   }
   for (const SlotPool& pool : pools_)
     pool.require_capacity(max_matrix_operands * layout.tile_bytes());
-  return realize(plan);
+  return allocate_as_planned(plan);
 }
 
 std::shared_ptr<Storage> Allocator::allocate_on_devices(const Layout& layout) {
   const auto plan = device_plan(layout);
-  return plan ? realize(*plan) : nullptr;
+  return plan ? allocate_as_planned(*plan) : nullptr;
 }
 
 std::shared_ptr<Storage> Allocator::allocate_column(const Layout& layout, int device) {
   const std::size_t bytes = layout.bytes({0, layout.tile_rows()}, 0);
   const bool fits = bytes + reserve_for(layout) <= pools_[device].refresh_capacity();
-  auto storage = realize(StoragePlan::one_column(layout, fits ? device : pinned_host));
+  auto storage = allocate_as_planned(StoragePlan::one_column(layout, fits ? device : pinned_host));
   storage->fixed_device = device;
   return storage;
 }
 
 std::shared_ptr<Storage> Allocator::borrow(const Layout& layout, const Address& array) {
-  return enrol(borrow_storage(layout, array));
+  return track(borrow_storage(layout, array));
 }
 
 std::optional<StoragePlan> Allocator::device_plan(const Layout& layout) {
@@ -70,12 +70,12 @@ std::optional<StoragePlan> Allocator::device_plan(const Layout& layout) {
     }
     return plan;
   };
-  if (!in_panels_) return if_it_fits(StoragePlan::on_grid(layout, grid_));
+  if (!in_slabs_) return if_it_fits(StoragePlan::on_grid(layout, grid_));
   const Index wide = layout.stored == Part::Full
                          ? max_tiles
                          : ceil_div(layout.tile_cols(), tuning::slabs_a_triangle);
-  if (auto plan = if_it_fits(StoragePlan::panels(layout, wide))) return plan;
-  return if_it_fits(StoragePlan::panels(layout, 1));
+  if (auto plan = if_it_fits(StoragePlan::slabs(layout, wide))) return plan;
+  return if_it_fits(StoragePlan::slabs(layout, 1));
 }
 
 // Each device keeps room for the replicas of one task, on whichever matrices it may be.
@@ -90,17 +90,17 @@ std::size_t Allocator::reserve_for(const Layout& layout) const {
   return max_matrix_operands * tile_bytes;
 }
 
-std::shared_ptr<Storage> Allocator::realize(const StoragePlan& plan) {
+std::shared_ptr<Storage> Allocator::allocate_as_planned(const StoragePlan& plan) {
   for (const auto& [space, bytes] : plan.bytes()) {
     if (is_device(space) && pools_[space].bytes() + bytes > pools_[space].capacity()) {
       submitter_.wait();
       pools_[space].free_all();
     }
   }
-  return enrol(plan.allocate(memory_));
+  return track(plan.allocate(memory_));
 }
 
-std::shared_ptr<Storage> Allocator::enrol(std::shared_ptr<Storage> storage) {
+std::shared_ptr<Storage> Allocator::track(std::shared_ptr<Storage> storage) {
   std::erase_if(matrices_, [](const auto& matrix) { return matrix.expired(); });
   matrices_.push_back(storage);
   return storage;

@@ -13,9 +13,9 @@ namespace tilesolve::detail {
 /// Decides where matrices live: on the devices if they fit there, else on the host.
 class Allocator {
  public:
-  /// With `in_panels`, there is one device and calls may span tiles.
+  /// With `in_slabs`, there is one device and calls may span tiles.
   Allocator(Memory& memory, Submitter& submitter, std::vector<SlotPool>& pools, Grid grid,
-            bool in_panels);
+            bool in_slabs);
 
   /// Throws OutOfMemory, with what would be needed, before it takes any memory.
   std::shared_ptr<Storage> allocate(const Layout& layout);
@@ -31,14 +31,14 @@ class Allocator {
  private:
   [[nodiscard]] std::optional<StoragePlan> device_plan(const Layout& layout);
   [[nodiscard]] std::size_t reserve_for(const Layout& layout) const;
-  std::shared_ptr<Storage> realize(const StoragePlan& plan);
-  std::shared_ptr<Storage> enrol(std::shared_ptr<Storage> storage);
+  std::shared_ptr<Storage> allocate_as_planned(const StoragePlan& plan);
+  std::shared_ptr<Storage> track(std::shared_ptr<Storage> storage);
 
   Memory& memory_;
   Submitter& submitter_;
   std::vector<SlotPool>& pools_;
   Grid grid_;
-  bool in_panels_;
+  bool in_slabs_;
   std::vector<std::weak_ptr<Storage>> matrices_;
 };
 

@@ -6,14 +6,14 @@
 namespace tilesolve::detail {
 namespace {
 
-int lane_of(const Copy& copy) {
+int queue_of(const Copy& copy) {
   const Space from = copy.from.view.space;
   const Space to = copy.to.view.space;
   if (!is_device(from) && !is_device(to)) {
-    return from == pageable_host ? lanes::stage_in : lanes::stage_out;
+    return from == pageable_host ? queues::stage_in : queues::stage_out;
   }
-  if (copy.write_back || !is_device(to)) return lanes::write_back;
-  return copy.urgent ? lanes::urgent_fetch : lanes::fetch;
+  if (copy.write_back || !is_device(to)) return queues::write_back;
+  return copy.urgent ? queues::urgent_fetch : queues::fetch;
 }
 
 }  // namespace
@@ -36,23 +36,23 @@ void Copier::copy_staged(const Copy& copy) {
   const bool inward = whole.space == pageable_host;
   const int device = inward ? copy.to.view.space : whole.space;
   const std::size_t column_bytes = whole.block(0, 0, whole.rows, 1).bytes();
-  const Index strip_width =
+  const Index piece_width =
       std::max<Index>(1, static_cast<Index>(tuning::staging_bytes / column_bytes));
 
-  for (Index col = 0; col < whole.cols; col += strip_width) {
-    const auto strip = [&](const View& view) {
-      return view.block(0, col, whole.rows, std::min(strip_width, whole.cols - col));
+  for (Index col = 0; col < whole.cols; col += piece_width) {
+    const auto piece = [&](const View& view) {
+      return view.block(0, col, whole.rows, std::min(piece_width, whole.cols - col));
     };
-    View buffer = strip(whole);
+    View buffer = piece(whole);
     buffer.data = staging_buffer(device, inward, buffer.bytes());
     buffer.ld = buffer.rows;
     buffer.space = pinned_host;
 
     Copy first = copy;
     Copy second = copy;
-    first.from.view = strip(copy.from.view);
+    first.from.view = piece(copy.from.view);
     first.to = second.from = {buffer, buffer.data};
-    second.to.view = strip(copy.to.view);
+    second.to.view = piece(copy.to.view);
     (inward ? second : first).part = Part::Full;  // the bus moves rectangles
     copy_directly(first, device);
     copy_directly(second, device);
@@ -64,7 +64,7 @@ void Copier::copy_directly(const Copy& copy, int device) {
                    .operands = {copy.from.view, copy.to.view},
                    .operand_count = 2},
           .device = device,
-          .lane = lane_of(copy),
+          .queue = queue_of(copy),
           .reads = {copy.from.token},
           .writes = {copy.to.token},
           .stage = copy.stage,

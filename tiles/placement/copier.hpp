@@ -30,7 +30,7 @@ struct Copy {
   Index tile_col = 0;
 };
 
-/// Turns copies into jobs. Pageable memory passes through pinned buffers, a strip at a time, so
+/// Turns copies into jobs. Pageable memory passes through pinned buffers, a piece at a time, so
 /// that the host's copying, the bus and the device's work all overlap.
 class Copier {
  public:

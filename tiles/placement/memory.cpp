@@ -29,14 +29,15 @@ Memory::Allocation Memory::allocate(Space space, std::size_t bytes) {
 }
 
 std::size_t Memory::budget(int device) const {
-  std::size_t bank_bytes = executor_.free_bytes(device) + used_[device];
+  std::size_t shared_bytes = executor_.free_bytes(device) + used_[device];
   std::size_t sharers = 1;
   for (int other = 0; other < std::ssize(used_); ++other) {
-    if (other == device || executor_.bank_of(other) != executor_.bank_of(device)) continue;
-    bank_bytes += used_[other];
+    if (other == device || executor_.memory_id_of(other) != executor_.memory_id_of(device))
+      continue;
+    shared_bytes += used_[other];
     ++sharers;
   }
-  const std::size_t share = bank_bytes / sharers;
+  const std::size_t share = shared_bytes / sharers;
   if (!cap_) return share;
   return std::min(share, *cap_ - std::min(excess(*cap_, tuning::workspace_threshold) / 2,
                                           tuning::workspace_bytes));

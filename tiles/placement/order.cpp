@@ -10,7 +10,7 @@
 namespace tilesolve::detail {
 namespace {
 
-using Rank = std::array<Index, 5>;
+using SortKey = std::array<Index, 5>;
 
 std::vector<std::vector<std::size_t>> predecessors_of(const std::vector<Task>& tasks) {
   DependencyTracker tracker;
@@ -30,14 +30,14 @@ std::vector<std::vector<std::size_t>> predecessors_of(const std::vector<Task>& t
   return predecessors;
 }
 
-// Takes the tasks by rank, each after whatever it still waits for.
-template <class RankOf>
-std::vector<Task> by_rank(const std::vector<Task>& tasks, RankOf rank_of) {
-  std::vector<Rank> ranks(tasks.size());
-  std::ranges::transform(tasks, ranks.begin(), rank_of);
+// Sorts the tasks by key, but puts before each whatever it depends on.
+template <class KeyOf>
+std::vector<Task> sorted_by(const std::vector<Task>& tasks, KeyOf key_of) {
+  std::vector<SortKey> keys(tasks.size());
+  std::ranges::transform(tasks, keys.begin(), key_of);
   std::vector<std::size_t> wanted(tasks.size());
   std::iota(wanted.begin(), wanted.end(), 0);
-  std::ranges::stable_sort(wanted, {}, [&](std::size_t task) { return ranks[task]; });
+  std::ranges::stable_sort(wanted, {}, [&](std::size_t task) { return keys[task]; });
 
   const auto predecessors = predecessors_of(tasks);
   std::vector<bool> taken(tasks.size());
@@ -65,22 +65,24 @@ std::vector<Task> by_rank(const std::vector<Task>& tasks, RankOf rank_of) {
 }  // namespace
 
 std::vector<Task> with_look_ahead(const std::vector<Task>& tasks, Index steps) {
-  return by_rank(tasks, [&](const Task& task) {
-    return Rank{task.stage_number, task.step - (task.is_urgent() ? steps : 0),
-                task.is_urgent() ? 0 : 1};
+  return sorted_by(tasks, [&](const Task& task) {
+    return SortKey{task.stage_number, task.step - (task.is_urgent() ? steps : 0),
+                   task.is_urgent() ? 0 : 1};
   });
 }
 
 std::vector<Task> in_windows(const std::vector<Task>& tasks, Index steps) {
   std::map<int, Index> stage_steps;
   for (const Task& task : tasks) stage_steps[task.stage_number] = task.step + 1;
-  return by_rank(tasks, [&](const Task& task) {
-    // Windows of even length: the first and the last hide the matrix's way in and out.
+  return sorted_by(tasks, [&](const Task& task) {
+    // Windows are of equal length, since a short first or last one would have too little work to
+    // overlap the matrix's upload or download.
     const Index total = stage_steps[task.stage_number];
     const Index window = task.step * ceil_div(total, steps) / total;
-    if (task.is_urgent()) return Rank{task.stage_number, window, 0};
+    if (task.is_urgent()) return SortKey{task.stage_number, window, 0};
     const Block& result = task.last().block;
-    return Rank{task.stage_number, window, 1, result.stored_cols.begin, result.stored_rows.begin};
+    return SortKey{task.stage_number, window, 1, result.stored_cols.begin,
+                   result.stored_rows.begin};
   });
 }
 

@@ -4,7 +4,7 @@
 
 #include "tiles/core/task.hpp"
 
-// Lanes run in order, and memory is reused in order, so the order of submission matters.
+// Queues run in order, and memory is reused in order, so the order of submission matters.
 // Both functions keep every dependency, and make urgent whatever an urgent task waits for.
 
 namespace tilesolve::detail {

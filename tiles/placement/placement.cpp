@@ -28,11 +28,11 @@ bool is_large_and_misaligned(const TiledMatrix& matrix) {
 Placement::Placement(Executor& executor, const PlacementOptions& options)
     : executor_(executor),
       options_(options),
-      in_panels_(device_count(options.grid) == 1 && executor.prefers_large_calls()),
+      in_slabs_(device_count(options.grid) == 1 && executor.prefers_large_calls()),
       memory_(executor, device_count(options.grid), options.device_memory),
       submitter_(executor, memory_, device_count(options.grid)),
       copier_(submitter_, memory_),
-      allocator_(memory_, submitter_, pools_, options.grid, in_panels_) {
+      allocator_(memory_, submitter_, pools_, options.grid, in_slabs_) {
   for (int device = 0; device < device_count(options.grid); ++device) {
     pools_.emplace_back(memory_, device);
   }
@@ -43,11 +43,11 @@ std::shared_ptr<Storage> Placement::borrow(const Layout& layout, void* array, In
 }
 
 void Placement::run(std::vector<Task> tasks) {
-  if (in_panels_) add_mirrors(tasks);
+  if (in_slabs_) add_device_copies(tasks);
   tasks = rewrite(std::move(tasks), *this);
   const auto is_at_home = [this](const Task& task) {
     return std::ranges::none_of(task.operands(), [this](const Operand& operand) {
-      return operand.block.matrix->on_host() || mirrors_.contains(operand.block.matrix);
+      return operand.block.matrix->on_host() || device_copies_.contains(operand.block.matrix);
     });
   };
   if (pools_.size() == 1 && std::ranges::all_of(tasks, is_at_home)) {
@@ -59,7 +59,7 @@ void Placement::run(std::vector<Task> tasks) {
 }
 
 void Placement::run_at_home(const std::vector<Task>& tasks) {
-  const PanelWidths widths = [this](const TiledMatrix& matrix) { return panel_width_of(matrix); };
+  const SlabWidths widths = [this](const TiledMatrix& matrix) { return slab_width_of(matrix); };
   const Locator at_home = &TiledMatrix::home;
   for (const Task& task : tasks) {
     split(task, widths, [&](const Task& piece) { submitter_.run(piece, 0, at_home); });
@@ -72,9 +72,9 @@ void Placement::run_with_replicas(const std::vector<Task>& tasks) {
   std::vector<Task> chunk;
   const auto run_chunk = [&] {
     const std::vector<Task> sequence = ordered(std::exchange(chunk, {}));
-    Replicator({options_.grid, submitter_, copier_, pools_, mirrors_}, sequence).run();
+    Replicator({options_.grid, submitter_, copier_, pools_, device_copies_}, sequence).run();
   };
-  const PanelWidths widths = [this](const TiledMatrix& matrix) { return panel_width_of(matrix); };
+  const SlabWidths widths = [this](const TiledMatrix& matrix) { return slab_width_of(matrix); };
   for (const Task& task : tasks) {
     split(task, widths, [&](const Task& piece) {
       chunk.push_back(piece);
@@ -84,7 +84,7 @@ void Placement::run_with_replicas(const std::vector<Task>& tasks) {
   run_chunk();
 }
 
-void Placement::add_mirrors(const std::vector<Task>& tasks) {
+void Placement::add_device_copies(const std::vector<Task>& tasks) {
   struct Reach {
     bool below = false;
     bool above = false;
@@ -95,7 +95,7 @@ void Placement::add_mirrors(const std::vector<Task>& tasks) {
   for (const Task& task : tasks) {
     for (const Operand& operand : task.operands()) {
       const TiledMatrix& matrix = *operand.block.matrix;
-      if (!matrix.on_host() && !mirrors_.contains(&matrix) &&
+      if (!matrix.on_host() && !device_copies_.contains(&matrix) &&
           !(gains_from_alignment && is_large_and_misaligned(matrix)))
         continue;
       Reach& reach = reaches[operand.block.matrix];
@@ -110,23 +110,23 @@ void Placement::add_mirrors(const std::vector<Task>& tasks) {
     if (layout.rows == layout.cols && !(reach.below && reach.above)) {
       layout.stored = reach.above ? Part::Upper : Part::Lower;
     }
-    if (const auto old = mirrors_.find(matrix); old != mirrors_.end()) {
+    if (const auto old = device_copies_.find(matrix); old != device_copies_.end()) {
       if (old->second->stored == layout.stored) continue;
       submitter_.wait();
-      mirrors_.erase(old);
+      device_copies_.erase(old);
     }
     try {
-      if (auto mirror = allocator_.allocate_on_devices(layout))
-        mirrors_[matrix] = std::move(mirror);
+      if (auto device_copy = allocator_.allocate_on_devices(layout))
+        device_copies_[matrix] = std::move(device_copy);
     } catch (const OutOfMemory&) {
-      // Something else has just taken the memory. The call can do without a mirror.
+      // Something else has just taken the memory. The call can do without a device copy.
     }
   }
 }
 
 bool Placement::has_columns_as_arrays(const TiledMatrix& matrix) const {
-  return mirrors_.contains(&matrix) ||
-         (pools_.size() == 1 && !matrix.on_host() && matrix.panel_width > 0);
+  return device_copies_.contains(&matrix) ||
+         (pools_.size() == 1 && !matrix.on_host() && matrix.slab_width > 0);
 }
 
 const TiledMatrix& Placement::panel_buffer(const Task& task, const Layout& layout) {
@@ -137,9 +137,10 @@ const TiledMatrix& Placement::panel_buffer(const Task& task, const Layout& layou
   return *buffer;
 }
 
-Index Placement::panel_width_of(const TiledMatrix& matrix) const {
-  const auto mirror = mirrors_.find(&matrix);
-  return mirror != mirrors_.end() ? mirror->second->panel_width : panel_width_at_home(matrix);
+Index Placement::slab_width_of(const TiledMatrix& matrix) const {
+  const auto device_copy = device_copies_.find(&matrix);
+  return device_copy != device_copies_.end() ? device_copy->second->slab_width
+                                             : slab_width_at_home(matrix);
 }
 
 std::vector<Task> Placement::ordered(std::vector<Task> tasks) const {
@@ -155,7 +156,7 @@ std::vector<Task> Placement::ordered(std::vector<Task> tasks) const {
 Index Placement::window_for(const TiledMatrix& matrix) const {
   const Index tiles = matrix.tile_rows();
   const Index longest = std::min(tuning::longest_window, ceil_div(tiles, tuning::least_windows));
-  if (mirrors_.contains(&matrix)) return longest;
+  if (device_copies_.contains(&matrix)) return longest;
   const Grid grid = options_.grid;
   const auto slots =
       static_cast<Index>(pools_[0].capacity() / std::max<std::size_t>(matrix.tile_bytes(), 1));
@@ -164,7 +165,7 @@ Index Placement::window_for(const TiledMatrix& matrix) const {
   return std::clamp<Index>(tuning::slots_for_window(slots) / slots_a_step, 1, longest);
 }
 
-void Placement::exchange(const TiledMatrix& matrix, View array, Direction direction) {
+void Placement::exchange(const TiledMatrix& matrix, View array, Transfer direction) {
   if (array.rows == 0 || array.cols == 0) return;
   array.space = executor_.space_of(array.data);
   tiles_under(array, matrix).for_each_tile(matrix.stored, [&](Index i, Index j) {
@@ -176,14 +177,14 @@ void Placement::exchange(const TiledMatrix& matrix, View array, Direction direct
               .stage = "transfer",
               .tile_row = i,
               .tile_col = j};
-    if (direction == Direction::OutOfMatrix) std::swap(copy.from, copy.to);
+    if (direction == Transfer::OutOfMatrix) std::swap(copy.from, copy.to);
     copier_.copy(copy);
   });
 }
 
 void Placement::wait() {
   // These are freed after the wait, even if it fails.
-  const Mirrors mirrors = std::exchange(mirrors_, {});
+  const DeviceCopies device_copies = std::exchange(device_copies_, {});
   const PanelBuffers panel_buffers = std::exchange(panel_buffers_, {});
   submitter_.wait();
   for (SlotPool& pool : pools_) pool.reclaim_all();

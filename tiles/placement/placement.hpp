@@ -25,6 +25,8 @@ struct PlacementOptions {
   Index look_ahead = tuning::look_ahead;
 };
 
+enum class Transfer { IntoMatrix, OutOfMatrix };
+
 /// Gives matrices their memory and tasks their devices, and adds the copies between the two.
 /// Matrices and reports must outlive the wait() that follows their use.
 class Placement : private TemporaryAllocator {
@@ -43,17 +45,16 @@ class Placement : private TemporaryAllocator {
   /// The tasks of one flow.
   void run(std::vector<Task> tasks);
 
-  enum class Direction { IntoMatrix, OutOfMatrix };
   /// Copies between a user's array and the block of `matrix` that it says it begins at.
-  void exchange(const TiledMatrix& matrix, View array, Direction direction);
+  void exchange(const TiledMatrix& matrix, View array, Transfer direction);
 
   void wait();
 
   [[nodiscard]] const PlacementOptions& options() const { return options_; }
   [[nodiscard]] std::size_t device_budget() const { return memory_.budget(0); }
   /// How many tile columns one call can span where the matrix lies, or 0.
-  [[nodiscard]] Index panel_width_at_home(const TiledMatrix& matrix) const {
-    return in_panels_ && !matrix.on_host() ? matrix.panel_width : 0;
+  [[nodiscard]] Index slab_width_at_home(const TiledMatrix& matrix) const {
+    return in_slabs_ && !matrix.on_host() ? matrix.slab_width : 0;
   }
   [[nodiscard]] Statistics statistics() const;
   Submitter& submitter() { return submitter_; }
@@ -68,20 +69,20 @@ class Placement : private TemporaryAllocator {
 
   void run_at_home(const std::vector<Task>& tasks);
   void run_with_replicas(const std::vector<Task>& tasks);
-  void add_mirrors(const std::vector<Task>& tasks);
-  [[nodiscard]] Index panel_width_of(const TiledMatrix& matrix) const;
+  void add_device_copies(const std::vector<Task>& tasks);
+  [[nodiscard]] Index slab_width_of(const TiledMatrix& matrix) const;
   [[nodiscard]] std::vector<Task> ordered(std::vector<Task> tasks) const;
   [[nodiscard]] Index window_for(const TiledMatrix& matrix) const;
 
   Executor& executor_;
   PlacementOptions options_;
-  bool in_panels_;
+  bool in_slabs_;
   Memory memory_;
   Submitter submitter_;
   Copier copier_;
   std::vector<SlotPool> pools_;
   Allocator allocator_;
-  Mirrors mirrors_;
+  DeviceCopies device_copies_;
   PanelBuffers panel_buffers_;
 };
 

@@ -40,13 +40,13 @@ void Replicator::require_room() const {
 
 bool Replicator::is_used_at_home(std::size_t tile, int device) const {
   const TileUses::Tile& entry = uses_.tiles()[tile];
-  return !needs_slot(tile, device) && !machine_.mirrors.contains(entry.matrix);
+  return !needs_slot(tile, device) && !machine_.device_copies.contains(entry.matrix);
 }
 
 bool Replicator::needs_slot(std::size_t tile, int device) const {
   const TileUses::Tile& entry = uses_.tiles()[tile];
   return entry.home().space != device && !entry.matrix->fixed_device &&
-         !machine_.mirrors.contains(entry.matrix);
+         !machine_.device_copies.contains(entry.matrix);
 }
 
 // Fails only if the device's memory is taken up by slots of the wrong size.
@@ -69,7 +69,7 @@ bool Replicator::replicate(const Use& use, int device) {
     replica.slot = machine_.pools[device].take(tile.matrix->tile_bytes());
     replica.address = {replica.slot.data, leading_dimension(tile.matrix->height(tile.row)), device};
   } else {
-    replica.address = machine_.mirrors.at(tile.matrix)->home(tile.row, tile.col);
+    replica.address = machine_.device_copies.at(tile.matrix)->home(tile.row, tile.col);
   }
 
   // Every replica is current. One of them is the source if home is stale, or across the bus.

@@ -16,8 +16,9 @@
 
 namespace tilesolve::detail {
 
-/// For a host array or a misaligned one that fits the one device: panels to keep its replicas in.
-using Mirrors = std::map<const TiledMatrix*, std::shared_ptr<Storage>>;
+/// For a host array or a misaligned one that fits the one device: slabs that hold all its replicas
+/// until the wait.
+using DeviceCopies = std::map<const TiledMatrix*, std::shared_ptr<Storage>>;
 
 /// Runs a sequence of tasks, each on the owner of its result, with the copies that this takes.
 /// A replica is dropped after its last use. When memory is short, the one whose next use is
@@ -29,7 +30,7 @@ class Replicator {
     Submitter& submitter;
     Copier& copier;
     std::vector<SlotPool>& pools;
-    const Mirrors& mirrors;
+    const DeviceCopies& device_copies;
   };
 
   Replicator(const Machine& machine, std::span<const Task> tasks);
@@ -41,7 +42,7 @@ class Replicator {
   struct Replica {
     int device;
     Address address;
-    Slot slot;  // none in a mirror
+    Slot slot;  // none in a device copy
     std::size_t next_use;
     bool dirty = false;
   };

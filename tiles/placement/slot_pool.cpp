@@ -20,7 +20,7 @@ void SlotPool::require_capacity(std::size_t bytes) const {
 }
 
 bool SlotPool::has_ready_slot(std::size_t bytes) const {
-  return bytes_ + bytes <= capacity_ || has_rested_slot(bytes);
+  return bytes_ + bytes <= capacity_ || has_old_idle_slot(bytes);
 }
 
 std::size_t SlotPool::idle_count(std::size_t bytes) const {
@@ -28,7 +28,7 @@ std::size_t SlotPool::idle_count(std::size_t bytes) const {
 }
 
 Slot SlotPool::take(std::size_t bytes) {
-  if (!has_rested_slot(bytes) && bytes_ + bytes <= capacity_) {
+  if (!has_old_idle_slot(bytes) && bytes_ + bytes <= capacity_) {
     allocations_.push_back(memory_->allocate(device_, bytes));
     bytes_ += bytes;
     return {allocations_.back().get(), bytes};
@@ -57,7 +57,7 @@ std::deque<SlotPool::Idle>::const_iterator SlotPool::oldest_idle(std::size_t byt
   return std::ranges::find_if(idle_, [&](const Idle& idle) { return idle.slot.bytes >= bytes; });
 }
 
-bool SlotPool::has_rested_slot(std::size_t bytes) const {
+bool SlotPool::has_old_idle_slot(std::size_t bytes) const {
   const auto idle = oldest_idle(bytes);
   return idle != idle_.end() && clock_ - idle->since >= tuning::fetch_distance;
 }

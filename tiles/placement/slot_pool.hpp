@@ -9,7 +9,7 @@
 namespace tilesolve::detail {
 
 /// Room for one tile on a device. Its address is its token, so a copy into a reused slot waits
-/// for the jobs that used the slot's last tenant, and giving a slot back needs no wait.
+/// for the jobs that used the tile that it held before, and giving a slot back needs no wait.
 struct Slot {
   std::byte* data = nullptr;
   std::size_t bytes = 0;
@@ -49,7 +49,7 @@ class SlotPool {
   };
 
   [[nodiscard]] std::deque<Idle>::const_iterator oldest_idle(std::size_t bytes) const;
-  [[nodiscard]] bool has_rested_slot(std::size_t bytes) const;
+  [[nodiscard]] bool has_old_idle_slot(std::size_t bytes) const;
 
   Memory* memory_;
   int device_;

@@ -15,7 +15,7 @@ Index end_of_run(const Block& block, Index offset, Index width) {
 
 class Splitter {
  public:
-  Splitter(const Task& task, const PanelWidths& width_of) : task_(task), width_of_(width_of) {}
+  Splitter(const Task& task, const SlabWidths& width_of) : task_(task), width_of_(width_of) {}
 
   [[nodiscard]] Range whole(Axis axis) const {
     for (const Operand& operand : task_.operands()) {
@@ -25,7 +25,7 @@ class Splitter {
     return {0, 1};
   }
 
-  // The runs into which panel edges cut a range of one axis.
+  // The runs into which the edges of slabs cut a range of one axis.
   [[nodiscard]] std::vector<Range> runs(Axis axis, Range range) const {
     std::vector<Range> result;
     for (Index begin = range.begin; begin < range.end; begin = result.back().end) {
@@ -68,7 +68,7 @@ class Splitter {
   }
 
   const Task& task_;
-  const PanelWidths& width_of_;
+  const SlabWidths& width_of_;
 };
 
 // Off its diagonal, a task on a triangle is the same task on full rectangles.
@@ -81,7 +81,7 @@ Task off_diagonal(Task piece) {
 
 }  // namespace
 
-void split(const Task& task, const PanelWidths& width_of,
+void split(const Task& task, const SlabWidths& width_of,
            const std::function<void(const Task&)>& emit) {
   if (task.is_on_panel()) return emit(task);
   const Splitter splitter(task, width_of);

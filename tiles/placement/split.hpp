@@ -6,12 +6,12 @@
 
 namespace tilesolve::detail {
 
-/// The panel width with which a matrix will lie on the device, or 0 if its tiles will lie apart.
-using PanelWidths = std::function<Index(const TiledMatrix&)>;
+/// The slab width with which a matrix will lie on the device, or 0 if its tiles will lie apart.
+using SlabWidths = std::function<Index(const TiledMatrix&)>;
 
 /// Cuts a task into the largest pieces whose operands are each one column-major array.
 /// If any operand's tiles lie apart, the pieces are single tiles.
-void split(const Task& task, const PanelWidths& width_of,
+void split(const Task& task, const SlabWidths& width_of,
            const std::function<void(const Task&)>& emit);
 
 }  // namespace tilesolve::detail

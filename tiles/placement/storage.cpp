@@ -8,16 +8,16 @@
 namespace tilesolve::detail {
 namespace {
 
-std::shared_ptr<Storage> homeless(const Layout& layout, Index panel_width) {
+std::shared_ptr<Storage> storage_without_homes(const Layout& layout, Index slab_width) {
   auto storage = std::make_shared<Storage>();
   static_cast<Layout&>(*storage) = layout;
-  storage->panel_width = panel_width;
+  storage->slab_width = slab_width;
   storage->homes.resize(layout.tile_rows() * layout.tile_cols());
   return storage;
 }
 
 // Settles a rectangle of tiles in the column-major array that begins at `corner`.
-void settle(Storage& storage, Range rows, Range cols, const Address& corner) {
+void assign_homes(Storage& storage, Range rows, Range cols, const Address& corner) {
   const View array = storage.view(rows, cols, corner);
   Block{storage}(rows, cols).for_each_tile(Part::Full, [&](Index i, Index j) {
     const View tile = array.block((i - rows.begin) * storage.tile_size,
@@ -28,13 +28,13 @@ void settle(Storage& storage, Range rows, Range cols, const Address& corner) {
 
 }  // namespace
 
-StoragePlan::StoragePlan(const Layout& layout, Index panel_width)
-    : layout_(layout), panel_width_(panel_width) {}
+StoragePlan::StoragePlan(const Layout& layout, Index slab_width)
+    : layout_(layout), slab_width_(slab_width) {}
 
-StoragePlan StoragePlan::panels(const Layout& layout, Index panel_width) {
-  StoragePlan plan(layout, panel_width);
-  for (Index j = 0; j < layout.tile_cols(); j += panel_width) {
-    const Range cols(j, std::min(j + panel_width, layout.tile_cols()));
+StoragePlan StoragePlan::slabs(const Layout& layout, Index slab_width) {
+  StoragePlan plan(layout, slab_width);
+  for (Index j = 0; j < layout.tile_cols(); j += slab_width) {
+    const Range cols(j, std::min(j + slab_width, layout.tile_cols()));
     const Range rows(layout.stored == Part::Lower ? cols.begin : 0,
                      layout.stored == Part::Upper ? cols.end : layout.tile_rows());
     if (rows.size() > 0) plan.add(rows, cols, 0);
@@ -54,7 +54,7 @@ StoragePlan StoragePlan::on_grid(const Layout& layout, Grid grid) {
 
 StoragePlan StoragePlan::on_host(const Layout& layout) {
   StoragePlan plan(layout, 0);
-  for (const Panel& tile : on_grid(layout, {}).panels_) plan.add(tile.rows, tile.cols, pinned_host);
+  for (const Slab& tile : on_grid(layout, {}).slabs_) plan.add(tile.rows, tile.cols, pinned_host);
   return plan;
 }
 
@@ -62,33 +62,33 @@ StoragePlan StoragePlan::one_column(const Layout& layout, Space space) {
   StoragePlan plan(layout, 1);
   const Range rows(0, layout.tile_rows());
   plan.add(rows, 0, space);
-  for (Index j = 1; j < layout.tile_cols(); ++j) plan.panels_.push_back({rows, j, space, 0});
+  for (Index j = 1; j < layout.tile_cols(); ++j) plan.slabs_.push_back({rows, j, space, 0});
   return plan;
 }
 
 void StoragePlan::add(Range rows, Range cols, Space space) {
   std::size_t& total = bytes_[space];
-  panels_.push_back({rows, cols, space, total});
+  slabs_.push_back({rows, cols, space, total});
   total += round_up(static_cast<Index>(layout_.bytes(rows, cols)), tuning::column_alignment);
 }
 
 std::shared_ptr<Storage> StoragePlan::allocate(Memory& memory) const {
-  auto storage = homeless(layout_, panel_width_);
+  auto storage = storage_without_homes(layout_, slab_width_);
   std::map<Space, std::byte*> bases;
   for (const auto& [space, bytes] : bytes_) {
     bases[space] = storage->allocations.emplace_back(memory.allocate(space, bytes)).get();
   }
-  for (const auto& [rows, cols, space, offset] : panels_) {
+  for (const auto& [rows, cols, space, offset] : slabs_) {
     const Index ld = leading_dimension(layout_.height(rows));
-    settle(*storage, rows, cols, {bases[space] + offset, ld, space});
+    assign_homes(*storage, rows, cols, {bases[space] + offset, ld, space});
   }
   return storage;
 }
 
 std::shared_ptr<Storage> borrow_storage(const Layout& layout, const Address& array) {
-  auto storage = homeless(layout, max_tiles);
+  auto storage = storage_without_homes(layout, max_tiles);
   storage->borrowed = true;
-  settle(*storage, {0, layout.tile_rows()}, {0, layout.tile_cols()}, array);
+  assign_homes(*storage, {0, layout.tile_rows()}, {0, layout.tile_cols()}, array);
   return storage;
 }
 

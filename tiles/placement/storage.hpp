@@ -19,8 +19,8 @@ struct Storage : TiledMatrix {
 /// Where each stored tile of a matrix would lie, before any memory is taken.
 class StoragePlan {
  public:
-  /// On device 0, with `panel_width` tile columns in each array, so that calls can span tiles.
-  static StoragePlan panels(const Layout& layout, Index panel_width);
+  /// On device 0, with `slab_width` tile columns in each array, so that calls can span tiles.
+  static StoragePlan slabs(const Layout& layout, Index slab_width);
   /// Each tile by itself, on its owner.
   static StoragePlan on_grid(const Layout& layout, Grid grid);
   /// Each tile by itself, in pinned host memory.
@@ -32,19 +32,19 @@ class StoragePlan {
   [[nodiscard]] std::shared_ptr<Storage> allocate(Memory& memory) const;
 
  private:
-  struct Panel {
+  struct Slab {
     Range rows;
     Range cols;
     Space space;
     std::size_t offset;
   };
 
-  StoragePlan(const Layout& layout, Index panel_width);
+  StoragePlan(const Layout& layout, Index slab_width);
   void add(Range rows, Range cols, Space space);
 
   Layout layout_;
-  Index panel_width_;
-  std::vector<Panel> panels_;
+  Index slab_width_;
+  std::vector<Slab> slabs_;
   std::map<Space, std::size_t> bytes_;
 };
 

@@ -8,7 +8,7 @@
 namespace tilesolve::detail {
 
 Submitter::Submitter(Executor& executor, Memory& memory, int devices)
-    : executor_(executor), memory_(memory), lanes_(devices) {}
+    : executor_(executor), memory_(memory), queues_(devices) {}
 
 void Submitter::run(const Task& task, int device, const Locator& locate) {
   Job job{.call = {.operation = task.operation},
@@ -23,7 +23,7 @@ void Submitter::run(const Task& task, int device, const Locator& locate) {
       tokens.push_back(locate(*operand.block.matrix, i, j).data);
     });
   }
-  job.lane = choose_lane(job, task.urgency != Urgency::None);
+  job.queue = choose_queue(job, task.urgency != Urgency::None);
   if (task.operation.report != nullptr) {
     job.call.operation.report = report_slot(*task.operation.report);
   }
@@ -38,25 +38,25 @@ void Submitter::submit(Job& job) {
 }
 
 void Submitter::wait() {
-  std::ranges::fill(lanes_,
-                    Lanes{});  // a repeated call takes the same lanes, and finds them set up
+  // So that a repeated call takes the same queues, whose handles and workspaces exist by then.
+  std::ranges::fill(queues_, Queues{});
   const auto reports = std::exchange(slots_and_totals_, {});
   if (std::exchange(busy_, false)) executor_.wait();
   for (const auto& [slot, total] : reports) total->merge(*slot);
 }
 
-// A job that needs the last one's result queues behind it. Any other takes the next lane, so that
+// A job that needs the last one's result queues behind it. Any other takes the next queue, so that
 // its start overlaps the last one's tail.
-int Submitter::choose_lane(const Job& job, bool urgent) {
-  Rotation& rotation = urgent ? lanes_[job.device].urgent : lanes_[job.device].bulk;
+int Submitter::choose_queue(const Job& job, bool urgent) {
+  Rotation& rotation = urgent ? queues_[job.device].urgent : queues_[job.device].bulk;
   const auto uses_last_result = [&](const std::vector<Token>& tokens) {
     return std::ranges::find(tokens, rotation.last_result) != tokens.end();
   };
   if (!uses_last_result(job.reads) && !uses_last_result(job.writes)) {
-    rotation.lane = (rotation.lane + 1) % (urgent ? lanes::urgent_count : lanes::bulk_count);
+    rotation.queue = (rotation.queue + 1) % (urgent ? queues::urgent_count : queues::bulk_count);
   }
   rotation.last_result = job.call.last().data;
-  return (urgent ? lanes::first_urgent : lanes::first_bulk) + rotation.lane;
+  return (urgent ? queues::first_urgent : queues::first_bulk) + rotation.queue;
 }
 
 Report* Submitter::report_slot(Report& total) {

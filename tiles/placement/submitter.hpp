@@ -29,20 +29,20 @@ class Submitter {
 
  private:
   struct Rotation {
-    int lane = 0;
+    int queue = 0;
     Token last_result = nullptr;
   };
-  struct Lanes {
+  struct Queues {
     Rotation urgent;
     Rotation bulk;
   };
 
-  int choose_lane(const Job& job, bool urgent);
+  int choose_queue(const Job& job, bool urgent);
   Report* report_slot(Report& total);
 
   Executor& executor_;
   Memory& memory_;
-  std::vector<Lanes> lanes_;
+  std::vector<Queues> queues_;
   std::function<void(Job&)> observer_;
   Index jobs_ = 0;
   bool busy_ = false;

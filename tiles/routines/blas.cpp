@@ -1,6 +1,6 @@
 #include "tiles/algorithms/algorithms.hpp"
 #include "tiles/routines/operands.hpp"
-#include "tiles/routines/run_together.hpp"
+#include "tiles/routines/run_routine.hpp"
 #include "tilesolve/errors.hpp"
 #include "tilesolve/routines.hpp"
 
@@ -19,7 +19,7 @@ void triangular(decltype(algorithms::trsm) algorithm, Side side, Uplo uplo, Op o
   require_scalars(b, {alpha});
 
   const Part seen = op == Op::NoTrans ? part_of(uplo) : flipped(part_of(uplo));
-  run_together({{a, part_of(uplo)}, {b}}, needs_of_solve(side, b), [&](Flow& flow, auto m) {
+  run_routine({{a, part_of(uplo)}, {b}}, needs_of_solve(side, b), [&](Flow& flow, auto m) {
     if (alpha == 0.0)
       return algorithms::generate(flow, {}, Part::Full, m[1]);  // as BLAS, reading neither
     algorithm(flow, side, seen, diag, alpha, apply(op, m[0]), m[1]);
@@ -33,7 +33,7 @@ void symmetric_product(Symmetry symmetry, Side side, Uplo uplo, Scalar alpha, co
   require_general(c);
   require_same_shape(b, c);
   require_scalars(c, {alpha, beta});
-  run_together({{a, part_of(uplo)}, {b}, {c}}, {.one_order = true}, [&](Flow& flow, auto m) {
+  run_routine({{a, part_of(uplo)}, {b}, {c}}, {.one_order = true}, [&](Flow& flow, auto m) {
     if (alpha == 0.0) return algorithms::gemm(flow, 0, m[1], m[1], beta, m[2]);  // only scales C
     algorithms::hemm(flow, symmetry, side, alpha, as_lower(uplo, m[0], symmetry), m[1], beta, m[2]);
   });
@@ -49,7 +49,7 @@ void rank_k_update(Symmetry symmetry, Uplo uplo, Op op, Scalar alpha, const Matr
       op == (symmetry == Symmetry::Hermitian ? Op::Trans : Op::ConjTrans)) {
     throw InvalidArgument("on complex data, herk takes ConjTrans and syrk takes Trans");
   }
-  run_together({{a}, {c, part_of(uplo)}}, {}, [&](Flow& flow, auto m) {
+  run_routine({{a}, {c, part_of(uplo)}}, {}, [&](Flow& flow, auto m) {
     const Block factor = op == Op::NoTrans ? m[0] : reflect(symmetry, m[0]);
     algorithms::herk(flow, symmetry, alpha, factor, beta, as_lower(uplo, m[1], symmetry));
   });
@@ -64,7 +64,7 @@ void gemm(Op op_a, Op op_b, Scalar alpha, const Matrix& a, const Matrix& b, Scal
   require_equal("the columns of op(B) and of C", cols_of(op_b, b), c.cols());
   require_equal("the columns of op(A) and the rows of op(B)", cols_of(op_a, a), rows_of(op_b, b));
   require_scalars(c, {alpha, beta});
-  run_together({{a}, {b}, {c}}, {}, [&](Flow& flow, auto m) {
+  run_routine({{a}, {b}, {c}}, {}, [&](Flow& flow, auto m) {
     algorithms::gemm(flow, alpha, apply(op_a, m[0]), apply(op_b, m[1]), beta, m[2]);
   });
 }

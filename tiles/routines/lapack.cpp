@@ -1,6 +1,6 @@
 #include "tiles/algorithms/algorithms.hpp"
 #include "tiles/routines/operands.hpp"
-#include "tiles/routines/run_together.hpp"
+#include "tiles/routines/run_routine.hpp"
 #include "tiles/runtime/internals.hpp"
 #include "tilesolve/routines.hpp"
 
@@ -13,7 +13,7 @@ void require_invertible(Uplo uplo, const Matrix& a) {
   run_flow(a, [&](Flow& flow) {
     flow.begin_stage("TRTRI");
     algorithms::scan_diagonal(flow, as_lower(uplo, block_of(a)),
-                              *engine_of(a).watch(Concern::FactorDiagonal));
+                              *engine_of(a).new_report(BadRow::FactorDiagonal));
   });
   engine_of(a).wait();
 }
@@ -23,7 +23,7 @@ void require_invertible(Uplo uplo, const Matrix& a) {
 void potrf(Uplo uplo, const Matrix& a) {
   require_triangle(uplo, a);
   run_flow(a, [&](Flow& flow) {
-    algorithms::potrf(flow, as_lower(uplo, block_of(a)), *engine_of(a).watch(Concern::Pivot));
+    algorithms::potrf(flow, as_lower(uplo, block_of(a)), *engine_of(a).new_report(BadRow::Pivot));
   });
 }
 
@@ -43,15 +43,15 @@ void potri(Uplo uplo, const Matrix& factor) {
   require_invertible(uplo, factor);
   run_flow(factor, [&](Flow& flow) {
     algorithms::potri(flow, as_lower(uplo, block_of(factor)),
-                      *engine_of(factor).watch(Concern::InverseDiagonal));
+                      *engine_of(factor).new_report(BadRow::InverseDiagonal));
   });
 }
 
 void potrs(Uplo uplo, const Matrix& factor, const Matrix& b) {
   require_triangle(uplo, factor);
   require_side(Side::Left, factor, b);
-  run_together({{factor, part_of(uplo)}, {b}}, needs_of_solve(Side::Left, b),
-               [&](Flow& flow, auto m) { algorithms::potrs(flow, as_lower(uplo, m[0]), m[1]); });
+  run_routine({{factor, part_of(uplo)}, {b}}, needs_of_solve(Side::Left, b),
+              [&](Flow& flow, auto m) { algorithms::potrs(flow, as_lower(uplo, m[0]), m[1]); });
 }
 
 void posv(Uplo uplo, const Matrix& a, const Matrix& b) {

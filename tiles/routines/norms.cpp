@@ -15,7 +15,7 @@ namespace {
 using namespace detail;
 
 double largest_magnitude(Part part, const Matrix& a) {
-  const auto report = engine_of(a).watch(Concern::None);
+  const auto report = engine_of(a).new_report(BadRow::Ignored);
   run_flow(a, [&](Flow& flow) {
     flow.begin_stage("NORM");
     flow.max_abs(part, block_of(a), *report);

@@ -11,7 +11,7 @@ namespace tilesolve::detail {
 
 std::vector<double> reduced_rows(const RowFold& fold, Part part, const Matrix& a,
                                  const Block& seen) {
-  const Matrix results = reals_for(a, seen.rows());
+  const Matrix results = allocate_reals(a, seen.rows());
   run_flow(a,
            [&](Flow& flow) { algorithms::reduce_rows(flow, fold, part, seen, block_of(results)); });
   return values_of(results);
@@ -40,7 +40,7 @@ std::vector<double> column_lengths(const Matrix& a) {
 }
 
 std::vector<double> diagonal_of(Uplo uplo, const Matrix& a) {
-  const Matrix results = reals_for(a, a.rows());
+  const Matrix results = allocate_reals(a, a.rows());
   run_flow(a, [&](Flow& flow) {
     algorithms::diagonal(flow, as_lower(uplo, block_of(a)), block_of(results));
   });
@@ -48,7 +48,7 @@ std::vector<double> diagonal_of(Uplo uplo, const Matrix& a) {
 }
 
 std::vector<Scalar> complex_diagonal_of(const Matrix& a) {
-  const Matrix results = reals_for(a, a.rows());
+  const Matrix results = allocate_reals(a, a.rows());
   std::vector<Scalar> diagonal(std::min(a.rows(), a.cols()));
   const auto parts = [&](Reduction part) {
     run_flow(a,
@@ -64,7 +64,7 @@ std::vector<Scalar> complex_diagonal_of(const Matrix& a) {
 
 void require_finite_inverse(std::span<const double> rows) {
   const auto bad = std::ranges::find_if(rows, [](double entry) { return !std::isfinite(entry); });
-  if (bad != rows.end()) raise_if_bad(bad - rows.begin(), Concern::InverseDiagonal);
+  if (bad != rows.end()) raise_if_bad(bad - rows.begin(), BadRow::InverseDiagonal);
 }
 
 double largest_of(std::span<const double> values) {

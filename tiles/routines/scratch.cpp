@@ -25,17 +25,17 @@ Matrix copied_into(std::shared_ptr<Storage> storage, Uplo uplo, const Matrix& a)
 
 }  // namespace
 
-Matrix alike(const Matrix& model, Index rows, Index cols) {
+Matrix allocate_like(const Matrix& model, Index rows, Index cols) {
   if (!is_row_major(model))
     return model.context().allocate(rows, cols, model.precision(), model.tile_size());
   return transposed(model.context().allocate(cols, rows, model.precision(), model.tile_size()));
 }
 
-Matrix triangle_like(Uplo uplo, const Matrix& model) {
-  return seen_like(model, engine_of(model).placement().allocate(layout_of_triangle(uplo, model)));
+Matrix allocate_triangle_like(Uplo uplo, const Matrix& model) {
+  return seen_like(model, engine_of(model).placer().allocate(layout_of_triangle(uplo, model)));
 }
 
-Matrix reals_for(const Matrix& model, Index count) {
+Matrix allocate_reals(const Matrix& model, Index count) {
   return model.context().allocate(count, 1, Precision::Double, model.tile_size());
 }
 
@@ -46,13 +46,12 @@ std::vector<double> values_of(const Matrix& reals) {
 }
 
 Matrix copy_on_host(Uplo uplo, const Matrix& a) {
-  return copied_into(engine_of(a).placement().allocate_on_host(layout_of_triangle(uplo, a)), uplo,
-                     a);
+  return copied_into(engine_of(a).placer().allocate_on_host(layout_of_triangle(uplo, a)), uplo, a);
 }
 
-Matrix near_the_devices(Uplo uplo, const Matrix& a) {
+Matrix on_devices_if_it_fits(Uplo uplo, const Matrix& a) {
   if (!storage_of(a).on_host()) return a;
-  auto storage = engine_of(a).placement().allocate_on_devices(layout_of_triangle(uplo, a));
+  auto storage = engine_of(a).placer().allocate_on_devices(layout_of_triangle(uplo, a));
   return storage ? copied_into(std::move(storage), uplo, a) : a;
 }
 

@@ -9,15 +9,15 @@
 namespace tilesolve::detail {
 
 /// With the model's context, precision, tile size and order.
-Matrix alike(const Matrix& model, Index rows, Index cols);
-Matrix triangle_like(Uplo uplo, const Matrix& model);
+Matrix allocate_like(const Matrix& model, Index rows, Index cols);
+Matrix allocate_triangle_like(Uplo uplo, const Matrix& model);
 /// A column of doubles, with the model's context and tile size.
-Matrix reals_for(const Matrix& model, Index count);
+Matrix allocate_reals(const Matrix& model, Index count);
 std::vector<double> values_of(const Matrix& reals);
 
 Matrix copy_on_host(Uplo uplo, const Matrix& a);
 /// For reading A again and again: a copy on the devices, if A is on the host and fits; else A.
-Matrix near_the_devices(Uplo uplo, const Matrix& a);
+Matrix on_devices_if_it_fits(Uplo uplo, const Matrix& a);
 
 /// Unlike lacpy, this checks nothing, and converts between precisions.
 void convert(Part part, const Matrix& source, const Matrix& target);

@@ -6,7 +6,7 @@
 namespace tilesolve::detail {
 
 /// Matrices with the model's context, precision and tile size, made as an algorithm asks for them.
-/// They go with the last copy of the result, which therefore waits for the work.
+/// Destroying the last copy of the result waits for the work, and frees them.
 algorithms::Workspace workspace_beside(const Matrix& model);
 
 }  // namespace tilesolve::detail

@@ -15,7 +15,7 @@ Matrix alias_of(const Matrix& matrix, Index rows, Index cols, Index span) {
   alias->rows = state.row_major ? cols : rows;
   alias->cols = state.row_major ? rows : cols;
   alias->tile_size *= span;
-  alias->panel_width = ceil_div(original.panel_width, span);
+  alias->slab_width = ceil_div(original.slab_width, span);
   alias->borrowed = original.borrowed;
   Block(*alias).for_each_tile(Part::Full, [&](Index i, Index j) {
     alias->homes.push_back(original.home(i * span, j * span));

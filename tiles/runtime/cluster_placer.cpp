@@ -164,11 +164,10 @@ void ClusterPlacer::run(std::vector<Task> tasks) {
   }
 }
 
-void ClusterPlacer::exchange(const TiledMatrix& matrix, const View& array,
-                             Placement::Direction direction) {
+void ClusterPlacer::exchange(const TiledMatrix& matrix, const View& array, Transfer direction) {
   if (array.bytes() == 0) return;
   const Index size = matrix.tile_size;
-  const bool reads = direction == Placement::Direction::OutOfMatrix;
+  const bool reads = direction == Transfer::OutOfMatrix;
   std::vector<std::byte> message;
   if (reads) {
     const View largest = array.block(0, 0, std::min(size, array.rows), std::min(size, array.cols));

@@ -13,7 +13,7 @@ namespace tilesolve::detail {
 
 /// Gives each rank its tiles, in host memory. StarPU does all the rest of Placement's work.
 /// A flow is finished when run() returns, so nothing is left to wait for, and a rank that unwinds
-/// alone meets no other rank in a destructor.
+/// alone makes no collective call in a destructor.
 class ClusterPlacer final : public Placer, private TemporaryAllocator {
  public:
   ClusterPlacer(std::shared_ptr<Cluster> cluster, Grid grid, GridOrder order);
@@ -36,14 +36,11 @@ class ClusterPlacer final : public Placer, private TemporaryAllocator {
   [[nodiscard]] std::shared_ptr<Storage> borrow_block_cyclic(const Layout& layout, void* array,
                                                              Index ld, int first_row,
                                                              int first_col) const;
-  [[nodiscard]] Index panel_width_at_home(const TiledMatrix& /*matrix*/) const override {
-    return 0;
-  }
+  [[nodiscard]] Index slab_width_at_home(const TiledMatrix& /*matrix*/) const override { return 0; }
 
   void run(std::vector<Task> tasks) override;
   /// Each rank takes from the array what is its own, by itself. Or all ranks get all of the block.
-  void exchange(const TiledMatrix& matrix, const View& array,
-                Placement::Direction direction) override;
+  void exchange(const TiledMatrix& matrix, const View& array, Transfer direction) override;
   void wait() override {}
 
   void set_stream(void* /*cuda_stream*/) override {}

@@ -32,7 +32,7 @@ Layout detail::make_layout(Engine& engine, Index rows, Index cols, ElementType t
   }
   if (tile_size < 0) throw InvalidArgument(fmt::format("the tile size cannot be {}", tile_size));
   const Index side = std::max(rows, cols);
-  if (tile_size == 0) tile_size = engine.placement().tile_size_for(side, type);
+  if (tile_size == 0) tile_size = engine.placer().tile_size_for(side, type);
   const Index tile_rows = ceil_div(rows, tile_size);
   const Index tile_cols = ceil_div(cols, tile_size);
   if (std::max<Index>(tile_rows, 1) > max_tiles / std::max<Index>(tile_cols, 1)) {
@@ -50,7 +50,7 @@ Matrix detail::allocate_matrix(const Context& context, Index rows, Index cols, E
   const Layout layout = make_layout(engine, rows, cols, type, stored, tile_size);
   // A square matrix this large is left to be refused for the memory that it needs.
   if (rows != cols) require_blas_range("a side", std::max(rows, cols));
-  return Internals::make_matrix(Internals::engine(context), engine.placement().allocate(layout));
+  return Internals::make_matrix(Internals::engine(context), engine.placer().allocate(layout));
 }
 
 const std::shared_ptr<Engine>& Internals::engine(const Context& context) {
@@ -67,9 +67,9 @@ Context::Context(const ContextOptions& options) : Context(start_engine(options))
 Context::Context(std::shared_ptr<Engine> engine) : engine_(std::move(engine)) {}
 
 Backend Context::backend() const { return engine_of(*this).backend(); }
-Grid Context::grid() const { return engine_of(*this).placement().grid(); }
+Grid Context::grid() const { return engine_of(*this).placer().grid(); }
 std::string Context::description() const { return engine_of(*this).description(); }
-Statistics Context::statistics() const { return engine_of(*this).placement().statistics(); }
+Statistics Context::statistics() const { return engine_of(*this).placer().statistics(); }
 
 int Context::rank() const {
   const ClusterPlacer* placer = engine_of(*this).on_cluster();
@@ -81,7 +81,7 @@ void Context::together(const std::function<void()>& work) const {
   placer != nullptr ? placer->cluster().together(work, {}) : work();
 }
 
-double Context::completed_flops() const { return engine_of(*this).placement().completed_flops(); }
+double Context::completed_flops() const { return engine_of(*this).placer().completed_flops(); }
 
 // NOLINTBEGIN(readability-make-member-function-const): released without it
 Matrix Context::allocate(Index rows, Index cols, Precision precision, Index tile_size) {
@@ -104,7 +104,7 @@ Matrix Context::wrap_array(void* data, Precision precision, Index rows, Index co
   require_blas_range("the number of columns", cols);
   if (data == nullptr && rows > 0 && cols > 0) throw InvalidArgument("the array is null");
   return Internals::make_matrix(engine_,
-                                engine_->placement().borrow(layout, data, std::max<Index>(ld, 1)));
+                                engine_->placer().borrow(layout, data, std::max<Index>(ld, 1)));
 }
 
 Matrix Context::wrap_rows(void* data, Precision precision, Index rows, Index cols, Index ld,
@@ -117,12 +117,10 @@ Matrix Context::wrap_rows(void* data, Precision precision, Index rows, Index col
 }
 
 // NOLINTBEGIN(readability-make-member-function-const): they change what later calls do
-void Context::set_stream(void* cuda_stream) {
-  engine_of(*this).placement().set_stream(cuda_stream);
-}
+void Context::set_stream(void* cuda_stream) { engine_of(*this).placer().set_stream(cuda_stream); }
 
 void Context::set_interrupt(std::function<bool()> should_stop) {
-  engine_of(*this).placement().set_interrupt(Interrupt(std::move(should_stop)));
+  engine_of(*this).placer().set_interrupt(Interrupt(std::move(should_stop)));
 }
 // NOLINTEND(readability-make-member-function-const)
 

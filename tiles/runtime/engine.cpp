@@ -10,26 +10,26 @@
 
 namespace tilesolve::detail {
 
-void raise_if_bad(Index row, Concern concern) {
+void raise_if_bad(Index row, BadRow meaning) {
   if (row == Report::none) return;
   const Index info = row + 1;
-  switch (concern) {
-    case Concern::Pivot:
+  switch (meaning) {
+    case BadRow::Pivot:
       throw NotPositiveDefinite(
           fmt::format("the matrix is not positive definite: the factorization fails at row {}",
                       info),
           info);
-    case Concern::FactorDiagonal:
+    case BadRow::FactorDiagonal:
       throw Singular(
           fmt::format("the triangle is singular: diagonal entry {} is zero or not finite", info),
           info);
-    case Concern::InverseDiagonal:
+    case BadRow::InverseDiagonal:
       throw Singular(
           fmt::format(
               "the matrix is singular in this precision: row {} of its inverse is not finite",
               info),
           info);
-    case Concern::None:
+    case BadRow::Ignored:
       return;
   }
 }
@@ -50,9 +50,9 @@ const ClusterPlacer* Engine::on_cluster() const {
   return dynamic_cast<const ClusterPlacer*>(placer_.get());
 }
 
-std::shared_ptr<Report> Engine::watch(Concern concern) {
-  watches_.push_back({std::make_shared<Report>(), concern});
-  return watches_.back().report;
+std::shared_ptr<Report> Engine::new_report(BadRow meaning) {
+  pending_reports_.push_back({std::make_shared<Report>(), meaning});
+  return pending_reports_.back().report;
 }
 
 void Engine::run(Flow flow) {
@@ -61,7 +61,7 @@ void Engine::run(Flow flow) {
     placer_->run(std::move(flow).tasks());
   } catch (const Interrupted&) {
     drain();
-    watches_.clear();  // they saw half-done work
+    pending_reports_.clear();  // they saw half-done work
     throw;
   } catch (...) {
     drain();
@@ -69,8 +69,7 @@ void Engine::run(Flow flow) {
   }
 }
 
-void Engine::exchange(const TiledMatrix& matrix, const View& array,
-                      Placement::Direction direction) {
+void Engine::exchange(const TiledMatrix& matrix, const View& array, Transfer direction) {
   wait();
   try {
     placer_->exchange(matrix, array, direction);
@@ -83,9 +82,9 @@ void Engine::exchange(const TiledMatrix& matrix, const View& array,
 
 void Engine::wait() {
   drain();
-  const std::vector<Watch> watches = std::exchange(watches_, {});
+  const std::vector<PendingReport> reports = std::exchange(pending_reports_, {});
   if (failure_) std::rethrow_exception(std::exchange(failure_, nullptr));
-  for (const auto& [report, concern] : watches) raise_if_bad(report->first_bad_row, concern);
+  for (const auto& [report, meaning] : reports) raise_if_bad(report->first_bad_row, meaning);
 }
 
 void Engine::run_to_end(const std::function<void()>& work) {
@@ -94,7 +93,7 @@ void Engine::run_to_end(const std::function<void()>& work) {
   } catch (...) {
     // What the failed work left behind would otherwise be blamed on the next call.
     drain();
-    watches_.clear();
+    pending_reports_.clear();
     failure_ = nullptr;
     throw;
   }

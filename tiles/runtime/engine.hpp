@@ -16,10 +16,10 @@ namespace tilesolve::detail {
 class ClusterPlacer;
 
 /// What a bad row in a report means.
-enum class Concern { None, Pivot, FactorDiagonal, InverseDiagonal };
+enum class BadRow { Ignored, Pivot, FactorDiagonal, InverseDiagonal };
 
 /// Throws the error for that row, which counts from 0, unless it is Report::none.
-void raise_if_bad(Index row, Concern concern);
+void raise_if_bad(Index row, BadRow meaning);
 
 /// The state behind a Context.
 class Engine {
@@ -30,16 +30,16 @@ class Engine {
 
   [[nodiscard]] Backend backend() const { return backend_; }
   [[nodiscard]] std::string description() const;
-  Placer& placement() { return *placer_; }
+  Placer& placer() { return *placer_; }
   /// Null on the other back ends.
   [[nodiscard]] const ClusterPlacer* on_cluster() const;
 
   /// A report that the next wait() completes, and throws about if it has a bad row.
-  std::shared_ptr<Report> watch(Concern concern);
+  std::shared_ptr<Report> new_report(BadRow meaning);
 
   void run(Flow flow);
   /// Copies between a host array and the block of `matrix` that it says it begins at, and waits.
-  void exchange(const TiledMatrix& matrix, const View& array, Placement::Direction direction);
+  void exchange(const TiledMatrix& matrix, const View& array, Transfer direction);
   void wait();
   /// As Context::run_to_end.
   void run_to_end(const std::function<void()>& work);
@@ -47,15 +47,15 @@ class Engine {
   void drain() noexcept;
 
  private:
-  struct Watch {
+  struct PendingReport {
     std::shared_ptr<Report> report;
-    Concern concern;
+    BadRow meaning;
   };
 
   std::unique_ptr<Placer> placer_;
   Backend backend_;
   std::string description_;
-  std::vector<Watch> watches_;
+  std::vector<PendingReport> pending_reports_;
   std::exception_ptr failure_;
 };
 

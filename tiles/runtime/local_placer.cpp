@@ -28,13 +28,12 @@ class LocalPlacer final : public Placer {
   std::shared_ptr<Storage> borrow(const Layout& layout, void* array, Index ld) override {
     return placement_.borrow(layout, array, ld);
   }
-  [[nodiscard]] Index panel_width_at_home(const TiledMatrix& matrix) const override {
-    return placement_.panel_width_at_home(matrix);
+  [[nodiscard]] Index slab_width_at_home(const TiledMatrix& matrix) const override {
+    return placement_.slab_width_at_home(matrix);
   }
 
   void run(std::vector<Task> tasks) override { placement_.run(std::move(tasks)); }
-  void exchange(const TiledMatrix& matrix, const View& array,
-                Placement::Direction direction) override {
+  void exchange(const TiledMatrix& matrix, const View& array, Transfer direction) override {
     placement_.exchange(matrix, array, direction);
   }
   void wait() override { placement_.wait(); }

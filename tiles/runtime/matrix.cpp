@@ -11,7 +11,7 @@ namespace {
 using namespace detail;
 
 // A read passes the array through too, so that entries outside a stored triangle stay as they are.
-void exchange_transposed(const Matrix& matrix, const View& array, Placement::Direction direction) {
+void exchange_transposed(const Matrix& matrix, const View& array, Transfer direction) {
   with_element_type(array.precision(), [&]<class T>() {
     std::vector<T> values(array.rows * array.cols);
     const auto for_each_pair = [&](auto visit) {
@@ -25,12 +25,12 @@ void exchange_transposed(const Matrix& matrix, const View& array, Placement::Dir
                                {reinterpret_cast<std::byte*>(values.data()), array.cols, array.cols,
                                 array.rows, array.first_col, array.first_row, array.type},
                                direction);
-    if (direction == Placement::Direction::OutOfMatrix)
+    if (direction == Transfer::OutOfMatrix)
       for_each_pair([](T& theirs, const T& ours) { theirs = ours; });
   });
 }
 
-void exchange(const Matrix& matrix, const View& array, Placement::Direction direction) {
+void exchange(const Matrix& matrix, const View& array, Transfer direction) {
   if (array.precision() != matrix.precision()) {
     throw InvalidArgument(fmt::format("the array has precision {}, and the matrix has {}",
                                       letter_of(array.precision()), letter_of(matrix.precision())));
@@ -79,11 +79,11 @@ std::optional<Uplo> Matrix::triangle() const {
 }
 
 void Matrix::write_block(const HostBlock& block, const void* values) const {
-  exchange(*this, view_of(block, const_cast<void*>(values)), Placement::Direction::IntoMatrix);
+  exchange(*this, view_of(block, const_cast<void*>(values)), Transfer::IntoMatrix);
 }
 
 void Matrix::read_block(const HostBlock& block, void* values) const {
-  exchange(*this, view_of(block, values), Placement::Direction::OutOfMatrix);
+  exchange(*this, view_of(block, values), Transfer::OutOfMatrix);
 }
 
 }  // namespace tilesolve

@@ -20,11 +20,10 @@ class Placer {
   virtual std::shared_ptr<Storage> allocate_on_host(const Layout& layout) = 0;
   virtual std::shared_ptr<Storage> allocate_on_devices(const Layout& layout) = 0;
   virtual std::shared_ptr<Storage> borrow(const Layout& layout, void* array, Index ld) = 0;
-  [[nodiscard]] virtual Index panel_width_at_home(const TiledMatrix& matrix) const = 0;
+  [[nodiscard]] virtual Index slab_width_at_home(const TiledMatrix& matrix) const = 0;
 
   virtual void run(std::vector<Task> tasks) = 0;
-  virtual void exchange(const TiledMatrix& matrix, const View& array,
-                        Placement::Direction direction) = 0;
+  virtual void exchange(const TiledMatrix& matrix, const View& array, Transfer direction) = 0;
   virtual void wait() = 0;
 
   virtual void set_stream(void* cuda_stream) = 0;

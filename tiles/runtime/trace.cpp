@@ -12,7 +12,7 @@ using namespace detail;
 
 struct Trace::State {
   explicit State(std::shared_ptr<Engine> its_engine) : engine(std::move(its_engine)) {
-    Submitter& submitter = engine->placement().submitter();
+    Submitter& submitter = engine->placer().submitter();
     if (submitter.observed()) throw InvalidArgument("the context is being traced already");
     submitter.observe([this](Job& job) { recording.add(job); });
   }
@@ -23,7 +23,7 @@ struct Trace::State {
   void stop() noexcept {
     if (!std::exchange(running, false)) return;
     engine->drain();
-    engine->placement().submitter().observe({});
+    engine->placer().submitter().observe({});
   }
 
   std::shared_ptr<Engine> engine;

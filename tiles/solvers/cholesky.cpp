@@ -35,7 +35,7 @@ std::vector<double> inverse_diagonal_in_place(Uplo uplo, const Matrix& factor) {
 
 // Returns the trace.
 double inverse_in_place(Uplo uplo, const Matrix& factor) {
-  const auto diagonal = engine_of(factor).watch(Concern::InverseDiagonal);
+  const auto diagonal = engine_of(factor).new_report(BadRow::InverseDiagonal);
   run_flow(factor, [&](Flow& flow) {
     algorithms::potri(flow, as_lower(uplo, block_of(factor)), *diagonal);
   });
@@ -47,8 +47,8 @@ double inverse_in_place(Uplo uplo, const Matrix& factor) {
 
 Inversion invert(const Matrix& a, Uplo uplo) {
   require_triangle(uplo, a);
-  const auto pivots = engine_of(a).watch(Concern::Pivot);
-  const auto diagonal = engine_of(a).watch(Concern::InverseDiagonal);
+  const auto pivots = engine_of(a).new_report(BadRow::Pivot);
+  const auto diagonal = engine_of(a).new_report(BadRow::InverseDiagonal);
   run_flow(a, [&](Flow& flow) {
     algorithms::invert(flow, as_lower(uplo, block_of(a)), *pivots, *diagonal);
   });
@@ -74,11 +74,11 @@ Cholesky factor_of_inverse(const Matrix& a, Uplo uplo, const Jitter& jitter) {
   const Block lower = as_lower(uplo, block_of(a));
   std::shared_ptr<Report> pivots;
   const double added = SolverInternals::attempt_with(jitter, uplo, a, [&] {
-    pivots = engine_of(a).watch(Concern::None);
+    pivots = engine_of(a).new_report(BadRow::Ignored);
     run_flow(a, [&](Flow& flow) { algorithms::factor_of_inverse(flow, lower, *pivots); });
     engine_of(a).wait();
     if (pivots->first_bad_row != Report::none)
-      raise_if_bad(a.rows() - 1 - pivots->first_bad_row, Concern::Pivot);
+      raise_if_bad(a.rows() - 1 - pivots->first_bad_row, BadRow::Pivot);
   });
   diagonal_of_square(Part::Lower, a, lower);
   return SolverInternals::make_cholesky(a, uplo, -pivots->sum, added);
@@ -90,7 +90,7 @@ Cholesky cholesky(const Matrix& a, Uplo uplo, const Jitter& jitter) {
   require_triangle(uplo, a);
   std::shared_ptr<Report> pivots;
   const double added = SolverInternals::attempt_with(jitter, uplo, a, [&] {
-    pivots = engine_of(a).watch(Concern::Pivot);
+    pivots = engine_of(a).new_report(BadRow::Pivot);
     run_flow(a, [&](Flow& flow) { algorithms::potrf(flow, as_lower(uplo, block_of(a)), *pivots); });
     engine_of(a).wait();
   });
@@ -132,7 +132,7 @@ Matrix Cholesky::inverse() && {
 
 Matrix Cholesky::full_inverse() && {
   if (factor_.triangle()) {
-    const Matrix whole = alike(factor_, factor_.rows(), factor_.cols());
+    const Matrix whole = allocate_like(factor_, factor_.rows(), factor_.cols());
     lacpy(uplo_, factor_, whole);
     factor_ = whole;
   }
@@ -148,7 +148,7 @@ std::vector<double> Cholesky::inverse_diagonal() && {
 }
 
 std::vector<double> Cholesky::inverse_diagonal() const& {
-  const Matrix copy = triangle_like(uplo_, factor_);
+  const Matrix copy = allocate_triangle_like(uplo_, factor_);
   lacpy(uplo_, factor_, copy);
   return inverse_diagonal_in_place(uplo_, copy);
 }

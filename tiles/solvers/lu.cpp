@@ -11,7 +11,7 @@
 #include "tiles/algorithms/algorithms.hpp"
 #include "tiles/routines/operands.hpp"
 #include "tiles/routines/reductions.hpp"
-#include "tiles/routines/run_together.hpp"
+#include "tiles/routines/run_routine.hpp"
 #include "tiles/routines/scratch.hpp"
 #include "tiles/routines/workspace.hpp"
 #include "tiles/solvers/norm_estimate.hpp"
@@ -73,7 +73,7 @@ void getrs(Op op, const Matrix& factors, std::span<const Index> ipiv, const Matr
   // Whether it is L or op(U), the lower triangle comes first.
   const bool plain = op == Op::NoTrans;
   if (plain) swap_rows(Direction::Forward, ipiv, x, block_of(x));
-  run_together({{given.front()}, {x}}, needs_of_solve(Side::Left, x), [&](Flow& flow, auto m) {
+  run_routine({{given.front()}, {x}}, needs_of_solve(Side::Left, x), [&](Flow& flow, auto m) {
     algorithms::trsm(flow, Side::Left, Part::Lower, plain ? Diag::Unit : Diag::NonUnit, 1,
                      apply(op, m[0]), m[1]);
     algorithms::trsm(flow, Side::Left, Part::Upper, plain ? Diag::NonUnit : Diag::Unit, 1,

@@ -64,8 +64,8 @@ Vector weighted(const std::vector<double>& weights, Vector x) {
   return x;
 }
 
-// What `change` makes of x, once that is in the column.
-Vector through(const Matrix& column, const Vector& x, const std::function<void()>& change) {
+// Writes x into the column, lets `change` work on that, and reads the result back.
+Vector apply_on_device(const Matrix& column, const Vector& x, const std::function<void()>& change) {
   return with_element_type(column.precision(), [&]<class T>() {
     const Index n = column.rows();
     std::vector<T> values(n);
@@ -87,16 +87,17 @@ double length_of(const Vector& x) {
 double estimate_weighted_norm(const std::function<void(Op, const Matrix&)>& apply,
                               const std::vector<double>& weights, const Matrix& model) {
   const Index n = model.rows();
-  const Matrix column = alike(model, n, 1);
+  const Matrix column = allocate_like(model, n, 1);
   return estimate_norm(n, [&](Op op, const Vector& x) {
-    return weighted(weights, through(column, weighted(weights, x), [&] { apply(op, column); }));
+    return weighted(weights,
+                    apply_on_device(column, weighted(weights, x), [&] { apply(op, column); }));
   });
 }
 
 // The same for a Hermitian M, by which `apply` multiplies, given a factor.
 double estimate_norm_of(void (*apply)(Uplo, const Matrix&, const Matrix&),
                         const std::vector<double>& weights, Uplo uplo, const Matrix& factor) {
-  const Matrix triangle = near_the_devices(uplo, factor);
+  const Matrix triangle = on_devices_if_it_fits(uplo, factor);
   return estimate_weighted_norm([&](Op /*op*/, const Matrix& x) { apply(uplo, triangle, x); },
                                 weights, factor);
 }
@@ -129,14 +130,14 @@ double estimate_lu_condition(const Matrix& factors, double norm_of_a) {
 // One step of inverse iteration. The first solve turns a vector with no pattern towards the least
 // singular vector, and the second measures the growth along it.
 double bound_least_singular_value(Uplo uplo, const Matrix& triangle, std::vector<double> lengths) {
-  const Matrix column = alike(triangle, triangle.rows(), 1);
+  const Matrix column = allocate_like(triangle, triangle.rows(), 1);
   // Half of R's scale goes before each solve and half after, so that neither overflows.
   const double half = std::sqrt(largest_of(lengths));
   const std::vector<double> halves(lengths.size(), half);
   for (double& length : lengths) length /= half;
   const auto solve = [&](Op op, const Vector& x) {
-    return through(column, x,
-                   [&] { trsm(Side::Left, uplo, op, Diag::NonUnit, 1, triangle, column); });
+    return apply_on_device(column, x,
+                           [&] { trsm(Side::Left, uplo, op, Diag::NonUnit, 1, triangle, column); });
   };
   const bool upper = uplo == Uplo::Upper;
   Vector x(lengths.size());

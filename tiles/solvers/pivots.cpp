@@ -36,16 +36,16 @@ Block TiledPivots::block() const { return block_of(column_); }
 void TiledPivots::set_from(std::span<const Index> ipiv) const {
   std::vector<Index> rows(ipiv.begin(), ipiv.end());
   for (Index& row : rows) --row;
-  exchange(rows.data(), Placement::Direction::IntoMatrix);
+  exchange(rows.data(), Transfer::IntoMatrix);
 }
 
 void TiledPivots::copy_to(std::span<Index> ipiv) const {
   std::vector<Index> rows(ipiv.size());  // the caller's stay as they are if this throws
-  exchange(rows.data(), Placement::Direction::OutOfMatrix);
+  exchange(rows.data(), Transfer::OutOfMatrix);
   std::ranges::transform(rows, ipiv.begin(), [](Index row) { return row + 1; });
 }
 
-void TiledPivots::exchange(Index* rows, Placement::Direction direction) const {
+void TiledPivots::exchange(Index* rows, Transfer direction) const {
   const View array{.data = reinterpret_cast<std::byte*>(rows),
                    .ld = column_.rows(),
                    .rows = column_.rows(),

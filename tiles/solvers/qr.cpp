@@ -8,11 +8,11 @@
 #include "tiles/algorithms/algorithms.hpp"
 #include "tiles/routines/operands.hpp"
 #include "tiles/routines/reductions.hpp"
-#include "tiles/routines/run_together.hpp"
+#include "tiles/routines/run_routine.hpp"
 #include "tiles/routines/scratch.hpp"
 #include "tiles/routines/workspace.hpp"
 #include "tiles/runtime/aliases.hpp"
-#include "tiles/solvers/rank.hpp"
+#include "tiles/solvers/full_rank.hpp"
 #include "tilesolve/errors.hpp"
 #include "tilesolve/routines.hpp"
 
@@ -51,7 +51,7 @@ void run_with_q(const Matrix& factors, const Matrix& tau, const Matrix& c, Emit 
   const Matrix column = column_for(m[0]);
   lacpy(m[1], column);
   const algorithms::Workspace workspace = workspace_beside(m[0]);
-  run_together({{m[0]}, {m[2]}}, {}, [&](Flow& flow, auto blocks) {
+  run_routine({{m[0]}, {m[2]}}, {}, [&](Flow& flow, auto blocks) {
     emit(flow, blocks[0], block_of(column), blocks[1], workspace);
   });
   engine_of(c).wait();
@@ -110,7 +110,7 @@ std::vector<double> gels(const Matrix& a, const Matrix& b, const Matrix& x) {
   const Matrix r = leading(m[0], order, order);
   require_full_rank(m[0], lengths);
 
-  const Matrix c = alike(m[0], std::max(a.rows(), a.cols()), b.cols());
+  const Matrix c = allocate_like(m[0], std::max(a.rows(), a.cols()), b.cols());
   const Matrix c_top = leading(c, order, b.cols());
   const auto multiply_by_q = [&](Op op) {
     const algorithms::Workspace workspace = workspace_beside(c);

@@ -19,7 +19,7 @@ Matrix low_triangle_for(Uplo uplo, const Matrix& a) {
   return uplo == Uplo::Lower ? lower : transposed(lower);
 }
 
-const Matrix& holding(const std::vector<double>& values, const Matrix& reals) {
+const Matrix& filled_with(const std::vector<double>& values, const Matrix& reals) {
   reals.write(0, 0, reals.rows(), 1, values.data(), reals.rows());
   return reals;
 }
@@ -39,14 +39,14 @@ ScaledSystem::ScaledSystem(Uplo uplo, const Matrix& a, Matrix b)
     : uplo_(uplo),
       b_(std::move(b)),
       low_factor_(low_triangle_for(uplo, a)),
-      low_vectors_(alike(low_factor_, b_.rows(), b_.cols())),
-      a_(near_the_devices(uplo, a)),
+      low_vectors_(allocate_like(low_factor_, b_.rows(), b_.cols())),
+      a_(on_devices_if_it_fits(uplo, a)),
       scaled_input_(vectors()),
       product_(vectors()),
-      row_scales_(reals_for(a, b_.rows())),
-      row_ones_(reals_for(a, b_.rows())),
-      column_ones_(reals_for(a, b_.cols())),
-      column_values_(reals_for(a, b_.cols())) {
+      row_scales_(allocate_reals(a, b_.rows())),
+      row_ones_(allocate_reals(a, b_.rows())),
+      column_ones_(allocate_reals(a, b_.cols())),
+      column_values_(allocate_reals(a, b_.cols())) {
   laset(1, 1, row_ones_);
   laset(1, 1, column_ones_);
 }
@@ -57,7 +57,7 @@ bool ScaledSystem::factor() {
     if (!(entry > 0 && std::isfinite(entry))) return false;
     entry = scale_for(std::sqrt(entry));
   }
-  const Block scales = block_of(holding(diagonal, row_scales_));
+  const Block scales = block_of(filled_with(diagonal, row_scales_));
   add_scaled(row_scales_, b_, column_ones_, 0, product_);
   column_scales_ = maxima(product_);
   std::ranges::transform(column_scales_, column_scales_.begin(), scale_for);
@@ -67,7 +67,7 @@ bool ScaledSystem::factor() {
     algorithms::add_scaled(flow, part_of(uplo_), scales, block_of(a_), scales, 0, low);
   });
   norm_ = tilesolve::norm(Norm::Infinity, uplo_, low_factor_);
-  const auto pivots = engine_of(a_).watch(Concern::None);
+  const auto pivots = engine_of(a_).new_report(BadRow::Ignored);
   run_flow(a_, [&](Flow& flow) {
     algorithms::potrf(flow, as_lower(uplo_, low), *pivots);
     flow.allow_half_precision();
@@ -76,15 +76,15 @@ bool ScaledSystem::factor() {
   return pivots->first_bad_row == Report::none;
 }
 
-Matrix ScaledSystem::vectors() const { return alike(a_, b_.rows(), b_.cols()); }
+Matrix ScaledSystem::vectors() const { return allocate_like(a_, b_.rows(), b_.cols()); }
 
 void ScaledSystem::right_hand_sides(const Matrix& b) const {
-  add_scaled(row_scales_, b_, holding(column_scales_, column_values_), 0, b);
+  add_scaled(row_scales_, b_, filled_with(column_scales_, column_values_), 0, b);
 }
 
 void ScaledSystem::residuals(const Matrix& x, const Matrix& r) const {
   multiply(x, r);
-  add_scaled(row_scales_, b_, holding(column_scales_, column_values_), -1, r);
+  add_scaled(row_scales_, b_, filled_with(column_scales_, column_values_), -1, r);
 }
 
 void ScaledSystem::multiply(const Matrix& x, const Matrix& y) const {
@@ -102,11 +102,11 @@ void ScaledSystem::precondition(const Matrix& r, const Matrix& z) const {
 void ScaledSystem::set_solution(const Matrix& x) const {
   std::vector<double> reciprocals = column_scales_;
   for (double& scale : reciprocals) scale = 1 / scale;
-  add_scaled(row_scales_, x, holding(reciprocals, column_values_), 0, b_);
+  add_scaled(row_scales_, x, filled_with(reciprocals, column_values_), 0, b_);
 }
 
 void ScaledSystem::add(const std::vector<double>& weights, const Matrix& x, const Matrix& y) const {
-  add_scaled(row_ones_, x, holding(weights, column_values_), 1, y);
+  add_scaled(row_ones_, x, filled_with(weights, column_values_), 1, y);
 }
 
 std::vector<double> ScaledSystem::dots(const Matrix& x, const Matrix& y) const {

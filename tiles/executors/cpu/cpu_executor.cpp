@@ -37,7 +37,7 @@ void CpuExecutor::spawn(const Queued* queued) {
   if (should_stop()) return;
   const Job* job = &queued->job;
   // clang-format off
-#pragma omp task firstprivate(queued) priority(lanes::is_urgent(job->lane) ? 1 : 0) \
+#pragma omp task firstprivate(queued) priority(queues::is_urgent(job->queue) ? 1 : 0) \
     depend(iterator(std::size_t i = 0 : job->reads.size()), in : *job->reads[i]) \
     depend(iterator(std::size_t i = 0 : job->writes.size()), inout : *job->writes[i])
   // clang-format on

@@ -17,7 +17,7 @@ class CpuExecutor : public Executor {
   static int thread_count();
 
   [[nodiscard]] bool prefers_large_calls() const override { return false; }
-  [[nodiscard]] int bank_of(Space /*space*/) const override { return 0; }
+  [[nodiscard]] int memory_id_of(Space /*space*/) const override { return 0; }
   [[nodiscard]] std::size_t free_bytes(Space space) const override;
   [[nodiscard]] Space space_of(const void* array) const override;
 

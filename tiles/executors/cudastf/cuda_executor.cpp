@@ -13,12 +13,12 @@
 #include "kernels/cuda/dispatch.hpp"
 #include "kernels/cuda/launch.hpp"
 #include "kernels/cuda/status.hpp"
+#include "tiles/executors/cudastf/caller_stream.hpp"
+#include "tiles/executors/cudastf/flop_counter.hpp"
 #include "tiles/executors/cudastf/gpu_memory.hpp"
+#include "tiles/executors/cudastf/job_timer.hpp"
 #include "tiles/executors/cudastf/module.hpp"
-#include "tiles/executors/cudastf/odometer.hpp"
-#include "tiles/executors/cudastf/outside_stream.hpp"
 #include "tiles/executors/cudastf/scheduler.hpp"
-#include "tiles/executors/cudastf/stopwatch.hpp"
 #include "tiles/executors/module_entry.hpp"
 #include "tiles/executors/nvtx_range.hpp"
 #include "tiles/executors/tuning.hpp"
@@ -64,7 +64,7 @@ class CudaExecutor final : public Executor {
   }
 
   [[nodiscard]] bool prefers_large_calls() const override { return true; }
-  [[nodiscard]] int bank_of(Space space) const override {
+  [[nodiscard]] int memory_id_of(Space space) const override {
     return is_device(space) ? gpus_[space] : -1;
   }
   [[nodiscard]] std::size_t free_bytes(Space space) const override {
@@ -89,63 +89,63 @@ class CudaExecutor final : public Executor {
 
   void submit(const Job& job) override {
     if (interrupt_.is_armed()) hold_back();
-    for (OutsideStream& outside : outside_) outside.mark_once();
+    for (CallerStream& caller : caller_streams_) caller.mark_once();
     const int gpu = gpus_[job.device];
     const CurrentGpu current(gpu);
-    std::optional<Stream>& stream = streams_[job.device][job.lane];
-    if (!stream) stream.emplace(gpu, lanes::is_urgent(job.lane), poison_workspaces_);
+    std::optional<Stream>& stream = streams_[job.device][job.queue];
+    if (!stream) stream.emplace(gpu, queues::is_urgent(job.queue), poison_workspaces_);
 
-    for (OutsideStream& outside : outside_) outside.fork(gpu, stream->get());
+    for (CallerStream& caller : caller_streams_) caller.fork(gpu, stream->get());
 
     if (!stage_range_ || stage_ != job.stage) stage_range_.emplace(job.stage);
     stage_ = job.stage;
     const NvtxRange task(label_of(job).c_str());
     scheduler_.run(stream->get(), job.reads, job.writes, [&] {
-      if (job.timing != nullptr) stopwatch_.start(gpu, stream->get(), job);
+      if (job.timing != nullptr) job_timer_.start(gpu, stream->get(), job);
       gpu::run(*stream, job.call);
-      if (job.timing != nullptr) stopwatch_.stop(stream->get());
+      if (job.timing != nullptr) job_timer_.stop(stream->get());
     });
-    odometer_.add(stream->get(), flops_of(job.call));
+    flop_counter_.add(stream->get(), flops_of(job.call));
   }
 
   void end_flow() override {
     stage_range_.reset();
-    for (OutsideStream& outside : outside_) outside.join();
+    for (CallerStream& caller : caller_streams_) caller.join();
   }
 
   void wait() override {
-    for (OutsideStream& outside : outside_) outside.forget();
+    for (CallerStream& caller : caller_streams_) caller.forget();
     end_flow();
     const CurrentGpu current(gpus_[0]);
-    Stopwatch stopwatch = std::exchange(stopwatch_, {});
+    JobTimer job_timer = std::exchange(job_timer_, {});
     scheduler_.wait();
-    odometer_.finish();
-    stopwatch.read();
+    flop_counter_.finish();
+    job_timer.read();
   }
 
   // CUDA itself orders our streams with the legacy default stream, but only with their own GPU's.
   void set_stream(void* cuda_stream) override {
-    std::vector<OutsideStream> outside;
+    std::vector<CallerStream> streams;
     if (auto* stream = static_cast<cudaStream_t>(cuda_stream);
         stream != nullptr && stream != cudaStreamLegacy) {
       int gpu = 0;
       check(cudaStreamGetDevice(stream, &gpu), "locating the stream");
-      outside.emplace_back(gpu, stream);
+      streams.emplace_back(gpu, stream);
     }
     if (gpus_.size() > 1) {
       for (const int gpu : std::set(gpus_.begin(), gpus_.end()))
-        outside.emplace_back(gpu, cudaStreamLegacy);
+        streams.emplace_back(gpu, cudaStreamLegacy);
     }
-    outside_ = std::move(outside);
+    caller_streams_ = std::move(streams);
   }
   void set_interrupt(const Interrupt& interrupt) override { interrupt_ = interrupt; }
-  [[nodiscard]] double completed_flops() override { return odometer_.read(); }
+  [[nodiscard]] double completed_flops() override { return flop_counter_.read(); }
 
  private:
   // What a GPU has been given cannot be called back.
   void hold_back() {
     while (!interrupt_.is_requested()) {
-      if (!odometer_.has_backlog_over(tuning::interruptible_backlog_seconds)) return;
+      if (!flop_counter_.has_backlog_over(tuning::interruptible_backlog_seconds)) return;
       std::this_thread::sleep_for(std::chrono::microseconds(200));
     }
     Interrupt::raise();
@@ -153,13 +153,13 @@ class CudaExecutor final : public Executor {
 
   std::vector<int> gpus_;
   bool poison_workspaces_;
-  std::vector<std::array<std::optional<Stream>, lanes::count>> streams_;
+  std::vector<std::array<std::optional<Stream>, queues::count>> streams_;
   std::map<std::pair<int, cudaStream_t>, Stream> borrowed_streams_;  // by GPU and stream
   Scheduler scheduler_;
-  Stopwatch stopwatch_;
-  Odometer odometer_;
+  JobTimer job_timer_;
+  FlopCounter flop_counter_;
   Interrupt interrupt_;
-  std::vector<OutsideStream> outside_;
+  std::vector<CallerStream> caller_streams_;
   std::string_view stage_;
   std::optional<NvtxRange> stage_range_;
 };

@@ -72,7 +72,7 @@ class StarpuCluster final : public Cluster {
   [[nodiscard]] std::string description() const override { return runtime_->description(); }
 
   [[nodiscard]] std::size_t free_bytes() const override {
-    return free_host_bytes(ranks().neighbourhood().ranks);
+    return free_host_bytes(ranks().host_share().ranks);
   }
 
   std::shared_ptr<std::byte> allocate(std::size_t bytes) override {
@@ -90,34 +90,34 @@ class StarpuCluster final : public Cluster {
                             std::atomic<double>& flops) override {
     const std::size_t step_bytes = size_ > 1 ? bytes_read_in_a_step(tasks, grid) : 0;
     const std::size_t lag_bytes = step_bytes / tuning::lag_divisor;
-    Bench bench{Throttle(lag_bytes), flops, runtime_ ? runtime_->gpu() : nullptr};
+    FlowState state{Throttle(lag_bytes), flops, runtime_ ? runtime_->gpu() : nullptr};
     std::optional<Submission> submission;
     together(
         [&] {
           require_room(step_bytes + lag_bytes, tasks);
-          submission.emplace(tasks, *ranks_, bench);
+          submission.emplace(tasks, *ranks_, state);
         },
         signature_of(tasks));
 
     FlowCost cost;
     std::vector<Report> own;
-    std::vector<Report> findings;
+    std::vector<Report> of_all_ranks;
     std::vector<FlowCost> costs;
     together(
         [&] {
           const host::SerialBlas serial_blas;
           const Runtime::Awake awake;
           cost = submission->run();
-          if (bench.failure) std::rethrow_exception(bench.failure);
-          own = submission->own_findings();
-          findings.resize(own.size() * size_);
+          if (state.failure) std::rethrow_exception(state.failure);
+          own = submission->own_reports();
+          of_all_ranks.resize(own.size() * size_);
           costs.resize(size_);
         },
         {});
     ranks_->gather<FlowCost>({&cost, 1}, costs);
-    if (!own.empty()) ranks_->gather<Report>(own, findings);
-    for (std::size_t i = 0; i < findings.size(); ++i)
-      submission->reports()[i % own.size()]->merge(findings[i]);
+    if (!own.empty()) ranks_->gather<Report>(own, of_all_ranks);
+    for (std::size_t i = 0; i < of_all_ranks.size(); ++i)
+      submission->reports()[i % own.size()]->merge(of_all_ranks[i]);
     return costs;
   }
 

@@ -8,24 +8,24 @@
 namespace tilesolve::detail::starpu {
 namespace {
 
-void run_errand(void** buffers, void* argument) noexcept {
-  Errand errand;
-  starpu_codelet_unpack_args(argument, &errand);
-  Call& call = errand.call;
+void run_codelet(void** buffers, void* argument) noexcept {
+  CodeletArgument packed;
+  starpu_codelet_unpack_args(argument, &packed);
+  Call& call = packed.call;
   for (View& view : std::span(call.operands).first(call.operand_count)) {
     if (view.bytes() == 0) continue;
     const auto& tile = *static_cast<const starpu_matrix_interface*>(*buffers++);
     view.data = reinterpret_cast<std::byte*>(tile.ptr);  // NOLINT(performance-no-int-to-ptr)
     view.ld = static_cast<Index>(tile.ld);
   }
-  Bench& bench = *errand.bench;
+  FlowState& state = *packed.state;
   try {
-    if (!bench.has_failed) bench.gpu != nullptr ? bench.gpu->run(call) : host::run(call);
+    if (!state.has_failed) state.gpu != nullptr ? state.gpu->run(call) : host::run(call);
   } catch (...) {
-    if (!bench.has_failed.exchange(true)) bench.failure = std::current_exception();
+    if (!state.has_failed.exchange(true)) state.failure = std::current_exception();
   }
-  bench.flops += flops_of(call);
-  bench.throttle.finish_task();
+  state.flops += flops_of(call);
+  state.throttle.finish_task();
 }
 
 }  // namespace
@@ -36,8 +36,8 @@ starpu_codelet& codelet() {
     starpu_codelet made{};
     made.name = "tilesolve";
     made.nbuffers = STARPU_VARIABLE_NBUFFERS;
-    made.cpu_funcs[0] = run_errand;
-    made.cuda_funcs[0] = run_errand;
+    made.cpu_funcs[0] = run_codelet;
+    made.cuda_funcs[0] = run_codelet;
     made.cuda_flags[0] = STARPU_CUDA_ASYNC;
     return made;
   }();

@@ -13,7 +13,7 @@ namespace tilesolve::detail::starpu {
 class GpuWorker;
 
 /// What a flow's tasks on one rank share.
-struct Bench {
+struct FlowState {
   Throttle throttle;
   std::atomic<double>& flops;
   GpuWorker* gpu;
@@ -23,9 +23,9 @@ struct Bench {
 };
 
 /// The codelet's argument. The operands that are not empty come as its buffers, in order.
-struct Errand {
+struct CodeletArgument {
   Call call;
-  Bench* bench = nullptr;
+  FlowState* state = nullptr;
 };
 
 /// The one codelet, which hands a call to the dispatcher of the worker that has taken it.

@@ -56,8 +56,7 @@ class CudaWorker final : public GpuWorker {
 
 }  // namespace
 
-std::unique_ptr<GpuWorker> take_gpu(const std::vector<int>& chosen,
-                                    const Neighbourhood& neighbourhood) {
+std::unique_ptr<GpuWorker> take_gpu(const std::vector<int>& chosen, const HostShare& host_share) {
   int visible = 0;
   if (cudaGetDeviceCount(&visible) != cudaSuccess) visible = 0;
   if (visible == 0 && chosen.empty()) return nullptr;
@@ -66,15 +65,15 @@ std::unique_ptr<GpuWorker> take_gpu(const std::vector<int>& chosen,
     gpus.resize(visible);
     std::iota(gpus.begin(), gpus.end(), 0);
   }
-  const auto gpu_of = [&](int place) { return gpus[place % gpus.size()]; };
-  const int own = gpu_of(neighbourhood.place);
+  const auto gpu_of = [&](int local_rank) { return gpus[local_rank % gpus.size()]; };
+  const int own = gpu_of(host_share.local_rank);
   if (own < 0 || own >= visible) {
     throw InvalidArgument("there is no GPU " + std::to_string(own) + ": " +
                           std::to_string(visible) + " are visible");
   }
   std::vector<int> ranks;
-  for (int place = 0; place < neighbourhood.ranks; ++place) {
-    if (gpu_of(place) == own) ranks.push_back(own);
+  for (int local_rank = 0; local_rank < host_share.ranks; ++local_rank) {
+    if (gpu_of(local_rank) == own) ranks.push_back(own);
   }
   return std::make_unique<CudaWorker>(ranks);
 }

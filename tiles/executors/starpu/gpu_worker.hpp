@@ -28,7 +28,6 @@ class GpuWorker {
 
 /// A host's ranks take the `chosen` GPUs in turn, or else all that they see. Null if none was
 /// chosen and there is none, or if StarPU has no CUDA.
-std::unique_ptr<GpuWorker> take_gpu(const std::vector<int>& chosen,
-                                    const Neighbourhood& neighbourhood);
+std::unique_ptr<GpuWorker> take_gpu(const std::vector<int>& chosen, const HostShare& host_share);
 
 }  // namespace tilesolve::detail::starpu

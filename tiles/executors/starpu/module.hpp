@@ -60,8 +60,8 @@ class Cluster {
 
   // Every rank must call the rest.
 
-  /// Runs `work`, and then meets the other ranks. Throws the same error on all of them if the work
-  /// threw on any, if their signatures differ, or if a rank has given up an enclosing piece of
+  /// Runs `work`, and then waits for the other ranks. Throws the same error on all of them if the
+  /// work threw on any, if their signatures differ, or if a rank has given up an enclosing piece of
   /// work.
   virtual void together(const std::function<void()>& work, Signature signature) = 0;
   /// Only straight after together(), since it cannot notice that a rank has given up.

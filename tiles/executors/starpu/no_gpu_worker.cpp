@@ -4,7 +4,7 @@
 namespace tilesolve::detail::starpu {
 
 std::unique_ptr<GpuWorker> take_gpu(const std::vector<int>& chosen,
-                                    const Neighbourhood& /*neighbourhood*/) {
+                                    const HostShare& /*host_share*/) {
   if (chosen.empty()) return nullptr;
   throw DeviceError("cannot use a GPU: StarPU, or tilesolve, was built without CUDA");
 }

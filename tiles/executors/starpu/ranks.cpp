@@ -16,11 +16,11 @@
 namespace tilesolve::detail::starpu {
 namespace {
 
-Neighbourhood neighbourhood_in(MPI_Comm job) {
+HostShare host_share_in(MPI_Comm job) {
   MPI_Comm host = MPI_COMM_NULL;
   check_mpi(MPI_Comm_split_type(job, MPI_COMM_TYPE_SHARED, 0, MPI_INFO_NULL, &host));
-  Neighbourhood found;
-  MPI_Comm_rank(host, &found.place);
+  HostShare found;
+  MPI_Comm_rank(host, &found.local_rank);
   MPI_Comm_size(host, &found.ranks);
   cpu_set_t own{};
   cpu_set_t shared{};
@@ -38,7 +38,7 @@ void finish(Start start) {
   check_mpi(start(&request));
   for (int polls = 0, done = 0; done == 0;
        polls = std::min(polls + 1, tuning::polls_before_sleeping)) {
-    if (polls == tuning::polls_before_sleeping) nap();
+    if (polls == tuning::polls_before_sleeping) sleep_briefly();
     check_mpi(MPI_Test(&request, &done, MPI_STATUS_IGNORE));
   }
 }
@@ -52,8 +52,8 @@ struct Extremes {
   [[nodiscard]] bool are_equal() const { return least == greatest(); }
 };
 
-// What the ranks bring to a meeting. One reduction to the minimum gives all the extremes.
-struct Ballot {
+// What each rank contributes to agree(). One reduction to the minimum gives all the extremes.
+struct Status {
   Extremes depth;
   Extremes signature;
   Extremes failed_rank;  // the number of ranks, if it has not failed
@@ -69,14 +69,14 @@ void check_mpi(int status) {
   throw DeviceError(std::string("MPI failed: ") + text.data());
 }
 
-void nap() { std::this_thread::sleep_for(std::chrono::microseconds(50)); }
+void sleep_briefly() { std::this_thread::sleep_for(std::chrono::microseconds(50)); }
 
 Ranks::Ranks(MPI_Comm users) {
   check_mpi(MPI_Comm_dup(users, &for_us_));
   check_mpi(MPI_Comm_dup(users, &for_tiles_));
   MPI_Comm_rank(for_us_, &rank_);
   MPI_Comm_size(for_us_, &size_);
-  neighbourhood_ = neighbourhood_in(for_us_);
+  host_share_ = host_share_in(for_us_);
 }
 
 Ranks::~Ranks() {
@@ -99,7 +99,7 @@ void Ranks::together(const std::function<void()>& work, Signature signature) {
   } catch (...) {
     error = std::current_exception();
   }
-  meet(depth_--, error, signature);
+  agree(depth_--, error, signature);
 }
 
 void Ranks::broadcast(std::span<std::byte> bytes, int root) const {
@@ -120,31 +120,32 @@ void Ranks::gather_bytes(std::span<const std::byte> mine, void* everyones) const
 void Ranks::leave() noexcept {
   if (std::exchange(has_left_, true)) return;
   try {
-    meet(0, std::make_exception_ptr(DeviceError("it has left the job")), {});
+    agree(0, std::make_exception_ptr(DeviceError("it has left the job")), {});
   } catch (...) {
-    // That is this rank's own farewell, or another's.
+    // That is the error just made, or the same from another rank that is leaving.
   }
 }
 
-// A rank that has failed alone comes from further out than the others do. They throw, and it stays
-// for their later meetings, until they have come out as far.
-void Ranks::meet(int depth, std::exception_ptr error, Signature signature) const {
+// A collective that gives all ranks the same error, or none. A rank that has failed alone has left
+// nested calls to together() that the others are still in, so its depth is less. The deepest ranks
+// throw, and it repeats the collective with them until they have unwound to its depth.
+void Ranks::agree(int depth, std::exception_ptr error, Signature signature) const {
   while (true) {
-    Ballot ballot{Extremes(depth), Extremes(static_cast<std::int64_t>(signature.value >> 1U)),
+    Status status{Extremes(depth), Extremes(static_cast<std::int64_t>(signature.value >> 1U)),
                   Extremes(error ? rank_ : size_)};
     finish([&](MPI_Request* request) {
-      return MPI_Iallreduce(MPI_IN_PLACE, &ballot, sizeof(ballot) / sizeof(std::int64_t),
+      return MPI_Iallreduce(MPI_IN_PLACE, &status, sizeof(status) / sizeof(std::int64_t),
                             MPI_INT64_T, MPI_MIN, for_us_, request);
     });
-    if (ballot.failed_rank.least < size_) {
-      error = shared_error(error, static_cast<int>(ballot.failed_rank.least),
-                           ballot.failed_rank.greatest() < size_);
-    } else if (!ballot.depth.are_equal() || !ballot.signature.are_equal()) {
+    if (status.failed_rank.least < size_) {
+      error = shared_error(error, static_cast<int>(status.failed_rank.least),
+                           status.failed_rank.greatest() < size_);
+    } else if (!status.depth.are_equal() || !status.signature.are_equal()) {
       error = std::make_exception_ptr(
           InvalidArgument("the ranks have made different calls, or given different sizes"));
     }
     if (!error) return;
-    if (depth == ballot.depth.greatest()) std::rethrow_exception(error);
+    if (depth == status.depth.greatest()) std::rethrow_exception(error);
   }
 }
 

@@ -15,11 +15,11 @@ namespace tilesolve::detail::starpu {
 void check_mpi(int status);
 
 /// Leaves the core to other threads for a moment.
-void nap();
+void sleep_briefly();
 
 /// How a rank shares its host with others of the job.
-struct Neighbourhood {
-  int place = 0;  ///< among the host's ranks
+struct HostShare {
+  int local_rank = 0;  ///< among the host's ranks
   int ranks = 1;
   int cores = 1;  ///< its share of those that they may run on
 };
@@ -35,7 +35,7 @@ class Ranks {
 
   [[nodiscard]] int rank() const { return rank_; }
   [[nodiscard]] int size() const { return size_; }
-  [[nodiscard]] const Neighbourhood& neighbourhood() const { return neighbourhood_; }
+  [[nodiscard]] const HostShare& host_share() const { return host_share_; }
   /// A communicator of the same ranks, for StarPU alone.
   [[nodiscard]] MPI_Comm for_tiles() const { return for_tiles_; }
   [[nodiscard]] bool are_those_of(MPI_Comm users) const;
@@ -55,7 +55,7 @@ class Ranks {
 
  private:
   void gather_bytes(std::span<const std::byte> mine, void* everyones) const;
-  void meet(int depth, std::exception_ptr error, Signature signature) const;
+  void agree(int depth, std::exception_ptr error, Signature signature) const;
   [[nodiscard]] std::exception_ptr shared_error(const std::exception_ptr& own, int from,
                                                 bool from_all) const;
 
@@ -63,7 +63,7 @@ class Ranks {
   MPI_Comm for_tiles_ = MPI_COMM_NULL;
   int rank_ = 0;
   int size_ = 1;
-  Neighbourhood neighbourhood_;
+  HostShare host_share_;
   int depth_ = 0;  // of calls to together() within each other
   bool has_left_ = false;
 };

@@ -39,14 +39,14 @@ void require_writable_home() {
 
 // StarPU's thread for MPI spins, so it gets a core to itself where there are enough.
 int cpu_workers_for(const Ranks& ranks) {
-  const int cores = ranks.neighbourhood().cores;
+  const int cores = ranks.host_share().cores;
   const int spare = ranks.size() > 1 && cores > 2 ? 1 : 0;
   return std::min(cores - spare, STARPU_MAXCPUS);
 }
 
 // An idle worker would otherwise take the core from the thread that fetches its next tile.
 unsigned when_idle(void* /*unused*/) {
-  nap();
+  sleep_briefly();
   return 1;
 }
 
@@ -59,12 +59,12 @@ Runtime::Runtime(Ranks& ranks, const std::vector<int>& gpus) : ranks_(ranks) {
         throw InvalidArgument("the program has started StarPU itself, and tilesolve needs its own");
       require_room_for_threads();
       require_writable_home();
-      gpu_ = take_gpu(gpus, ranks.neighbourhood());
+      gpu_ = take_gpu(gpus, ranks.host_share());
     });
     // On its first run StarPU measures the host, and the others can then read what it found.
     for (const bool first : {true, false}) {
       ranks.together([&] {
-        if ((ranks.neighbourhood().place == 0) == first) start_workers();
+        if ((ranks.host_share().local_rank == 0) == first) start_workers();
       });
     }
     if (starpu_mpi_init_comm(nullptr, nullptr, 0, ranks.for_tiles()) != 0)
@@ -77,7 +77,7 @@ Runtime::Runtime(Ranks& ranks, const std::vector<int>& gpus) : ranks_(ranks) {
 }
 
 Runtime::~Runtime() {
-  ranks_.leave();  // StarPU's own farewell would wait for ever for a rank that is still at work
+  ranks_.leave();  // starpu_mpi_shutdown() would wait for ever for a rank that is still at work
   starpu_resume();
   starpu_mpi_shutdown();
   stop_workers();

@@ -21,7 +21,7 @@ bool is_remote(const Operand& operand, int runner) {
 }
 
 void for_each_piece(std::span<const Task> tasks, const std::function<void(const Task&)>& visit) {
-  const PanelWidths apart = [](const TiledMatrix&) { return Index{0}; };
+  const SlabWidths apart = [](const TiledMatrix&) { return Index{0}; };
   for (const Task& task : tasks) split(task, apart, visit);
 }
 
@@ -47,12 +47,12 @@ std::size_t bytes_read_in_a_step(std::span<const Task> tasks, Grid grid) {
   return most;
 }
 
-Submission::Submission(std::span<const Task> tasks, const Ranks& ranks, Bench& bench)
-    : tasks_(tasks), ranks_(ranks), bench_(bench) {
-  for (const Task& task : tasks) enrol(task);
+Submission::Submission(std::span<const Task> tasks, const Ranks& ranks, FlowState& state)
+    : tasks_(tasks), ranks_(ranks), state_(state) {
+  for (const Task& task : tasks) track(task);
 }
 
-void Submission::enrol(const Task& task) {
+void Submission::track(const Task& task) {
   for (const Operand& operand : task.operands()) {
     const TiledMatrix* matrix = operand.block.matrix;
     if (matrices_.contains(matrix)) continue;
@@ -63,7 +63,7 @@ void Submission::enrol(const Task& task) {
   if (total == nullptr) return;
   if (number_of(total) == totals_.size()) totals_.push_back(total);
   for_each_piece({&task, 1}, [&](const Task& piece) {
-    if (runner_of(piece) == ranks_.rank()) findings_.push_back({number_of(total), {}});
+    if (runner_of(piece) == ranks_.rank()) partial_reports_.push_back({number_of(total), {}});
   });
 }
 
@@ -88,7 +88,7 @@ FlowCost Submission::run() noexcept {
                             : starpu_data_unregister_no_coherency)(tile.handle);
     }
   }
-  cost_.peak_copy_bytes = bench_.throttle.peak_bytes();
+  cost_.peak_copy_bytes = state_.throttle.peak_bytes();
   // The copies were freed into the heaps of several threads, where the next matrix cannot use them.
   if (cost_.peak_copy_bytes > std::size_t{2} << 20U) malloc_trim(0);
   return cost_;
@@ -121,28 +121,28 @@ void Submission::submit(const Task& piece) {
 
 void Submission::insert(const Task& piece, int runner) {
   const bool runs_here = runner == ranks_.rank();
-  Errand errand{.call = {.operation = piece.operation}, .bench = &bench_};
+  CodeletArgument packed{.call = {.operation = piece.operation}, .state = &state_};
   if (runs_here) {
-    bench_.throttle.admit_task();
+    state_.throttle.admit_task();
     ++cost_.tasks;
     if (piece.operation.report != nullptr)
-      errand.call.operation.report = &findings_[findings_used_++].report;
+      packed.call.operation.report = &partial_reports_[partial_reports_used_++].report;
   }
   std::array<starpu_data_descr, max_operands> buffers{};
   int buffer_count = 0;
   for (const Operand& operand : piece.operands()) {
-    errand.call.operands[errand.call.operand_count++] =
+    packed.call.operands[packed.call.operand_count++] =
         view_of(operand.block, 0, [](const TiledMatrix&, Index, Index) { return Address{}; });
     if (operand.block.empty()) continue;
     buffers[buffer_count++] = {handle_of(operand.block), mode_of(operand)};
     Tile& tile = tile_of(operand.block);
     const bool travels = is_remote(operand, runner) && (runs_here || tile.copy_bytes == 0);
     if (!travels || std::exchange(tile.is_cached, true)) continue;
-    bench_.throttle.receive(tile.copy_bytes);
+    state_.throttle.receive(tile.copy_bytes);
     cost_.bytes_received += tile.copy_bytes;
   }
   starpu_mpi_task_insert(ranks_.for_tiles(), &codelet(), STARPU_DATA_MODE_ARRAY, buffers.data(),
-                         buffer_count, STARPU_VALUE, &errand, sizeof(errand), STARPU_PRIORITY,
+                         buffer_count, STARPU_VALUE, &packed, sizeof(packed), STARPU_PRIORITY,
                          static_cast<int>(piece.urgency), STARPU_EXECUTE_ON_NODE, runner, 0);
 }
 
@@ -165,14 +165,14 @@ starpu_data_handle_t Submission::handle_of(const Block& block) {
   starpu_mpi_data_register_comm(tile.handle, all_tiles.first_tag + (&tile - all_tiles.tiles.data()),
                                 home.space, ranks_.for_tiles());
   tile.copy_bytes = is_own ? 0 : view.bytes();
-  tile.throttle = &bench_.throttle;
+  tile.throttle = &state_.throttle;
   return tile.handle;
 }
 
 void Submission::flush(Tile& tile) {
   if (!std::exchange(tile.is_cached, false)) return;
   if (tile.copy_bytes > 0) {
-    bench_.throttle.flush(tile.copy_bytes);
+    state_.throttle.flush(tile.copy_bytes);
     const auto after_last_reader = [](void* argument) {
       const Tile& read = *static_cast<const Tile*>(argument);
       read.throttle->free(read.copy_bytes);
@@ -184,9 +184,9 @@ void Submission::flush(Tile& tile) {
   starpu_mpi_cache_flush(ranks_.for_tiles(), tile.handle);
 }
 
-std::vector<Report> Submission::own_findings() const {
+std::vector<Report> Submission::own_reports() const {
   std::vector<Report> merged(totals_.size());
-  for (const auto& [total, report] : findings_) merged[total].merge(report);
+  for (const auto& [total, report] : partial_reports_) merged[total].merge(report);
   return merged;
 }
 

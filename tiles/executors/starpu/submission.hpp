@@ -19,15 +19,16 @@ std::size_t bytes_read_in_a_step(std::span<const Task> tasks, Grid grid);
 class Submission {
  public:
   /// Takes the memory that run() needs, and involves no other rank.
-  Submission(std::span<const Task> tasks, const Ranks& ranks, Bench& bench);
+  Submission(std::span<const Task> tasks, const Ranks& ranks, FlowState& state);
 
-  /// Returns when this rank's tiles are final and at home. A kernel's failure is left on the bench.
-  /// No exception could be survived here, with the other ranks waiting for this one's tiles.
+  /// Returns when this rank's tiles are final and at home. A kernel's failure is left in the
+  /// FlowState. No exception could be survived here, with the other ranks waiting for this one's
+  /// tiles.
   FlowCost run() noexcept;
 
   /// The flow's reports, in an order that all ranks share, and this rank's part of each.
   [[nodiscard]] const std::vector<Report*>& reports() const { return totals_; }
-  [[nodiscard]] std::vector<Report> own_findings() const;
+  [[nodiscard]] std::vector<Report> own_reports() const;
 
  private:
   struct Tile {
@@ -44,12 +45,12 @@ class Submission {
     starpu_mpi_tag_t first_tag;
     std::vector<Tile> tiles;
   };
-  struct Finding {
+  struct PartialReport {
     std::size_t total;
     Report report;
   };
 
-  void enrol(const Task& task);
+  void track(const Task& task);
   void submit_step(std::span<const Task> step);
   void submit(const Task& piece);
   void insert(const Task& piece, int runner);
@@ -60,12 +61,12 @@ class Submission {
 
   std::span<const Task> tasks_;
   const Ranks& ranks_;
-  Bench& bench_;
+  FlowState& state_;
   std::map<const TiledMatrix*, Tiles> matrices_;
   std::vector<Report*> totals_;
   // A slot for each task, so that sums do not depend on the order in which tasks end.
-  std::vector<Finding> findings_;
-  std::size_t findings_used_ = 0;
+  std::vector<PartialReport> partial_reports_;
+  std::size_t partial_reports_used_ = 0;
   FlowCost cost_;
 };
 

@@ -42,7 +42,7 @@ void Recording::write_graph(std::ostream& out) const {
 }
 
 // Chrome's trace event format, with a device as a process and a worker as a thread.
-void Recording::write_timeline(std::ostream& out, bool workers_are_lanes) const {
+void Recording::write_timeline(std::ostream& out, bool workers_are_queues) const {
   double origin = std::numeric_limits<double>::infinity();
   std::set<std::pair<int, int>> workers;
   for (const Entry& entry : entries_) {
@@ -63,7 +63,7 @@ void Recording::write_timeline(std::ostream& out, bool workers_are_lanes) const 
     };
     name("process_name", fmt::format("device {}", device));
     name("thread_name",
-         workers_are_lanes ? lanes::name_of(worker) : fmt::format("thread {}", worker));
+         workers_are_queues ? queues::name_of(worker) : fmt::format("thread {}", worker));
   }
   for (const Entry& entry : entries_) {
     write(entry.device, entry.timing.worker,

@@ -27,8 +27,8 @@ class Recording {
   void add(Job& job);
 
   void write_graph(std::ostream& out) const;
-  /// Workers are lanes on a GPU, and threads on the CPU.
-  void write_timeline(std::ostream& out, bool workers_are_lanes) const;
+  /// Workers are queues on a GPU, and threads on the CPU.
+  void write_timeline(std::ostream& out, bool workers_are_queues) const;
 
  private:
   std::deque<Entry> entries_;

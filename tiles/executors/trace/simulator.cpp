@@ -12,7 +12,7 @@ namespace tilesolve::detail {
 
 Simulator::Simulator(SimulatedMachine machine)
     : machine_(std::move(machine)),
-      lane_tokens_(static_cast<std::size_t>(machine_.devices) * lanes::count) {}
+      queue_tokens_(static_cast<std::size_t>(machine_.devices) * queues::count) {}
 
 std::size_t Simulator::free_bytes(Space space) const {
   if (!is_device(space)) return std::numeric_limits<std::size_t>::max();
@@ -40,7 +40,8 @@ void Simulator::release(Space /*space*/, std::byte* memory) noexcept {
 
 void Simulator::submit(const Job& job) {
   std::vector<Token> writes = job.writes;
-  writes.push_back(&lane_tokens_[job.device * lanes::count + job.lane]);  // a lane runs in order
+  writes.push_back(
+      &queue_tokens_[job.device * queues::count + job.queue]);  // a queue runs in order
   Pending pending = model(job);
   for (const std::size_t predecessor : tracker_.add(job.reads, writes)) {
     jobs_[predecessor].successors.push_back(jobs_.size());
@@ -53,7 +54,7 @@ Simulator::Pending Simulator::model(const Job& job) const {
   const auto of = [](Space device, Resource resource) -> std::size_t {
     return static_cast<std::size_t>(device) * resources_a_device + resource;
   };
-  const bool urgent = lanes::is_urgent(job.lane);
+  const bool urgent = queues::is_urgent(job.queue);
   if (job.call.operation.kernel != Kernel::lacpy) {
     const KernelCost cost = machine_.cost_of(job.call);
     return {cost.seconds, cost.share, urgent, {of(job.device, cores)}};

@@ -29,7 +29,7 @@ struct SimulatedMachine {
 };
 
 /// An executor that computes nothing: it replays the jobs that it is given against a model of the
-/// machine, and keeps the time. As on a GPU, each lane runs in order and urgent lanes go first.
+/// machine, and keeps the time. As on a GPU, each queue runs in order and urgent queues go first.
 class Simulator final : public Executor {
  public:
   explicit Simulator(SimulatedMachine machine);
@@ -38,7 +38,7 @@ class Simulator final : public Executor {
   [[nodiscard]] double seconds() const { return now_; }
 
   [[nodiscard]] bool prefers_large_calls() const override { return true; }
-  [[nodiscard]] int bank_of(Space space) const override { return space; }
+  [[nodiscard]] int memory_id_of(Space space) const override { return space; }
   [[nodiscard]] std::size_t free_bytes(Space space) const override;
   [[nodiscard]] Space space_of(const void* /*array*/) const override { return 0; }
 
@@ -76,7 +76,7 @@ class Simulator final : public Executor {
   std::vector<Reservation> reservations_;
   std::vector<Pending> jobs_;
   DependencyTracker tracker_;
-  std::vector<std::byte> lane_tokens_;
+  std::vector<std::byte> queue_tokens_;
   double now_ = 0;
 };
 

@@ -11,7 +11,7 @@
 namespace tilesolve::detail::gpu {
 
 /// Times jobs with CUDA events. The job's GPU must be current.
-class Stopwatch {
+class JobTimer {
  public:
   void start(int gpu, cudaStream_t stream, const Job& job);
   void stop(cudaStream_t stream);

@@ -13,11 +13,11 @@ namespace tilesolve::detail::gpu {
 
 using Word = std::uint64_t;
 
-/// Where the thread blocks of one launch post words for each other. Each place is written once, and
-/// is blank until then, so a word is its own flag: an exchange takes one trip, and no fence.
-class Board {
+/// Global memory through which the thread blocks of one launch exchange words. Each place holds a
+/// sentinel until its one write, so a reader polls the word itself, and needs no flag or fence.
+class Mailbox {
  public:
-  Board(Stream& stream, int words)
+  Mailbox(Stream& stream, int words)
       : places_(
             reinterpret_cast<Word*>(stream.workspace(Stream::Purpose::copy, words * sizeof(Word)))),
         words_(words) {}
@@ -27,14 +27,15 @@ class Board {
     const auto grid = cooperative_groups::this_grid();
     for (auto place = static_cast<int>(grid.thread_rank()); place < words_;
          place += grid.num_threads()) {
-      places_[place] = blank;
+      places_[place] = sentinel;
     }
     grid.sync();
   }
 
-  /// A blank is a NaN in either precision, and stays one.
+  /// A word that equals the sentinel is changed in its last bit. As floats or a double it was a
+  /// NaN, and it still is.
   __device__ void post(int place, Word word) const {
-    Place(places_[place]).store(word == blank ? word - 1 : word, cuda::memory_order_relaxed);
+    Place(places_[place]).store(word == sentinel ? word - 1 : word, cuda::memory_order_relaxed);
   }
 
   /// Waits for the first `count` of the words that lie `stride` apart, with all their loads under
@@ -49,7 +50,7 @@ class Board {
             i < count ? Place(places_[place + i * stride]).load(cuda::memory_order_relaxed) : 0;
       }
 #pragma unroll
-      for (const Word word : words) missing |= word == blank;
+      for (const Word word : words) missing |= word == sentinel;
     }
   }
 
@@ -61,7 +62,7 @@ class Board {
 
  private:
   using Place = cuda::atomic_ref<Word, cuda::thread_scope_device>;
-  static constexpr Word blank = ~Word{0};
+  static constexpr Word sentinel = ~Word{0};
 
   Word* places_;
   int words_;
@@ -78,8 +79,8 @@ inline int blocks_for_strip(const View& panel, Strip strip) {
 
 /// For blocks that wait for each other: CUDA starts all of them together.
 template <class... Parameters>
-void launch_together(void (*kernel)(Parameters...), Stream& stream, int blocks,
-                     std::type_identity_t<Parameters>... arguments) {
+void launch_cooperative(void (*kernel)(Parameters...), Stream& stream, int blocks,
+                        std::type_identity_t<Parameters>... arguments) {
   void* addresses[] = {&arguments...};
   check(cudaLaunchCooperativeKernel(kernel, blocks, strip_threads, addresses, 0, stream.get()),
         "launching a kernel");

@@ -25,8 +25,8 @@ struct Needs {
 
 /// Runs the tasks that `emit` makes of several matrices, of which the last is the result. Where
 /// their orders may not differ, those unlike the largest are copied.
-void run_together(std::initializer_list<Argument> arguments, Needs needs,
-                  const std::function<void(Flow&, std::span<const Block>)>& emit);
+void run_routine(std::initializer_list<Argument> arguments, Needs needs,
+                 const std::function<void(Flow&, std::span<const Block>)>& emit);
 
 /// For a solve with B on that side.
 Needs needs_of_solve(Side side, const Matrix& b);

@@ -13,7 +13,7 @@ namespace tilesolve::detail::gpu {
 
 /// Counts the flops that streams have finished, by an event after every few milliseconds of work.
 /// Any thread may read it.
-class Odometer {
+class FlopCounter {
  public:
   /// After the work has been put on the stream, whose GPU must be current.
   void add(cudaStream_t stream, double flops) {

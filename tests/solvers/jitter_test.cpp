@@ -36,7 +36,7 @@ class CountingSource final : public Source {
     ++loads;
     upload(values_, a);
   }
-  void load_columns(Index /*first*/, const Matrix& /*panel*/) const override { ADD_FAILURE(); }
+  void load_columns(Index /*first*/, const Matrix& /*columns*/) const override { ADD_FAILURE(); }
 
   mutable int loads = 0;
 

@@ -61,11 +61,11 @@ TEST_P(GeneralChecks, NoticeAWrongFactorOrPivot) {
 
 TEST_P(GeneralChecks, PassFactorsNearOverflow) {
   struct Huge : GeneralSource {
-    void load_columns(Index first, const Matrix& panel) const override {
-      RandomMatrix().load_columns(first, panel);
-      Dense values = download(panel);
+    void load_columns(Index first, const Matrix& columns) const override {
+      RandomMatrix().load_columns(first, columns);
+      Dense values = download(columns);
       for (Value& value : values.values) value *= 4e37;
-      upload(values, panel);
+      upload(values, columns);
     }
   };
   const Matrix a = loaded(30, 30, Precision::Single);

@@ -1,4 +1,4 @@
-#include "tiles/routines/run_together.hpp"
+#include "tiles/routines/run_routine.hpp"
 
 #include <algorithm>
 #include <vector>
@@ -11,17 +11,18 @@
 namespace tilesolve::detail {
 namespace {
 
-// On one GPU, a panel's tiles are one array. Tiles of two sizes on it cannot be ordered against
-// each other, so the work before is finished here, and the routine's own when these handles go.
+// The same matrices with several tiles of a slab as one. Tokens cannot order tiles of two sizes on
+// one array, so earlier work is finished first, and destroying the results waits for the work on
+// them.
 std::vector<Matrix> with_larger_tiles(std::vector<Matrix> matrices, Index largest) {
   Engine& engine = engine_of(matrices.back());
   Index span =
       std::min(largest / matrices.front().tile_size(), storage_of(matrices.front()).tile_cols());
-  const auto straddles_panels = [&](const Matrix& matrix) {
-    const Index width = engine.placement().panel_width_at_home(storage_of(matrix));
+  const auto straddles_slabs = [&](const Matrix& matrix) {
+    const Index width = engine.placer().slab_width_at_home(storage_of(matrix));
     return width == 0 || (width < storage_of(matrix).tile_cols() && width % span != 0);
   };
-  while (span > 1 && std::ranges::any_of(matrices, straddles_panels)) --span;
+  while (span > 1 && std::ranges::any_of(matrices, straddles_slabs)) --span;
   if (span <= 1) return matrices;
   engine.drain();
   for (Matrix& matrix : matrices) matrix = coarsened(matrix, span);
@@ -30,8 +31,8 @@ std::vector<Matrix> with_larger_tiles(std::vector<Matrix> matrices, Index larges
 
 }  // namespace
 
-void run_together(std::initializer_list<Argument> arguments, Needs needs,
-                  const std::function<void(Flow&, std::span<const Block>)>& emit) {
+void run_routine(std::initializer_list<Argument> arguments, Needs needs,
+                 const std::function<void(Flow&, std::span<const Block>)>& emit) {
   std::vector<Matrix> given;
   for (const Argument& argument : arguments) given.push_back(argument.matrix);
   given = conformed(given);
@@ -42,7 +43,7 @@ void run_together(std::initializer_list<Argument> arguments, Needs needs,
   const bool any_order_will_do = !needs.one_order && !is_complex(largest.precision());
   for (std::size_t i = 0; i < given.size(); ++i) {
     if (any_order_will_do || is_row_major(given[i]) == is_row_major(largest)) continue;
-    used[i] = alike(largest, given[i].rows(), given[i].cols());
+    used[i] = allocate_like(largest, given[i].rows(), given[i].cols());
     convert(std::data(arguments)[i].part, given[i], used[i]);
   }
   {

@@ -1,4 +1,4 @@
-#include "tiles/solvers/rank.hpp"
+#include "tiles/solvers/full_rank.hpp"
 
 #include <fmt/format.h>
 

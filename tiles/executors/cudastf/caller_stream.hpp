@@ -9,9 +9,9 @@
 namespace tilesolve::detail::gpu {
 
 /// A stream of the user's. It makes a flow behave as if it ran there.
-class OutsideStream {
+class CallerStream {
  public:
-  OutsideStream(int gpu, cudaStream_t stream) : gpu_(gpu), stream_(stream) {}
+  CallerStream(int gpu, cudaStream_t stream) : gpu_(gpu), stream_(stream) {}
 
   /// Before a flow's first job, since a default stream would also wait for that job.
   void mark_once() {

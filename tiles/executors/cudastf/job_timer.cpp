@@ -1,23 +1,23 @@
-#include "tiles/executors/cudastf/stopwatch.hpp"
+#include "tiles/executors/cudastf/job_timer.hpp"
 
 #include "kernels/cuda/status.hpp"
 #include "tiles/executors/host_system.hpp"
 
 namespace tilesolve::detail::gpu {
 
-void Stopwatch::start(int gpu, cudaStream_t stream, const Job& job) {
+void JobTimer::start(int gpu, cudaStream_t stream, const Job& job) {
   if (!origins_.contains(gpu)) {
     Event event = record_event(stream);
     check(cudaEventSynchronize(event.get()), "starting a timeline");
     origins_.emplace(gpu, Origin{std::move(event), seconds_now()});
   }
-  job.timing->worker = job.lane;
+  job.timing->worker = job.queue;
   laps_.push_back({gpu, record_event(stream), Event(nullptr, cudaEventDestroy), job.timing});
 }
 
-void Stopwatch::stop(cudaStream_t stream) { laps_.back().end = record_event(stream); }
+void JobTimer::stop(cudaStream_t stream) { laps_.back().end = record_event(stream); }
 
-void Stopwatch::read() {
+void JobTimer::read() {
   for (const Lap& lap : laps_) {
     if (!lap.end) continue;  // its launch failed
     const Origin& origin = origins_.at(lap.gpu);
