@@ -22,6 +22,7 @@ TILESOLVE_API Matrix wrap_block_cyclic(const Context& context, void* local, Prec
 /// A matrix in ScaLAPACK's layout, which is worked on in place. `local` is this rank's array in
 /// host memory, and `descriptor` is what descinit fills. Blocks must be square, and become the
 /// tiles. The grid is the context's, and the descriptor's BLACS context is ignored.
+/// @param[in,out] local This rank's rows and columns, column-major. It must outlive the matrix.
 template <Element T>
 [[nodiscard]] Matrix wrap_block_cyclic(const Context& context, T* local,
                                        std::span<const int, 9> descriptor) {

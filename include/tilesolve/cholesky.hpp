@@ -6,7 +6,8 @@
 #include "tilesolve/matrix.hpp"
 #include "tilesolve/types.hpp"
 
-// Calls that return when their result is ready. Each works in place on one triangle.
+// Calls that return when their result is ready. Each works in place on the triangle that `uplo`
+// names, and neither reads nor writes the other.
 // With a jitter, every result is that of the matrix with the jitter added.
 
 namespace tilesolve {
@@ -23,6 +24,7 @@ struct JitteredInversion : Inversion {
 
 /// Replaces a triangle of the positive definite A by that triangle of its inverse, as one task
 /// graph. Throws NotPositiveDefinite or Singular, and the triangle is then overwritten.
+/// @param[in,out] a N x N. Its triangle is overwritten by that of the inverse.
 TILESOLVE_API Inversion invert(const Matrix& a, Uplo uplo = Uplo::Lower);
 TILESOLVE_API JitteredInversion invert(const Matrix& a, Uplo uplo, const Jitter& jitter);
 
@@ -34,6 +36,7 @@ class TILESOLVE_API Cholesky {
   Cholesky& operator=(Cholesky&&) = default;
 
   /// Replaces B by the solution of A X = B.
+  /// @param[in,out] b N x K, overwritten by X.
   void solve(const Matrix& b) const;
 
   [[nodiscard]] double log_determinant() const;
@@ -41,6 +44,7 @@ class TILESOLVE_API Cholesky {
   [[nodiscard]] double jitter() const;
 
   /// Estimates 1 / (|A| |inv(A)|) in the 1-norm, as LAPACK's pocon does, given |A|. O(N^2).
+  /// @param norm_of_a The 1-norm of A, with any jitter, taken before it was factored.
   [[nodiscard]] double rcond(double norm_of_a) const;
   /// The same, with |A| estimated from the factor too.
   [[nodiscard]] double rcond() const;
@@ -53,7 +57,8 @@ class TILESOLVE_API Cholesky {
   /// Both triangles: in the factor's matrix if that stores them, and otherwise in a new one.
   Matrix full_inverse() &&;
 
-  /// Half the work of inverse(). The first uses the factor up, and the second works on a copy.
+  /// N real values, in half the work of inverse(). The first overwrites the factor, and the second
+  /// works on a copy.
   [[nodiscard]] std::vector<double> inverse_diagonal() &&;
   [[nodiscard]] std::vector<double> inverse_diagonal() const&;
 
@@ -69,12 +74,14 @@ class TILESOLVE_API Cholesky {
 };
 
 /// Factors A in place. Throws NotPositiveDefinite, and the triangle is then overwritten.
+/// @param[in,out] a N x N. Its triangle is overwritten by L or U, and the result goes on using it.
 TILESOLVE_API Cholesky cholesky(const Matrix& a, Uplo uplo = Uplo::Lower);
 TILESOLVE_API Cholesky cholesky(const Matrix& a, Uplo uplo, const Jitter& jitter);
 
 /// Replaces a triangle of A by the Cholesky factor of its inverse: inv(A) = U^H U, or L L^H. The
 /// result stands for inv(A), but for its jitter(), which is what was added to A. Elimination runs
 /// from the last row up, and NotPositiveDefinite names the row of A at which that fails.
+/// @param[in,out] a N x N. Its triangle is overwritten, and the result goes on using it.
 TILESOLVE_API Cholesky factor_of_inverse(const Matrix& a, Uplo uplo = Uplo::Upper,
                                          const Jitter& jitter = {});
 
@@ -92,6 +99,8 @@ struct MixedSolution {
 /// half precision where the hardware has them, and refines X to the backward error of A's own
 /// precision. Unless it falls back, A changes only by the jitter. If it throws
 /// NotPositiveDefinite, B is unchanged.
+/// @param[in,out] a N x N. If the call falls back, its triangle is overwritten by the factor.
+/// @param[in,out] b N x K, overwritten by X.
 TILESOLVE_API MixedSolution solve_mixed(const Matrix& a, const Matrix& b, Uplo uplo = Uplo::Lower,
                                         const Jitter& jitter = {});
 

@@ -73,21 +73,24 @@ class TILESOLVE_API Context {
   /// members, any thread may call it, also while a call is running.
   [[nodiscard]] double completed_flops() const;
 
-  /// A matrix with unset values, spread over the devices, or on the host if they lack the room.
-  /// A tile size of 0 chooses one for this machine.
+  /// A rows x cols matrix with unset values, spread over the devices, or on the host if they lack
+  /// the room. A tile size of 0 chooses one for this machine.
   [[nodiscard]] Matrix allocate(Index rows, Index cols, Precision precision, Index tile_size = 0);
 
-  /// Likewise, but square and with only one triangle stored.
+  /// Likewise, but n x n and with only one triangle stored.
   [[nodiscard]] Matrix allocate_triangle(Index n, Precision precision, Uplo uplo = Uplo::Lower,
                                          Index tile_size = 0);
 
   /// The caller's column-major array, in host or GPU memory. Results go to that array.
+  /// @param[in,out] data rows x cols. It must outlive the matrix, and only calls on that change it.
+  /// @param ld How many entries apart its columns are: at least `rows`.
+  /// @param tile_size 0 chooses one.
   template <Element T>
   [[nodiscard]] Matrix wrap(T* data, Index rows, Index cols, Index ld, Index tile_size = 0) {
     return wrap_array(data, precision_of<T>, rows, cols, ld, tile_size);
   }
 
-  /// The same for a row-major array, whose rows are `ld` entries apart.
+  /// The same for a row-major array, whose rows are `ld` entries apart: at least `cols`.
   template <Element T>
   [[nodiscard]] Matrix wrap_row_major(T* data, Index rows, Index cols, Index ld,
                                       Index tile_size = 0) {

@@ -46,6 +46,7 @@ class TILESOLVE_API MatrixFile final : public Source {
   /// The same file with another jitter, which is not opened or parsed again.
   [[nodiscard]] MatrixFile with_jitter(double jitter) const;
 
+  /// As Source says, where N is size().
   void load(Uplo uplo, const Matrix& a) const override;
   void load_columns(Index first, const Matrix& columns) const override;
 
@@ -78,6 +79,7 @@ class TILESOLVE_API GeneralMatrixFile final : public GeneralSource {
   void require_rows_of(const GeneralMatrixFile& a) const;
 
   /// Sets `a`, which must have the file's shape and store every entry.
+  /// @param[out] a rows() x cols().
   void load(const Matrix& a) const;
   void load_columns(Index first, const Matrix& columns) const override;
 
@@ -91,21 +93,26 @@ class TILESOLVE_API GeneralMatrixFile final : public GeneralSource {
 TILESOLVE_API void require_writable_matrix_file(const std::filesystem::path& path);
 
 // These replace the file at the end, in one step, so a failure leaves an existing one as it was.
-// Names go to the formats that have a place for them.
+// The extension of `path` chooses the format. `names` has none, or one for each row or column; they
+// go to the formats that have a place for them.
 
 /// Writes a matrix that stores every entry.
+/// @param[in] a M x N.
 TILESOLVE_API void save(const std::filesystem::path& path, const Matrix& a,
                         const Names& names = {});
 
 /// Likewise for a single column, which a .npy file gets with one dimension.
+/// @param[in] a M x 1.
 TILESOLVE_API void save_vector(const std::filesystem::path& path, const Matrix& a,
                                const Names& names = {});
 
 /// Writes one triangle of `a`, with zeros in the other.
+/// @param[in] a N x N.
 TILESOLVE_API void save_triangular(const std::filesystem::path& path, Uplo uplo, const Matrix& a,
                                    const Names& names = {});
 
 /// Writes the whole Hermitian matrix of which `a` holds one triangle.
+/// @param[in] a N x N.
 TILESOLVE_API void save_hermitian(const std::filesystem::path& path, Uplo uplo, const Matrix& a,
                                   const Names& names = {});
 

@@ -15,6 +15,7 @@ class TILESOLVE_API Jitter {
   /// Nothing.
   Jitter() = default;
 
+  /// That finite amount, in the units of the matrix.
   static Jitter fixed(double amount);
 
   /// Nothing, if that works. Otherwise the least of 1e-10, 1e-9, ... 1e-2 times the mean diagonal

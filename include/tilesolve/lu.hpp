@@ -29,40 +29,55 @@ struct Determinant {
 
 /// Factors P A = L U in place, for any shape. If a pivot is zero or not finite, it finishes as
 /// LAPACK does, and then throws Singular with the first such column.
+/// @param[in,out] a M x N, overwritten by U, and under it by L without its unit diagonal.
+/// @param[out] ipiv min(M, N) entries, on the host.
 TILESOLVE_API void getrf(const Matrix& a, std::span<Index> ipiv,
                          Pivoting pivoting = Pivoting::Partial);
 
 /// Replaces B by the solution of op(A) X = B, given getrf's results. A zero pivot gives infinities
 /// or NaNs, as in LAPACK.
+/// @param[in] factors N x N.
+/// @param[in] ipiv N entries.
+/// @param[in,out] b N x K, overwritten by X.
 TILESOLVE_API void getrs(Op op, const Matrix& factors, std::span<const Index> ipiv,
                          const Matrix& b);
 
 /// getrf and getrs. If it throws Singular, B is unchanged.
+/// @param[in,out] a N x N, overwritten by its factors.
+/// @param[out] ipiv N entries.
+/// @param[in,out] b N x K, overwritten by X.
 TILESOLVE_API void gesv(const Matrix& a, std::span<Index> ipiv, const Matrix& b);
 
 /// Replaces getrf's factors by the inverse of A. Throws Singular if a pivot is zero or not finite,
 /// with the factors unchanged, or if the inverse is not finite.
+/// @param[in,out] factors N x N, overwritten by the inverse.
+/// @param[in] ipiv N entries.
 TILESOLVE_API void getri(const Matrix& factors, std::span<const Index> ipiv);
 
 /// Of A, given getrf's results, or NaN if a pivot is not finite. Without pivoting, a zero pivot
 /// does not show that A is singular.
+/// @param[in] factors N x N.
+/// @param[in] ipiv N entries.
 TILESOLVE_API Determinant log_determinant(const Matrix& factors, std::span<const Index> ipiv);
 
 /// A square matrix in factored form.
 class TILESOLVE_API Lu {
  public:
   /// Factors A in place. Throws Singular, and A is then overwritten.
+  /// @param[in,out] a N x N, overwritten by its factors, and the object goes on using it.
   explicit Lu(const Matrix& a, Pivoting pivoting = Pivoting::Partial);
   /// It cannot be copied, since inverse() would leave the copy with no factors.
   Lu(Lu&&) = default;
   Lu& operator=(Lu&&) = default;
 
   /// Replaces B by the solution of op(A) X = B.
+  /// @param[in,out] b N x K, overwritten by X.
   void solve(const Matrix& b, Op op = Op::NoTrans) const;
 
   [[nodiscard]] const std::vector<Index>& ipiv() const { return ipiv_; }
   [[nodiscard]] Determinant log_determinant() const;
   /// Estimates 1 / (|A| |inv(A)|) in the 1-norm, as LAPACK's gecon does, given |A|. O(N^2).
+  /// @param norm_of_a The 1-norm of A, taken before it was factored.
   [[nodiscard]] double rcond(double norm_of_a) const;
 
   /// Replaces the factors by the inverse, and returns that matrix.

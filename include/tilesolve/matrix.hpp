@@ -28,8 +28,9 @@ class TILESOLVE_API Matrix {
   /// The triangle that is stored, if only one is.
   [[nodiscard]] std::optional<Uplo> triangle() const;
 
-  /// Sets the block that starts at (row, col) from a column-major host array, and waits.
-  /// Entries outside a stored triangle are ignored.
+  /// Sets the block that starts at (row, col), counted from 0, from a column-major host array, and
+  /// waits. Entries outside a stored triangle are ignored.
+  /// @param[in] values rows x cols, in the matrix's precision, with its columns `ld` entries apart.
   template <Element T>
   void write(Index row, Index col, Index rows, Index cols, const T* values, Index ld) const {
     write_block({row, col, rows, cols, ld, precision_of<T>}, values);
@@ -37,6 +38,8 @@ class TILESOLVE_API Matrix {
 
   /// Waits, then copies the block that starts at (row, col) into a column-major host array.
   /// Entries outside a stored triangle are left as they are.
+  /// @param[out] values rows x cols, in the matrix's precision, with its columns `ld` entries
+  /// apart.
   template <Element T>
   void read(Index row, Index col, Index rows, Index cols, T* values, Index ld) const {
     read_block({row, col, rows, cols, ld, precision_of<T>}, values);

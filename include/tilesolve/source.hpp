@@ -10,14 +10,17 @@ class TILESOLVE_API GeneralSource {
  public:
   virtual ~GeneralSource() = default;
 
-  /// Fills `columns` with whole columns of the matrix, beginning at column `first`.
+  /// Gives K whole columns of the M x N matrix.
+  /// @param first The first of them, counted from 0.
+  /// @param[out] columns M x K, with every entry stored.
   virtual void load_columns(Index first, const Matrix& columns) const = 0;
 };
 
 /// One that is Hermitian.
 class TILESOLVE_API Source : public GeneralSource {
  public:
-  /// Sets one triangle of the square matrix `a`.
+  /// Gives one triangle of the matrix.
+  /// @param[out] a N x N. The triangle `uplo` is overwritten, and the other is left alone.
   virtual void load(Uplo uplo, const Matrix& a) const = 0;
 };
 

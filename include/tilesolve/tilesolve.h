@@ -68,36 +68,48 @@ int tilesolve_get_backend(const tilesolve_context* context, int* backend);
 /** Later calls run after the work in this cudaStream_t. Null is the default stream. */
 int tilesolve_set_stream(tilesolve_context* context, void* stream);
 
-/* Below, the scalar results are in host memory. Each may be null, and is set only on success. */
+/* Below, every array is in the call's `precision` and `layout`, and `uplo` names A's triangle. The
+ * argument after an array is how many entries apart its columns are, or if it is row-major, its rows.
+ * The scalar results are in host memory. Each may be null, and is set only on success. */
 
-/** Factors A = L L^H or U^H U. `rcond` estimates 1 / (|A| |inv(A)|) in the 1-norm, in O(N^2). */
+/** Factors A = L L^H or U^H U. `rcond` estimates 1 / (|A| |inv(A)|) in the 1-norm, in O(N^2).
+ * @param[in,out] a n x n. Its triangle is overwritten by L or U. */
 int tilesolve_potrf(tilesolve_context* context, int precision, int layout, int uplo, int64_t n,
                     void* a, int64_t lda, double* log_determinant, double* rcond);
 
 /** Replaces the n x nrhs matrix B by the solution of A X = B, given potrf's factor.
  * As in LAPACK, neither is checked: a singular factor, or a NaN in it or in B, passes NaNs or
- * infinities on to the solution, and the call succeeds. */
+ * infinities on to the solution, and the call succeeds.
+ * @param[in] factor n x n.
+ * @param[in,out] b n x nrhs, overwritten by X. */
 int tilesolve_potrs(tilesolve_context* context, int precision, int layout, int uplo, int64_t n,
                     int64_t nrhs, const void* factor, int64_t lda, void* b, int64_t ldb);
 
-/** potrf and potrs. */
+/** potrf and potrs.
+ * @param[in,out] a n x n. Its triangle is overwritten by the factor.
+ * @param[in,out] b n x nrhs, overwritten by X. */
 int tilesolve_posv(tilesolve_context* context, int precision, int layout, int uplo, int64_t n,
                    int64_t nrhs, void* a, int64_t lda, void* b, int64_t ldb);
 
-/** Replaces potrf's factor by that triangle of the inverse of A. */
+/** Replaces potrf's factor by that triangle of the inverse of A.
+ * @param[in,out] factor n x n. Its triangle is overwritten. */
 int tilesolve_potri(tilesolve_context* context, int precision, int layout, int uplo, int64_t n,
                     void* factor, int64_t lda);
 
-/** potrf and potri as one task graph, which is faster. The determinant is A's. */
+/** potrf and potri as one task graph, which is faster. The determinant is A's.
+ * @param[in,out] a n x n. Its triangle is overwritten by that of the inverse. */
 int tilesolve_invert(tilesolve_context* context, int precision, int layout, int uplo, int64_t n,
                      void* a, int64_t lda, double* log_determinant);
 
-/** Replaces a triangle of A by the Cholesky factor of its inverse. The determinant is A's. */
+/** Replaces a triangle of A by the Cholesky factor of its inverse. The determinant is A's.
+ * @param[in,out] a n x n. Its triangle is overwritten. */
 int tilesolve_factor_of_inverse(tilesolve_context* context, int precision, int layout, int uplo,
                                 int64_t n, void* a, int64_t lda, double* log_determinant);
 
 /** posv by a factor in lower precision, and refinement. A is unchanged, unless `*fell_back` is 1:
- * then the refinement gave up, and A holds its factor. */
+ * then the refinement gave up, and A holds its factor.
+ * @param[in,out] a n x n.
+ * @param[in,out] b n x nrhs, overwritten by X. */
 int tilesolve_posv_mixed(tilesolve_context* context, int precision, int layout, int uplo, int64_t n,
                          int64_t nrhs, void* a, int64_t lda, void* b, int64_t ldb, int* fell_back);
 
@@ -106,28 +118,40 @@ int tilesolve_posv_mixed(tilesolve_context* context, int precision, int layout, 
 
 /** Factors the m x n matrix P A = L U. If a pivot is zero or not finite, it finishes, and returns
  * TILESOLVE_SINGULAR. No pivoting is stable only for some matrices, such as diagonally dominant
- * ones; `ipiv` then gets 1, 2, 3 and so on. */
+ * ones; `ipiv` then gets 1, 2, 3 and so on.
+ * @param[in,out] a m x n, overwritten by U, and under it by L without its unit diagonal.
+ * @param[out] ipiv min(m, n) entries. */
 int tilesolve_getrf(tilesolve_context* context, int precision, int layout, int pivoting, int64_t m,
                     int64_t n, void* a, int64_t lda, int64_t* ipiv);
 
 /** Replaces the n x nrhs matrix B by the solution of op(A) X = B, given getrf's results.
- * Like potrs, it passes a zero pivot or a NaN on to the solution, and succeeds. */
+ * Like potrs, it passes a zero pivot or a NaN on to the solution, and succeeds.
+ * @param[in] factors n x n.
+ * @param[in] ipiv n entries.
+ * @param[in,out] b n x nrhs, overwritten by X. */
 int tilesolve_getrs(tilesolve_context* context, int precision, int layout, int op, int64_t n,
                     int64_t nrhs, const void* factors, int64_t lda, const int64_t* ipiv, void* b,
                     int64_t ldb);
 
-/** getrf with partial pivoting, and getrs. After TILESOLVE_SINGULAR, B is unchanged. */
+/** getrf with partial pivoting, and getrs. After TILESOLVE_SINGULAR, B is unchanged.
+ * @param[in,out] a n x n, overwritten by its factors.
+ * @param[out] ipiv n entries.
+ * @param[in,out] b n x nrhs, overwritten by X. */
 int tilesolve_gesv(tilesolve_context* context, int precision, int layout, int64_t n, int64_t nrhs,
                    void* a, int64_t lda, int64_t* ipiv, void* b, int64_t ldb);
 
 /** Replaces getrf's factors by the inverse of A. A pivot that is zero or not finite leaves them
- * unchanged. */
+ * unchanged.
+ * @param[in,out] factors n x n, overwritten by the inverse.
+ * @param[in] ipiv n entries. */
 int tilesolve_getri(tilesolve_context* context, int precision, int layout, int64_t n, void* factors,
                     int64_t lda, const int64_t* ipiv);
 
 /** The determinant of A, given getrf's results, as (sign_real + i sign_imag) exp(log_magnitude).
  * The sign has magnitude 1. A singular matrix gives 0 and minus infinity, and the call succeeds.
- * Without pivoting, so may one that is not singular, after getrf has failed. */
+ * Without pivoting, so may one that is not singular, after getrf has failed.
+ * @param[in] factors n x n.
+ * @param[in] ipiv n entries. */
 int tilesolve_log_determinant(tilesolve_context* context, int precision, int layout, int64_t n,
                               const void* factors, int64_t lda, const int64_t* ipiv,
                               double* log_magnitude, double* sign_real, double* sign_imag);
@@ -136,19 +160,27 @@ int tilesolve_log_determinant(tilesolve_context* context, int precision, int lay
  * On real data, unmqr and ungqr are LAPACK's ormqr and orgqr. */
 
 /** Factors the m x n matrix A = Q R: R on and above the diagonal, and k = min(m, n) Householder
- * vectors below it. `tau` gets their k scalars. */
+ * vectors below it. `tau` gets their k scalars.
+ * @param[in,out] a m x n, overwritten by its factors.
+ * @param[out] tau min(m, n) entries. */
 int tilesolve_geqrf(tilesolve_context* context, int precision, int layout, int64_t m, int64_t n,
                     void* a, int64_t lda, void* tau);
 
 /** Replaces the m x n matrix C by op(Q) C, or on the right by C op(Q). Q is given by the first k
  * columns of geqrf's factors, which have m rows, or on the right n. On complex data, op cannot be
- * TILESOLVE_TRANS. */
+ * TILESOLVE_TRANS.
+ * @param[in] factors m x k on the left, or n x k on the right.
+ * @param[in] tau k entries.
+ * @param[in,out] c m x n, overwritten by the product. */
 int tilesolve_unmqr(tilesolve_context* context, int precision, int layout, int side, int op,
                     int64_t m, int64_t n, int64_t k, const void* factors, int64_t lda,
                     const void* tau, void* c, int64_t ldc);
 
 /** Sets the m x n matrix `q` to the first n <= m columns of Q, given the first k columns of geqrf's
- * factors. Unlike LAPACK's, it writes to an array of its own. */
+ * factors. Unlike LAPACK's, it writes to an array of its own.
+ * @param[in] factors m x k.
+ * @param[in] tau k entries.
+ * @param[out] q m x n. */
 int tilesolve_ungqr(tilesolve_context* context, int precision, int layout, int64_t m, int64_t n,
                     int64_t k, const void* factors, int64_t lda, const void* tau, void* q,
                     int64_t ldq);
@@ -157,7 +189,11 @@ int tilesolve_ungqr(tilesolve_context* context, int precision, int layout, int64
  * least squares if m >= n, or else to the shortest solution of A X = B. A is overwritten, and B is
  * not. `residual_norms` gets the lengths of the nrhs columns of B - A X.
  * If a diagonal entry of R is under max(m, n) eps times the largest, or the columns depend on each
- * other to within rounding, A lacks full rank: the call returns TILESOLVE_SINGULAR, with X unchanged. */
+ * other to within rounding, A lacks full rank: the call returns TILESOLVE_SINGULAR, with X unchanged.
+ * @param[in,out] a m x n.
+ * @param[in] b m x nrhs.
+ * @param[out] x n x nrhs.
+ * @param[out] residual_norms nrhs entries on the host, or null. */
 int tilesolve_gels(tilesolve_context* context, int precision, int layout, int64_t m, int64_t n,
                    int64_t nrhs, void* a, int64_t lda, const void* b, int64_t ldb, void* x,
                    int64_t ldx, double* residual_norms);

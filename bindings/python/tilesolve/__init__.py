@@ -6,7 +6,9 @@ which `lower` and `jitter` are for positive definite matrices alone:
 
 lower          True or False reads only the lower or only the upper triangle. By default `a` is
                checked to be finite and Hermitian, and the upper triangle is used.
-overwrite_a    Work in the memory of `a`, if it can be written and its layout allows.
+overwrite_a    Work in the memory of `a`, if it can be written and its layout allows. Without
+               it, `a` is never changed.
+overwrite_b    The same for the right-hand sides `b`.
 check_finite   As SciPy has it, but with no effect: a NaN or an infinity in `a` is always found.
 jitter         An amount to add to the diagonal, or "auto" for the least that is needed.
 devices        "cpu", or GPU ids. By default a GPU array's own, and for a host array all, if any.

@@ -120,7 +120,10 @@ def cholesky(
     devices: Devices = None,
     device_memory: float | None = None,
 ) -> Cholesky[Array]:
-    """Factors a = U^H U, or with `lower`, a = L L^H. See `help(tilesolve)` for the keywords."""
+    """Factors a = U^H U, or with `lower`, a = L L^H.
+
+    `a` is (..., n, n). See `help(tilesolve)` for the keywords.
+    """
     with posed(a, Options(overwrite_a, devices, device_memory, lower, jitter)) as problem:
         return Cholesky(problem, of_inverse=False)
 
@@ -135,6 +138,9 @@ def factor_of_inverse(
     devices: Devices = None,
     device_memory: float | None = None,
 ) -> Cholesky[Array]:
-    """The same as cholesky(inv(a)), in half the work. The jitter is added to `a` itself."""
+    """The same as cholesky(inv(a)), in half the work. The jitter is added to `a` itself.
+
+    `a` is (..., n, n). See `help(tilesolve)` for the keywords.
+    """
     with posed(a, Options(overwrite_a, devices, device_memory, lower, jitter)) as problem:
         return Cholesky(problem, of_inverse=True)

@@ -107,6 +107,7 @@ def inv(
 ) -> Any:
     """The inverse of a positive definite matrix, with both triangles, or with `general`, of any.
 
+    `a` is (..., n, n), and so is the result.
     With `full_output`, also a Report. See `help(tilesolve)` for the other keywords.
     """
     options = Options(overwrite_a, devices, device_memory, lower, jitter, general)
@@ -168,7 +169,7 @@ def solve(
 ) -> Any:
     """The x for which a @ x = b, where `a` is positive definite and `b` is (n,) or (..., n, k).
 
-    With `general`, `a` is any square matrix.
+    `a` is (..., n, n). With `general`, it is any square matrix.
     `mixed_precision` factors in low precision, and refines x to the accuracy of the full one.
     With `full_output`, also a Report. See `help(tilesolve)` for the other keywords.
     """

@@ -152,7 +152,7 @@ def lu(
     devices: Devices = None,
     device_memory: float | None = None,
 ) -> LU[Array]:
-    """Factors a square matrix as P a = L U. See `help(tilesolve)` for the keywords.
+    """Factors P a = L U, where `a` is (..., n, n). See `help(tilesolve)` for the keywords.
 
     `pivoting=False` swaps no rows, which is stable only for some matrices, such as diagonally
     dominant ones. A pivot that is exactly zero raises LinAlgError.
@@ -173,7 +173,8 @@ def slogdet(
 ) -> Slogdet:
     """The sign of a square matrix's determinant, and the natural logarithm of its magnitude.
 
-    A singular matrix gives (0, -inf), as in NumPy. See `help(tilesolve)` for the keywords.
+    `a` is (..., n, n). A singular matrix gives (0, -inf), as in NumPy.
+    See `help(tilesolve)` for the keywords.
     """
     with posed(a, Options(overwrite_a, devices, device_memory, general=True)) as problem:
         results = problem.for_each(
