@@ -72,11 +72,11 @@ struct Simulation {
         placement(simulator, {grid}) {}
 
   double seconds_to_invert(Index n) {
-    const auto a = placement.allocate({n, n, 4, Precision::Double, Part::Lower});
+    const auto a = placement.allocate({n, n, 4, ElementType::Double, Part::Lower});
     Report report;
     Flow flow;
     algorithms::invert(flow, Block(*a), report, report);
-    placement.run(flow);
+    placement.run(std::move(flow).tasks());
     placement.wait();
     return simulator.seconds();
   }
