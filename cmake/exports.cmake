@@ -15,8 +15,8 @@ foreach(library IN LISTS tilesolve_libraries)
   set_property(TARGET ${library} APPEND PROPERTY LINK_DEPENDS ${script})
 endforeach()
 
-# Before 1.0, a minor release may change the C++ ABI. A wheel cannot hold the symbolic links.
+# Programs were built against this name, so it stays whatever the version becomes. A wheel cannot hold
+# the symbolic links.
 if(NOT SKBUILD)
-  set_target_properties(tilesolve PROPERTIES
-    SOVERSION ${PROJECT_VERSION_MAJOR}.${PROJECT_VERSION_MINOR})
+  set_target_properties(tilesolve PROPERTIES SOVERSION 0.1)
 endif()
