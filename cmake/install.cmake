@@ -9,8 +9,13 @@ set(package_folder ${CMAKE_INSTALL_LIBDIR}/cmake/tilesolve)
 # The link path finds a CUDA or an OpenBLAS that lies outside the system's folders.
 file(RELATIVE_PATH bin_to_lib ${CMAKE_INSTALL_FULL_BINDIR} ${CMAKE_INSTALL_FULL_LIBDIR})
 set_target_properties(${tilesolve_libraries} PROPERTIES INSTALL_RPATH "$ORIGIN")
-set_target_properties(${commands} PROPERTIES INSTALL_RPATH "$ORIGIN/${bin_to_lib}")
-set_target_properties(${tilesolve_libraries} ${commands} PROPERTIES INSTALL_RPATH_USE_LINK_PATH ON)
+set(command_rpath "$ORIGIN/${bin_to_lib}" "$ORIGIN/../lib")  # installed, and in the build tree
+list(REMOVE_DUPLICATES command_rpath)
+set_target_properties(${commands} PROPERTIES INSTALL_RPATH "${command_rpath}")
+# To make room for another path at installation, CMake would pad the build's with empty entries, which
+# search the current folder.
+set_target_properties(${tilesolve_libraries} ${commands} PROPERTIES
+  INSTALL_RPATH_USE_LINK_PATH ON BUILD_WITH_INSTALL_RPATH ON)
 
 set_target_properties(tilesolve PROPERTIES INTERFACE_INCLUDE_DIRECTORIES
   "$<BUILD_INTERFACE:${PROJECT_SOURCE_DIR}/include>;$<INSTALL_INTERFACE:${CMAKE_INSTALL_INCLUDEDIR}>")
