@@ -30,7 +30,7 @@ class TILESOLVE_API Matrix {
 
   /// Sets the block that starts at (row, col), counted from 0, from a column-major host array, and
   /// waits. Entries outside a stored triangle are ignored.
-  /// @param[in] values rows x cols, in the matrix's precision, with its columns `ld` entries apart.
+  /// @param[in] values rows x cols, in the matrix's precision, with columns `ld` entries apart.
   template <Element T>
   void write(Index row, Index col, Index rows, Index cols, const T* values, Index ld) const {
     write_block({row, col, rows, cols, ld, precision_of<T>}, values);
@@ -38,8 +38,7 @@ class TILESOLVE_API Matrix {
 
   /// Waits, then copies the block that starts at (row, col) into a column-major host array.
   /// Entries outside a stored triangle are left as they are.
-  /// @param[out] values rows x cols, in the matrix's precision, with its columns `ld` entries
-  /// apart.
+  /// @param[out] values rows x cols, in the matrix's precision, with columns `ld` entries apart.
   template <Element T>
   void read(Index row, Index col, Index rows, Index cols, T* values, Index ld) const {
     read_block({row, col, rows, cols, ld, precision_of<T>}, values);

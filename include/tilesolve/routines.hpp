@@ -9,8 +9,8 @@
 // and may return before it is done: Context::wait() finishes it, and throws what went wrong.
 // `uplo` names the triangle that is used, and the other is neither read nor written. `side` says
 // from which side A multiplies, `op` what is applied to it, and `diag` whether its diagonal is
-// taken as ones. The matrices of one call share a context and a precision, and the result is no
-// input too.
+// taken as ones. The matrices of one call share a context and a precision, and its result cannot
+// also be an input.
 
 namespace tilesolve {
 

@@ -69,8 +69,8 @@ int tilesolve_get_backend(const tilesolve_context* context, int* backend);
 int tilesolve_set_stream(tilesolve_context* context, void* stream);
 
 /* Below, every array is in the call's `precision` and `layout`, and `uplo` names A's triangle. The
- * argument after an array is how many entries apart its columns are, or if it is row-major, its rows.
- * The scalar results are in host memory. Each may be null, and is set only on success. */
+ * argument after a matrix is how many entries apart its columns are, or if it is row-major, its
+ * rows. The scalar results are in host memory. Each may be null, and is set only on success. */
 
 /** Factors A = L L^H or U^H U. `rcond` estimates 1 / (|A| |inv(A)|) in the 1-norm, in O(N^2).
  * @param[in,out] a n x n. Its triangle is overwritten by L or U. */
