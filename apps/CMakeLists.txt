@@ -4,6 +4,7 @@ add_library(tilesolve_app STATIC
 target_link_libraries(tilesolve_app
   PUBLIC tilesolve
   PRIVATE CLI11::CLI11 fmt::fmt nlohmann_json::nlohmann_json Threads::Threads)
+target_compile_options(tilesolve_app PRIVATE $<$<CONFIG:Release>:-O1>)  # builds sooner; nothing here is hot
 
 add_executable(potri potri.cpp)
 target_link_libraries(potri PRIVATE tilesolve_app)

@@ -32,6 +32,9 @@ include_directories(${PROJECT_SOURCE_DIR} ${PROJECT_SOURCE_DIR}/include)
 add_compile_options(
   "$<$<COMPILE_LANGUAGE:CXX>:-Wall;-Wextra;-Werror=switch>"
   "$<$<COMPILE_LANGUAGE:CUDA>:-Xcompiler=-Wall>")
+if(CMAKE_UNITY_BUILD)  # which makes headers of the source files
+  add_compile_options($<$<COMPILE_LANG_AND_ID:CXX,GNU>:-Wno-subobject-linkage>)
+endif()
 if(TILESOLVE_WERROR)
   add_compile_options(
     "$<$<COMPILE_LANGUAGE:CXX>:-Werror>"

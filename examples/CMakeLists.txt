@@ -1,7 +1,10 @@
+set_directory_properties(PROPERTIES LABELS package)
+
 # The expected figures are NumPy's, by the textbook's formulas.
 function(add_example name expected_output)
   add_executable(example_${name} ${name}.cpp)
   target_link_libraries(example_${name} PRIVATE tilesolve::tilesolve)
+  add_dependencies(tilesolve_test_programs example_${name})
   add_test(NAME example.${name} COMMAND example_${name})
   set_tests_properties(example.${name} PROPERTIES PASS_REGULAR_EXPRESSION "${expected_output}")
 endfunction()

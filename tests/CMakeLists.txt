@@ -20,6 +20,7 @@ target_link_libraries(tilesolve_tests PRIVATE
 target_compile_definitions(tilesolve_tests PRIVATE TILESOLVE_SOURCE_DIR="${PROJECT_SOURCE_DIR}")
 target_compile_options(tilesolve_tests PRIVATE -O1)  # halves their build time
 add_dependencies(tilesolve_tests potri tilesolve_command)
+add_dependencies(tilesolve_test_programs tilesolve_tests)
 if(TILESOLVE_HAVE_CUDA)  # cuSOLVER is the peer for accuracy
   target_compile_definitions(tilesolve_tests PRIVATE TILESOLVE_HAVE_CUDA)
   target_link_libraries(tilesolve_tests PRIVATE CUDA::cudart_static CUDA::cublas CUDA::cusolver)
@@ -30,6 +31,12 @@ add_subdirectory(cluster)
 add_subdirectory(io)
 
 add_test(NAME architecture.layers COMMAND python3 ${CMAKE_CURRENT_SOURCE_DIR}/architecture/layers.py)
+set_tests_properties(architecture.layers PROPERTIES LABELS quick)
 
 include(GoogleTest)
-gtest_discover_tests(tilesolve_tests DISCOVERY_MODE PRE_TEST NO_PRETTY_VALUES)
+# Those that start CUDA or MPI, take large matrices, or repeat the same code on one more grid.
+string(JOIN : slow *cuda* *MpiJob* *Accuracy* *LargeTiles* *LargeAndTall* *PublicMatrices*
+  */cpu_1x2 */cpu_2x1 */cpu_1x3 */cpu_2x4 */cpu_2x2 */cpu_1x1_tight)
+set(discovery DISCOVERY_MODE PRE_TEST NO_PRETTY_VALUES)
+gtest_discover_tests(tilesolve_tests ${discovery} TEST_FILTER -${slow} PROPERTIES LABELS quick)
+gtest_discover_tests(tilesolve_tests ${discovery} TEST_FILTER ${slow} PROPERTIES LABELS slow)

@@ -1,5 +1,7 @@
 # The C API and the LAPACK layer are tested from outside, through the shared libraries.
 
+set_directory_properties(PROPERTIES LABELS bindings)
+
 add_executable(c_api_tests c_api_general_test.cpp c_api_test.cpp failing_new.cpp)
 target_link_libraries(c_api_tests PRIVATE tilesolve::tilesolve GTest::gmock_main PkgConfig::OpenBLAS)
 target_compile_options(c_api_tests PRIVATE -O0)
@@ -21,6 +23,8 @@ add_executable(lapack_indirect_client lapack_indirect_client.cpp)
 target_link_options(lapack_indirect_client PRIVATE LINKER:--as-needed)
 target_link_libraries(lapack_indirect_client PRIVATE tilesolve::lapack ${CMAKE_DL_LIBS})
 add_test(NAME lapack.stays_linked COMMAND lapack_indirect_client)
+
+add_dependencies(tilesolve_test_programs c_api_tests lapack_indirect_client lapack_tests)
 
 set(here ${CMAKE_CURRENT_SOURCE_DIR})
 set(lib ${CMAKE_LIBRARY_OUTPUT_DIRECTORY})

@@ -17,8 +17,10 @@ target_compile_definitions(tilesolve_cluster_tests PRIVATE
 target_compile_options(tilesolve_cluster_tests PRIVATE
   -O0 $<$<CXX_COMPILER_ID:GNU>:-Wno-subobject-linkage>)
 
+add_dependencies(tilesolve_test_programs tilesolve_cluster_tests)
+
 foreach(ranks 1 2 3 4)
   add_test(NAME cluster.ranks_${ranks}
     COMMAND ${launch} ${ranks} $<TARGET_FILE:tilesolve_cluster_tests> --gtest_brief=1)
-  set_tests_properties(cluster.ranks_${ranks} PROPERTIES PROCESSORS ${ranks} TIMEOUT 300)
+  set_tests_properties(cluster.ranks_${ranks} PROPERTIES PROCESSORS ${ranks} TIMEOUT 300 LABELS cluster)
 endforeach()
