@@ -41,7 +41,7 @@ void run_factor(Run& run) {
   std::optional<Cholesky> factor;
   run.time({.label = "Factoring",
             .routine = "PDPOTRF",
-            .cubes = (of_inverse ? 2.0 : 1.0) / 3,
+            .flops_over_n3 = (of_inverse ? 2.0 : 1.0) / 3,
             .warm_up = [&](const Matrix& small) { factorize(small, {}); },
             .timed =
                 [&] {

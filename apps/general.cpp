@@ -8,13 +8,14 @@
 
 #include "apps/commands.hpp"
 #include "apps/solve_driver.hpp"
+#include "apps/tuning.hpp"
 #include "tiles/core/flops.hpp"
 #include "tiles/core/scalar.hpp"
 
 namespace tilesolve::app {
 namespace {
 
-double cubes_of_lu(const Matrix& a) { return in_cubes(a, detail::flops_of_lu(a.rows(), a.cols())); }
+double lu_over_n3(const Matrix& a) { return over_n3(a, detail::flops_of_lu(a.rows(), a.cols())); }
 
 void record_determinant(GeneralRun& run, const Lu& lu) {
   const Determinant determinant = lu.log_determinant();
@@ -30,7 +31,7 @@ void record_rcond(GeneralRun& run, const Lu& lu) {
 }
 
 std::complex<double> trace_of(const Matrix& a) {
-  constexpr Index step = 128;
+  constexpr Index step = tuning::trace_square;
   std::complex<double> trace = 0;
   detail::with_element_type(a.precision(), [&]<class T>() {
     std::vector<T> square(step * step);
@@ -63,7 +64,7 @@ void solve_by_lu(GeneralRun& run, const Matrix& b, const Matrix& x) {
   run.time(
       {.label = "Solving",
        .routine = "PDGESV",
-       .cubes = cubes_of_lu(run.a) + cubes_of_product(run.a, x),
+       .flops_over_n3 = lu_over_n3(run.a) + product_over_n3(run.a, x),
        .warm_up =
            [&](const Matrix& small) { Lu(small, run.pivoting()).solve(ones_for(run, small, b)); },
        .timed = [&] { lu.emplace(run.a, run.pivoting()).solve(x); },
@@ -76,7 +77,7 @@ void solve_by_qr(GeneralRun& run, const Matrix& b, const Matrix& x) {
   std::vector<double> lengths;
   run.time({.label = "Solving",
             .routine = "PDGELS",
-            .cubes = 2 * cubes_of_lu(run.a) + 2 * cubes_of_product(run.a, x),
+            .flops_over_n3 = 2 * lu_over_n3(run.a) + 2 * product_over_n3(run.a, x),
             .warm_up =
                 [&](const Matrix& small) {
                   gels(small, ones_for(run, small, b), ones_for(run, small, b));
@@ -94,14 +95,14 @@ void run_invert(GeneralRun& run) {
   if (run.checks() || run.options.rcond) {
     run.load();
     const ProgressBar bar = run.progress(
-        run.options.rcond ? "Factoring for rcond" : "Factoring for the checks", cubes_of_lu(run.a));
+        run.options.rcond ? "Factoring for rcond" : "Factoring for the checks", lu_over_n3(run.a));
     const Lu lu(run.a, run.pivoting());
     record_rcond(run, lu);
     if (run.options.check_solve) run.outcome.solve_ratio = lu_ratio(run.source(), run.a, lu.ipiv());
   }
   run.time({.label = "Inverting",
             .routine = "PDGETRI",
-            .cubes = 2,
+            .flops_over_n3 = 2,
             .warm_up = [&](const Matrix& small) { Lu(small, run.pivoting()).inverse(); },
             .timed =
                 [&] {
@@ -126,7 +127,7 @@ void run_factor(GeneralRun& run) {
   std::vector<Index> ipiv(std::min(run.a.rows(), run.a.cols()));
   run.time({.label = "Factoring",
             .routine = "PDGETRF",
-            .cubes = cubes_of_lu(run.a),
+            .flops_over_n3 = lu_over_n3(run.a),
             .warm_up = [&](const Matrix& small) { const Lu unused(small, run.pivoting()); },
             .timed =
                 [&] {

@@ -5,6 +5,7 @@
 #include <vector>
 
 #include "apps/commands.hpp"
+#include "apps/tuning.hpp"
 #include "tiles/core/scalar.hpp"
 
 namespace tilesolve::app {
@@ -22,7 +23,7 @@ std::vector<Probe> solved_diagonal(Run& run, const Cholesky& factor, Index count
   std::vector<Probe> probes;
   while (std::ssize(probes) < count) {
     const Index first = std::ssize(probes);
-    const Matrix x = run.allocate(n, std::min<Index>(count - first, 1024));
+    const Matrix x = run.allocate(n, std::min<Index>(count - first, tuning::probes_per_solve));
     const auto row_of = [&](Index j) {
       return (first + j) * (n - 1) / std::max<Index>(count - 1, 1);
     };
@@ -73,8 +74,9 @@ std::vector<Probe> examine_factor(Run& run) {
   const Cholesky factor = run.factor_apart();
   if (options.check_solve) run.outcome.solve_ratio = solve_ratio(run.judged(), run.uplo, run.a);
   if (!options.diagonal || !options.check_inverse) return {};
-  return solved_diagonal(run, factor,
-                         options.full_check ? run.a.rows() : std::min<Index>(run.a.rows(), 64));
+  return solved_diagonal(
+      run, factor,
+      options.full_check ? run.a.rows() : std::min<Index>(run.a.rows(), tuning::diagonal_probes));
 }
 
 void invert_diagonal(Run& run, const std::vector<Probe>& probes) {
@@ -82,7 +84,7 @@ void invert_diagonal(Run& run, const std::vector<Probe>& probes) {
   run.time(
       {.label = "Inverting",
        .routine = "PDPOTRI",
-       .cubes = 2.0 / 3,
+       .flops_over_n3 = 2.0 / 3,
        .warm_up =
            [&](const Matrix& small) { diagonal = cholesky(small, run.uplo).inverse_diagonal(); },
        .timed =
@@ -100,7 +102,7 @@ void invert_diagonal(Run& run, const std::vector<Probe>& probes) {
 void invert_whole(Run& run) {
   run.time({.label = "Inverting",
             .routine = "PDPOTRI",
-            .cubes = 1,
+            .flops_over_n3 = 1,
             .warm_up = [&](const Matrix& small) { invert(small, run.uplo); },
             .timed =
                 [&] {

@@ -16,7 +16,7 @@ Run::Work solving(Run& run, const Matrix& b, const Matrix& x, std::function<void
   };
   return {.label = "Solving",
           .routine = "PDPOSV",
-          .cubes = 1.0 / 3 + cubes_of_product(run.a, x),
+          .flops_over_n3 = 1.0 / 3 + product_over_n3(run.a, x),
           .warm_up = warm_up,
           .timed = std::move(timed),
           .prepare = [&b, &x] { lacpy(b, x); }};

@@ -5,6 +5,7 @@
 #include <string>
 #include <vector>
 
+#include "apps/tuning.hpp"
 #include "tiles/core/scalar.hpp"
 
 namespace tilesolve::app {
@@ -27,30 +28,30 @@ void require_finite_solution(const Matrix& x) {
 
 }  // namespace
 
-void solve_and_save(TimedRun& run, const GeneralMatrixFile& rhs, const Solver& solver) {
+void solve_and_save(TimedRun& run, const GeneralMatrixFile& rhs, const SolveMethod& method) {
   const Matrix b = run.allocate(rhs.rows(), rhs.cols());
   const Matrix x = run.allocate(run.a.cols(), rhs.cols());
   rhs.load(b);
   run.outcome.right_hand_sides = b.cols();
-  solver.solve(b, x);
+  method.solve(b, x);
   require_finite_solution(x);
 
   if (run.options.check_solve) {
-    const ProgressBar bar = run.progress("Checking", cubes_of_product(run.a, x));
-    run.outcome.solve_ratio = solver.ratio(x, b);
+    const ProgressBar bar = run.progress("Checking", product_over_n3(run.a, x));
+    run.outcome.solve_ratio = method.ratio(x, b);
   }
   if (run.should_save())
-    (rhs.is_vector() ? save_vector : save)(*run.options.output, x, solver.names);
+    (rhs.is_vector() ? save_vector : save)(*run.options.output, x, method.names);
 }
 
 Matrix ones_for(TimedRun& run, const Matrix& small, const Matrix& b) {
-  Matrix ones = run.allocate(small.rows(), std::min<Index>(b.cols(), 64));
+  Matrix ones = run.allocate(small.rows(), std::min<Index>(b.cols(), tuning::warm_up_vectors));
   laset(1, 1, ones);
   return ones;
 }
 
-double cubes_of_product(const Matrix& a, const Matrix& x) {
-  return in_cubes(a, 2.0 * a.rows() * a.cols() * x.cols());
+double product_over_n3(const Matrix& a, const Matrix& x) {
+  return over_n3(a, 2.0 * a.rows() * a.cols() * x.cols());
 }
 
 }  // namespace tilesolve::app

@@ -7,7 +7,7 @@
 namespace tilesolve::app {
 
 /// What differs among the solves by Cholesky, LU and QR.
-struct Solver {
+struct SolveMethod {
   /// Sets X, and times that.
   std::function<void(const Matrix& b, const Matrix& x)> solve;
   /// The check.
@@ -17,12 +17,12 @@ struct Solver {
 };
 
 /// Loads B, solves, checks X and saves it. Throws Singular if X is not finite.
-void solve_and_save(TimedRun& run, const GeneralMatrixFile& rhs, const Solver& solver);
+void solve_and_save(TimedRun& run, const GeneralMatrixFile& rhs, const SolveMethod& method);
 
 /// Right-hand sides for a warm-up on the matrix `small`.
 Matrix ones_for(TimedRun& run, const Matrix& small, const Matrix& b);
 
 /// The flops of A X, as TimedRun::Work counts them.
-double cubes_of_product(const Matrix& a, const Matrix& x);
+double product_over_n3(const Matrix& a, const Matrix& x);
 
 }  // namespace tilesolve::app

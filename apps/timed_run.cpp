@@ -8,6 +8,7 @@
 #include <vector>
 
 #include "apps/pictures.hpp"
+#include "apps/tuning.hpp"
 
 namespace tilesolve::app {
 namespace {
@@ -25,7 +26,7 @@ Matrix allocate_matrix(Context& context, Index rows, Index cols, Precision preci
 
 }  // namespace
 
-double in_cubes(const Matrix& a, double flops) {
+double over_n3(const Matrix& a, double flops) {
   return flops / std::pow(std::max<Index>(a.cols(), 1), 3);
 }
 
@@ -59,11 +60,12 @@ void TimedRun::warm_up(const Work& work) {
   if (options.repeat) {
     load();
     work.prepare();
-    const ProgressBar bar = progress("Warming up", work.cubes);
+    const ProgressBar bar = progress("Warming up", work.flops_over_n3);
     work.timed();
   } else if (context.backend() == Backend::Cuda) {
-    constexpr Index largest = 8192;
-    const Index n = std::min({5 * std::min(a.tile_size(), largest), largest, a.rows(), a.cols()});
+    constexpr Index largest = tuning::largest_warm_up;
+    const Index n = std::min(
+        {tuning::warm_up_tiles * std::min(a.tile_size(), largest), largest, a.rows(), a.cols()});
     const Matrix small =
         n == a.rows() && n == a.cols()
             ? a
@@ -86,7 +88,7 @@ void TimedRun::time(const Work& work) {
     if (run == runs && wants_pictures(options)) trace.emplace(context);
 
     const Statistics before = context.statistics();
-    const ProgressBar bar = progress(work.label, work.cubes);
+    const ProgressBar bar = progress(work.label, work.flops_over_n3);
     const auto start = std::chrono::steady_clock::now();
     work.timed();
     times.push_back(
@@ -97,17 +99,18 @@ void TimedRun::time(const Work& work) {
     if (trace) write_pictures(options, *trace);
   }
   outcome.routine = work.routine;
-  outcome.flops = flops_in(work.cubes);
+  outcome.flops = flops_in(work.flops_over_n3);
   outcome.seconds = median(times);
 }
 
 // A complex operation is four real ones.
-double TimedRun::flops_in(double cubes) const {
-  return cubes * std::pow(a.cols(), 3) * (is_complex(a.precision()) ? 4 : 1);
+double TimedRun::flops_in(double flops_over_n3) const {
+  return flops_over_n3 * std::pow(a.cols(), 3) * (is_complex(a.precision()) ? 4 : 1);
 }
 
-ProgressBar TimedRun::progress(const char* label, double cubes) const {
-  return {label, [this, start = context.completed_flops(), total = std::max(flops_in(cubes), 1.0)] {
+ProgressBar TimedRun::progress(const char* label, double flops_over_n3) const {
+  return {label, [this, start = context.completed_flops(),
+                  total = std::max(flops_in(flops_over_n3), 1.0)] {
             return (context.completed_flops() - start) / total;
           }};
 }

@@ -13,7 +13,7 @@ namespace tilesolve::app {
 const Options& with_writable_files(const Options& options);
 
 /// Flops as a multiple of N^3, where A has N columns.
-double in_cubes(const Matrix& a, double flops);
+double over_n3(const Matrix& a, double flops);
 
 /// What all the subcommands share: a matrix on its devices, and how work on it is timed.
 class TimedRun {
@@ -27,7 +27,7 @@ class TimedRun {
     const char* label;
     const char* routine;
     /// Real or complex, in multiples of N^3.
-    double cubes;
+    double flops_over_n3;
     /// The same calls on a matrix of no interest. A GPU's first calls make handles and load code.
     std::function<void(const Matrix&)> warm_up;
     std::function<void()> timed;
@@ -36,7 +36,7 @@ class TimedRun {
   /// Loads `a` and does the work, as often as the options say.
   void time(const Work& work);
 
-  [[nodiscard]] ProgressBar progress(const char* label, double cubes) const;
+  [[nodiscard]] ProgressBar progress(const char* label, double flops_over_n3) const;
   [[nodiscard]] Matrix allocate(Index rows, Index cols);
   [[nodiscard]] Matrix identity();
   [[nodiscard]] bool checks() const { return options.check_inverse || options.check_solve; }
@@ -53,7 +53,7 @@ class TimedRun {
            std::optional<Uplo> triangle);
 
  private:
-  [[nodiscard]] double flops_in(double cubes) const;
+  [[nodiscard]] double flops_in(double flops_over_n3) const;
   void warm_up(const Work& work);
 };
 

@@ -37,8 +37,8 @@ class KernelTimer {
 
   void measure(Kernel kernel, Index tiles) {
     const double flops = flops_of(call(kernel, tiles, 0));
-    const double among_others = seconds_a_call(kernel, tiles, queue_count);
-    const double alone = seconds_a_call(kernel, tiles, 1);
+    const double among_others = seconds_per_call(kernel, tiles, queue_count);
+    const double alone = seconds_per_call(kernel, tiles, 1);
     fmt::print("{},{},{:.6g},{:.4g},{:.4g}\n", facts_of(kernel).name, size_, flops, alone,
                among_others);
   }
@@ -78,7 +78,7 @@ class KernelTimer {
 
   // A card slows down as it reaches its power limit, which a short inversion never does. So GEMM is
   // timed from rest, for about as long as it takes to invert 16 tiles a side, up to a second.
-  double seconds_a_call(Kernel kernel, Index tiles, int queues_used) {
+  double seconds_per_call(Kernel kernel, Index tiles, int queues_used) {
     const Operation fill{.kernel = Kernel::generate,
                          .pattern = {Pattern::Kind::random, static_cast<double>(size_)}};
     for (int array = 0; array <= queue_count; ++array) {

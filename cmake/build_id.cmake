@@ -16,7 +16,9 @@ endif()
 
 file(GLOB_RECURSE sources CONFIGURE_DEPENDS RELATIVE ${PROJECT_SOURCE_DIR}
   bindings/lapack/*.?pp include/*.hpp kernels/*.?pp kernels/*.cu kernels/*.cuh tiles/*.?pp tiles/*.cu)
-string(SHA256 settings "${CMAKE_CXX_COMPILER_ID} ${CMAKE_CXX_COMPILER_VERSION} ${CMAKE_CXX_FLAGS}")
+string(TOUPPER "${CMAKE_BUILD_TYPE}" type)
+string(SHA256 settings
+  "${CMAKE_CXX_COMPILER_ID} ${CMAKE_CXX_COMPILER_VERSION} ${CMAKE_CXX_FLAGS} ${CMAKE_CXX_FLAGS_${type}}")
 set(output ${PROJECT_BINARY_DIR}/build_id.cpp)
 add_custom_command(OUTPUT ${output}
   COMMAND ${CMAKE_COMMAND} -DOUTPUT=${output} -DVERSION=${PROJECT_VERSION} -DSETTINGS=${settings}

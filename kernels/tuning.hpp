@@ -1,5 +1,6 @@
 #pragma once
 
+#include <algorithm>
 #include <cstddef>
 
 #include "tilesolve/types.hpp"
@@ -13,8 +14,15 @@ namespace tilesolve::detail::tuning {
 
 /// Triangles up to this order take plain loops, as a call to BLAS would cost more than it saves.
 inline constexpr Index largest_host_leaf = 16;
-/// laswp makes all its swaps in so many columns at a time, which stay in the cache.
+/// laswp makes all its swaps in this many columns at a time, which stay in the cache.
 inline constexpr Index host_swap_columns = 16;
+
+/// One core copies at a fifth of the bus's speed, so staging takes most of them, up to a limit,
+constexpr unsigned staging_threads(unsigned cores) { return std::clamp(cores * 3 / 4, 1U, 12U); }
+/// for a copy that is large enough to repay waking them. Each takes a few columns at a time, since
+/// a triangle's differ in length.
+inline constexpr std::size_t least_parallel_copy_bytes = std::size_t{1} << 20;
+inline constexpr int staged_columns_per_turn = 16;
 
 // GEMM on the GPU.
 
@@ -22,7 +30,8 @@ inline constexpr Index host_swap_columns = 16;
 inline constexpr Index large_gemm_least_side = 256;
 /// and if that gives each multiprocessor nearly two tiles, so that few stand idle.
 constexpr Index large_gemm_least_tiles(int multiprocessors) { return multiprocessors * 15 / 8; }
-/// That tile has a multiprocessor to itself, so it needs this depth to hide its start.
+/// Where that tile cannot be had with the preferred pipeline, it has a multiprocessor to itself. It
+/// then needs this depth to hide its start, and a shallower product takes a tile of half the size.
 inline constexpr Index large_gemm_deep = 2048;
 
 /// A misaligned side's last few entries get a call of their own if every side is at least the first
@@ -41,7 +50,8 @@ inline constexpr std::size_t half_gemm_workspace_bytes = std::size_t{96} << 20;
 inline constexpr Index largest_gpu_leaf = 2048;
 /// Our potrf needs no workspace, and a matrix's first tile is inverted while nothing else can run.
 inline constexpr Index largest_lone_gpu_leaf = 4096;
-/// TRSM and TRMM pack the diagonal blocks of a triangle up to this order at once, in a workspace.
+/// TRSM and TRMM pack all the diagonal blocks of a triangle up to this order in one launch. A
+/// larger one is halved first, which bounds the workspace.
 inline constexpr Index largest_packing = 4096;
 /// The order of those blocks, for real data. Their kernel spreads only B's other side over the GPU,
 /// so where that side is short, the blocks are smaller and GEMM does more.

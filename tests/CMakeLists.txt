@@ -37,6 +37,10 @@ include(GoogleTest)
 # Those that start CUDA or MPI, take large matrices, or repeat the same code on one more grid.
 string(JOIN : slow *cuda* *MpiJob* *Accuracy* *LargeTiles* *LargeAndTall* *PublicMatrices*
   */cpu_1x2 */cpu_2x1 */cpu_1x3 */cpu_2x4 */cpu_2x2 */cpu_1x1_tight)
+# The quick tests keep one machine with slabs and one with replicas, and a few long tests go too.
+string(JOIN : medium */cpu_1x1 */cpu_1x1_tight_slabs *Misaligned* *SlightlyOff* *OverThirtyPercent*
+  *Repeats*)
 set(discovery DISCOVERY_MODE PRE_TEST NO_PRETTY_VALUES)
-gtest_discover_tests(tilesolve_tests ${discovery} TEST_FILTER -${slow} PROPERTIES LABELS quick)
+gtest_discover_tests(tilesolve_tests ${discovery} TEST_FILTER -${medium}:${slow} PROPERTIES LABELS quick)
+gtest_discover_tests(tilesolve_tests ${discovery} TEST_FILTER ${medium}-${slow} PROPERTIES LABELS medium)
 gtest_discover_tests(tilesolve_tests ${discovery} TEST_FILTER ${slow} PROPERTIES LABELS slow)

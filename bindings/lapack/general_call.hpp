@@ -6,6 +6,7 @@
 #include <vector>
 
 #include "bindings/lapack/arrays.hpp"
+#include "tiles/core/ipiv.hpp"
 #include "tilesolve/errors.hpp"
 #include "tilesolve/lu.hpp"
 
@@ -26,11 +27,11 @@ class GeneralCall {
       if (info == 0) getrs(Op::NoTrans, a, pivots(), b);
       return info;
     }
-    if (request_.routine == Routine::getri) return unless_refused([&] { return invert(a); });
-    return unless_refused([&, b = arrays_.b()] {
-      getrs(op(), a, pivots(), b);
-      return 0;
-    });
+    // LAPACK also takes a swap with an earlier row, which the library does not.
+    if (detail::first_invalid_pivot(pivots(), request_.n)) return std::nullopt;
+    if (request_.routine == Routine::getri) return invert(a);
+    getrs(op(), a, pivots(), arrays_.b());
+    return 0;
   }
 
   void fill_with_nan() const {
@@ -54,16 +55,6 @@ class GeneralCall {
 
   [[nodiscard]] std::vector<Index> pivots() const {
     return {request_.ipiv, request_.ipiv + request_.n};
-  }
-
-  // LAPACK also takes a swap with an earlier row, which the library refuses before it begins.
-  template <class Routine>
-  [[nodiscard]] static std::optional<int> unless_refused(Routine routine) {
-    try {
-      return routine();
-    } catch (const InvalidArgument&) {
-      return std::nullopt;
-    }
   }
 
   [[nodiscard]] int factor(const Matrix& a) const {

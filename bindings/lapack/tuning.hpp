@@ -12,8 +12,8 @@ inline constexpr int least_order = 2048;
 inline constexpr int many_right_hand_sides = 1024;
 inline constexpr int least_order_of_thin_solve = 4096;
 
-/// getri asks for so many columns of workspace. We use none, but a call that is handed over is slow
-/// without room for the reference's blocks.
+/// getri asks for this many columns of workspace. We use none, but a call that is handed over is
+/// slow without room for the reference's blocks.
 inline constexpr Index getri_workspace_columns = 64;
 
 }  // namespace tilesolve::lapack::tuning

@@ -7,7 +7,7 @@
 #include "tilesolve/types.hpp"
 
 // Calls that return when their result is ready. Each works in place on the triangle that `uplo`
-// names, and neither reads nor writes the other.
+// names. None reads the other, and only full_inverse() writes it.
 // With a jitter, every result is that of the matrix with the jitter added.
 
 namespace tilesolve {
@@ -44,7 +44,7 @@ class TILESOLVE_API Cholesky {
   [[nodiscard]] double jitter() const;
 
   /// Estimates 1 / (|A| |inv(A)|) in the 1-norm, as LAPACK's pocon does, given |A|. O(N^2).
-  /// @param norm_of_a The 1-norm of A, with any jitter, taken before it was factored.
+  /// @param norm_of_a The 1-norm of the matrix that this object stands for, with any jitter.
   [[nodiscard]] double rcond(double norm_of_a) const;
   /// The same, with |A| estimated from the factor too.
   [[nodiscard]] double rcond() const;

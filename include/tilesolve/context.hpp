@@ -82,7 +82,7 @@ class TILESOLVE_API Context {
                                          Index tile_size = 0);
 
   /// The caller's column-major array, in host or GPU memory. Results go to that array.
-  /// @param[in,out] data rows x cols. It must outlive the matrix, and only calls on that change it.
+  /// @param[in,out] data rows x cols. It must outlive the matrix. Writing the matrix writes it.
   /// @param ld How many entries apart its columns are: at least `rows`.
   /// @param tile_size 0 chooses one.
   template <Element T>

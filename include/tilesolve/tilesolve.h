@@ -68,7 +68,7 @@ int tilesolve_get_backend(const tilesolve_context* context, int* backend);
 /** Later calls run after the work in this cudaStream_t. Null is the default stream. */
 int tilesolve_set_stream(tilesolve_context* context, void* stream);
 
-/* Below, every array is in the call's `precision` and `layout`, and `uplo` names A's triangle. The
+/* Below, every matrix is in the call's `precision` and `layout`, and `uplo` names A's triangle. The
  * argument after a matrix is how many entries apart its columns are, or if it is row-major, its
  * rows. The scalar results are in host memory. Each may be null, and is set only on success. */
 

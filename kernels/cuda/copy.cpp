@@ -7,6 +7,7 @@
 #include "kernels/cuda/launch.hpp"
 #include "kernels/cuda/status.hpp"
 #include "kernels/host/lacpy.hpp"
+#include "kernels/tuning.hpp"
 
 namespace tilesolve::detail::gpu {
 namespace {
@@ -17,15 +18,15 @@ struct HostCopy {
   View to;
 };
 
-// One core copies at a fifth of the bus's speed.
 int threads_for(const View& view) {
-  static const std::size_t most = std::clamp(std::thread::hardware_concurrency() * 3 / 4, 1U, 12U);
-  return view.bytes() < (std::size_t{1} << 20) ? 1 : static_cast<int>(most);
+  static const unsigned most = tuning::staging_threads(std::thread::hardware_concurrency());
+  return view.bytes() < tuning::least_parallel_copy_bytes ? 1 : static_cast<int>(most);
 }
 
 void run_host_copy(void* argument) {
   const std::unique_ptr<HostCopy> copy(static_cast<HostCopy*>(argument));
-#pragma omp parallel for schedule(dynamic, 16) num_threads(threads_for(copy->from))
+#pragma omp parallel for schedule(dynamic, tuning::staged_columns_per_turn) \
+    num_threads(threads_for(copy->from))
   for (Index col = 0; col < copy->from.cols; ++col) {
     host::copy_column(copy->part, copy->from, copy->to, col);
   }

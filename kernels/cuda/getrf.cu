@@ -45,7 +45,7 @@ template <class T, int Width>
 class LuStrip {
  public:
   static constexpr int row_words = Width * sizeof(T) / sizeof(Word);
-  static constexpr int words_a_post = 2 + row_words;
+  static constexpr int words_per_post = 2 + row_words;
 
   struct Shared {
     Candidate candidates[strip_warps];
@@ -85,7 +85,7 @@ class LuStrip {
     return at<T>(panel_.a, first_ + row, first_ + col);
   }
   __device__ static int candidate_at(int j, int block) {
-    return j * gridDim.x * words_a_post + 2 * block;
+    return j * gridDim.x * words_per_post + 2 * block;
   }
   __device__ static int row_at(int j, int block) {
     return candidate_at(j, gridDim.x) + block * row_words;
@@ -200,7 +200,7 @@ void getrf_strip(Stream& stream, const LuPanel& panel, Strip strip) {
   const int blocks = blocks_for_strip(panel.a, strip);
   with_device_type(panel.a.precision(), [&]<class T>() {
     constexpr int width = lu_strip_width(sizeof(T));
-    const Mailbox mailbox(stream, width * blocks * LuStrip<T, width>::words_a_post);
+    const Mailbox mailbox(stream, width * blocks * LuStrip<T, width>::words_per_post);
     launch_cooperative(getrf_kernel<T, width>, stream, blocks, panel, strip, mailbox);
   });
 }

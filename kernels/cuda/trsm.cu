@@ -14,13 +14,13 @@ namespace {
 
 constexpr int warps = 4;
 constexpr int threads = 32 * warps;
-constexpr int slices_a_square = 4;
+constexpr int slices_per_square = 4;
 constexpr int stages = 3;
 
 template <class Number>
 struct Slice {
   static constexpr int across = std::is_same_v<Number, double> ? 16 : 8;
-  static constexpr int down = across / slices_a_square;
+  static constexpr int down = across / slices_per_square;
   static constexpr int width = 8 * across;
   static constexpr int depth = 8 * down;
 
@@ -29,7 +29,7 @@ struct Slice {
   __host__ __device__ static int strips(int order) { return (order + width - 1) / width; }
   /// In the first so many strips, each of which runs from the top to the diagonal.
   __host__ __device__ static int count(int strips) {
-    return slices_a_square * strips * (strips + 1) / 2;
+    return slices_per_square * strips * (strips + 1) / 2;
   }
 };
 
@@ -77,8 +77,8 @@ __global__ void pack_kernel(Triangle<T> triangle, Slice<Wide<T>>* slices) {
   int slice = blockIdx.y;
   if (slice >= Shape::count(strips)) return;
   int strip = strip_in_turn(triangle.solves, 0, strips);
-  for (int turn = 1; slice >= slices_a_square * (strip + 1); ++turn) {
-    slice -= slices_a_square * (strip + 1);
+  for (int turn = 1; slice >= slices_per_square * (strip + 1); ++turn) {
+    slice -= slices_per_square * (strip + 1);
     strip = strip_in_turn(triangle.solves, turn, strips);
   }
   const int i = slice * Shape::depth + 8 * blockIdx.x + 2 * quad_lane();
@@ -111,7 +111,7 @@ class Sweep {
       add_earlier_columns(left, factors);
       Cursor<T> results = at_column(left);
 #pragma unroll
-      for (int slice = 0; slice < slices_a_square; ++slice)
+      for (int slice = 0; slice < slices_per_square; ++slice)
         add_own_columns(slice, factors, results);
     }
   }
@@ -191,7 +191,7 @@ class Sweep {
         add_product(sums_[own], slice.blocks[row], own + 1);
       } else {
         add_product(widened(factors_[row]), slice.blocks[row], own);
-        if (number + 1 < slices_a_square) factors_[row] = factors.load();
+        if (number + 1 < slices_per_square) factors_[row] = factors.load();
       }
       results.store(sums_[own]);
     }

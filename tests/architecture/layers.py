@@ -10,9 +10,13 @@ from typing import NamedTuple
 ROOT = Path(__file__).resolve().parents[2]
 SOURCE_FOLDERS = ["apps", "bench", "bindings", "examples", "include", "kernels", "tiles"]
 SUFFIXES = {".c", ".cpp", ".cu", ".cuh", ".h", ".hpp"}
+# Any folder may include these. Every other library's header must be a vendor's that its row names.
+COMMON_HEADERS = (
+    r"\w+$|(CLI|fmt|nanobind|nlohmann|sys)/|(dlfcn|fcntl|link|malloc|omp|sched|stdint|unistd|zlib)\.h"
+)
 VENDOR_HEADERS = {
-    "CUDA": r"cuda|cublas|cusolver|cutlass|cute/|cub/|thrust/|cooperative_groups|nvtx|mma\.h",
-    "BLAS": r"cblas|lapack|openblas",
+    "CUDA": r"cuda|cublas|cusolver|cooperative_groups|nvtx",
+    "BLAS": r"cblas|lapacke",
     "MPI": r"mpi\.h",
     "StarPU": r"starpu",
 }
@@ -51,12 +55,15 @@ def allows(row, header, rows):
     for vendor, pattern in VENDOR_HEADERS.items():
         if re.match(pattern, header):
             return vendor in row.may_include
+    if re.match(COMMON_HEADERS, header):
+        return True
+    # Ours are spelled in full, so that each has one spelling.
+    if "./" in header:
+        return False
     if header.startswith("tilesolve/"):
         owners = [other.folder for other in rows if Path(header).name in other.implements]
         return is_listed("include/" + header) or all(map(is_listed, owners))
-    if ".." in header:
-        return False
-    return header.split("/")[0] not in [*SOURCE_FOLDERS, "tests"] or is_listed(header)
+    return header.split("/")[0] in SOURCE_FOLDERS and is_listed(header)
 
 
 def breaches_in(root):
@@ -101,7 +108,12 @@ class Layers(unittest.TestCase):
         for name, header in [
             ("tiles/core/x.hpp", "tiles/placement/split.hpp"),
             ("tiles/core/x.hpp", "../placement/split.hpp"),
+            ("tiles/core/x.hpp", "./tiles/solvers/pivots.hpp"),
+            ("tiles/core/x.hpp", "tilesolve/../../tiles/solvers/pivots.hpp"),
+            ("tiles/core/x.hpp", "tilesolve/matrix.hpp"),
             ("tiles/algorithms/x.cpp", "cublas_v2.h"),
+            ("tiles/algorithms/x.cpp", "nccl.h"),
+            ("tiles/runtime/x.cpp", "tiles/executors/starpu/ranks.hpp"),
             ("tiles/runtime/x.cpp", "tiles/algorithms/algorithms.hpp"),
             ("tiles/runtime/x.cpp", "tilesolve/cholesky.hpp"),
             ("tiles/runtime/x.cpp", "tilesolve/tilesolve.hpp"),
@@ -110,6 +122,7 @@ class Layers(unittest.TestCase):
             ("tiles/executors/starpu/x.cpp", "tiles/placement/submitter.hpp"),
             ("kernels/host/x.cpp", "kernels/cuda/stream.hpp"),
             ("kernels/x.hpp", "kernels/host/blas.hpp"),
+            ("kernels/x.hpp", "host/blas.hpp"),
             ("bindings/c/x.cpp", "tiles/runtime/engine.hpp"),
             ("include/tilesolve/x.hpp", "mpi.h"),
         ]:

@@ -135,7 +135,7 @@ TEST_P(Placing, AHostArrayThatFitsGoesInAndOutOnce) {
   EXPECT_EQ(machine.context.statistics().host_bytes_copied, tiles * (tiles + 1) * tile_bytes);
 }
 
-TEST_P(Placing, AMisalignedDeviceArrayIsMirrored) {
+TEST_P(Placing, AMisalignedDeviceArrayGetsADeviceCopy) {
   auto [context, executor] = make_context({.backend = GetParam(), .like_a_gpu = true});
   const Index n = 4099;
   std::byte* array = executor->allocate(0, n * n * sizeof(double));
@@ -159,7 +159,7 @@ TEST_P(Placing, AMisalignedDeviceArrayIsMirrored) {
   executor->release(0, array);
 }
 
-TEST_P(Placing, TilesLargerThanAStagingBufferGoInStrips) {
+TEST_P(Placing, TilesLargerThanAStagingBufferGoInPieces) {
   Context context = make_context({.backend = GetParam(), .like_a_gpu = true}).context;
   const Index n = 2100;
   std::vector<double> array(n * n, -7);

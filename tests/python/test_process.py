@@ -34,7 +34,7 @@ def long_job(devices):
 def signal_once_begun(a, number):
     """The thread can see the work half done only if the call has released the GIL."""
 
-    def new_report():
+    def watch():
         while a[0, 0] == 4:
             threading.Event().wait(0.001)
         signal.pthread_kill(threading.main_thread().ident, number)

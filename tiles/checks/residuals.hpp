@@ -11,7 +11,7 @@
 namespace tilesolve::detail {
 
 Matrix generated(const Matrix& model, Index rows, Index cols, const Pattern& pattern);
-/// Those that stand where the slab does.
+/// The identity's columns from `first` on, in the shape of `slab`.
 Matrix columns_of_identity(Index first, const Matrix& slab);
 /// A copy of some rows, which need not begin at the edge of a tile.
 Matrix some_rows(const Matrix& b, Index first, Index count, Index tile_size);
@@ -22,7 +22,7 @@ double largest_ratio(std::vector<double> residuals, const std::vector<double>& n
 /// A relative residual, in units of sqrt(n) eps.
 double in_roundoffs(double residual, Index n, const Matrix& model);
 
-/// Lets A pass by in slabs of columns, as `visit(first, slab)`.
+/// Loads A one slab at a time, and calls `visit(first_column, slab)`.
 void for_each_slab(const GeneralSource& a, Index rows, Index cols, const Matrix& model,
                    const std::function<void(Index, const Matrix&)>& visit);
 

@@ -6,9 +6,10 @@
 
 namespace tilesolve::detail::tuning {
 
-/// An O(N^2) check multiplies by so many vectors of signs, as an error could cancel in one.
+/// An O(N^2) check multiplies by this many vectors of signs, as an error could cancel in one.
 inline constexpr Index probe_vectors = 4;
-/// A is loaded at most so many columns at a time, so that a check needs little memory.
+/// Except on a cluster, A is loaded at most this many columns at a time, so that a check needs
+/// little memory.
 inline constexpr Index widest_checked_slab = 1024;
 
 }  // namespace tilesolve::detail::tuning

@@ -63,6 +63,7 @@ struct Launch {
   /// The device's memory, aligned to 256 bytes, which is in use until the call has finished.
   /// Without it, the executor keeps memory for the stream, and waits for the stream when that has
   /// to grow.
+  /// If it is too small, run() throws OutOfMemory, and the result may be half written.
   std::span<std::byte> workspace{};
 };
 

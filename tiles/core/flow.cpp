@@ -249,10 +249,10 @@ void Flow::add(const Operation& operation, std::initializer_list<Operand> operan
             .steps_along_k = std::exchange(in_steps_, false)};
   // With a minus sign in its zero, as conjugation leaves one, cuBLAS would read C.
   if (operation.beta == 0.0) task.operation.beta = 0;
-  std::ranges::copy(operands, task.slots.begin());
+  std::ranges::copy(operands, task.operand_array.begin());
   // R A R times R B R is R (A B) R, so reversal changes only which triangle is meant.
   for (Operand& operand : task.operands()) operand.block.reversed = false;
-  const bool adds_nothing = task.slots[0].block.empty() && operation.beta == 1.0;
+  const bool adds_nothing = task.operand_array[0].block.empty() && operation.beta == 1.0;
   if (!task.last().block.empty() && !adds_nothing) tasks_.push_back(task);
 }
 

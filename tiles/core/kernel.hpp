@@ -38,7 +38,7 @@ struct KernelFacts {
     /// May be cut into single tiles, and writes only its last operand, if any.
     update,
     /// May be cut likewise, but writes several operands.
-    exchange,
+    swap,
     /// Its last operand is a panel, which it needs as one plain array. It is never cut.
     panel,
     /// Its operands may lie in different spaces. Placement makes these, and no algorithm does.

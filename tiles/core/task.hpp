@@ -36,7 +36,7 @@ struct Operand {
 /// The owner of the last operand runs the task. BLAS kernels see that operand plainly.
 struct Task {
   Operation operation;
-  std::array<Operand, max_operands> slots{};
+  std::array<Operand, max_operands> operand_array{};
   int operand_count = 0;
   Urgency urgency = Urgency::None;
   /// The routine that it is part of, for profiles and pictures.
@@ -48,10 +48,10 @@ struct Task {
   bool steps_along_k = false;
 
   [[nodiscard]] std::span<const Operand> operands() const {
-    return {slots.data(), static_cast<std::size_t>(operand_count)};
+    return {operand_array.data(), static_cast<std::size_t>(operand_count)};
   }
   [[nodiscard]] std::span<Operand> operands() {
-    return {slots.data(), static_cast<std::size_t>(operand_count)};
+    return {operand_array.data(), static_cast<std::size_t>(operand_count)};
   }
   [[nodiscard]] const KernelFacts& facts() const { return facts_of(operation.kernel); }
   [[nodiscard]] bool is_on_panel() const { return facts().kind == KernelFacts::Kind::panel; }

@@ -6,14 +6,14 @@
 
 namespace tilesolve::detail::tuning {
 
-/// Up to so many right-hand sides, a solve is bound by latency.
+/// Up to this many right-hand sides, a solve is bound by latency.
 inline constexpr Index few_vectors = 8;
 /// Deep enough for gemm's best speed, and its operands can still arrive step by step.
 inline constexpr Index deepest_step = 4096;
 /// cuBLAS's herk is slower than its gemm, and the more so the larger it is.
 inline constexpr Index widest_herk = 2048;
 
-/// A queue runs in order, so a job that is ready needs one whose last job does not hold it up.
+/// With several, an urgent job that is ready need not wait behind one that is not.
 inline constexpr int urgent_queues = 4;
 /// With several, one large call's start overlaps another's tail. Each has handles and workspaces.
 inline constexpr int bulk_queues = 3;

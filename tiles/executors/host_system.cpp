@@ -52,7 +52,7 @@ std::size_t address_space_room() {
   getrlimit(RLIMIT_AS, &limit);
   if (limit.rlim_cur == RLIM_INFINITY) return std::numeric_limits<std::size_t>::max();
   const std::size_t needed = number_in("/proc/self/status", "VmSize:").value_or(0) * 1024 +
-                             omp_get_max_threads() * tuning::bytes_a_thread;
+                             omp_get_max_threads() * tuning::bytes_per_thread;
   return limit.rlim_cur - std::min<std::size_t>(limit.rlim_cur, needed);
 }
 
@@ -73,7 +73,7 @@ void require_room_for_threads() {
   if (address_space_room() > 0) return;
   throw OutOfMemory("the limit on address space (ulimit -v) is too low: each of the " +
                     std::to_string(omp_get_max_threads()) + " threads needs " +
-                    describe_bytes(tuning::bytes_a_thread));
+                    describe_bytes(tuning::bytes_per_thread));
 }
 
 std::byte* allocate_host(std::size_t bytes) {

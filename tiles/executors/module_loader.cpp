@@ -63,7 +63,8 @@ const void* load_module(const std::string& name, const std::string& kind, const 
 }  // namespace
 
 const CudaModule& load_cuda_module() {
-  return *static_cast<const CudaModule*>(load_module("tilesolve_cuda", "GPU"));
+  return *static_cast<const CudaModule*>(
+      load_module("tilesolve_cuda", "GPU", "; a full build with nvcc adds it"));
 }
 
 const StarpuModule& load_starpu_module() {

@@ -1,5 +1,6 @@
 #pragma once
 
+#include <chrono>
 #include <cstddef>
 
 #include "tilesolve/types.hpp"
@@ -10,38 +11,48 @@ namespace tilesolve::detail::tuning {
 
 // The host.
 
-/// The CPU executor runs its jobs once it has so many, which bounds their memory.
+/// The CPU executor runs its jobs once it has this many, which bounds their memory.
 inline constexpr std::size_t most_queued_jobs = 65536;
 /// The address space that a thread takes: its stack, malloc's arena and OpenBLAS's buffer.
-inline constexpr std::size_t bytes_a_thread = std::size_t{208} << 20;
-/// One part in so many of the free memory is left to the rest of the program.
+inline constexpr std::size_t bytes_per_thread = std::size_t{208} << 20;
+/// One part in this many of the free memory is left to the rest of the program.
 inline constexpr std::size_t host_margin_divisor = 32;
 
 // GPUs.
 
 /// For the handles, workspaces and library code that each grid device loads on first use.
-inline constexpr std::size_t margin_a_device = std::size_t{1} << 30;
+inline constexpr std::size_t margin_per_device = std::size_t{1} << 30;
 /// Above this, touching new pages on every core repays starting the threads.
 inline constexpr std::size_t parallel_pinning_bytes = std::size_t{64} << 20;
-/// Progress is told by an event after so many flops: a few milliseconds, so events cost nothing.
-inline constexpr double flops_an_event = 1e11;
-/// A GPU's work cannot be called back, so a call that may be interrupted submits only so many
+/// Progress is told by an event after this many flops: a few milliseconds, so events cost nothing.
+inline constexpr double flops_per_event = 1e11;
+/// A GPU's work cannot be called back, so a call that may be interrupted submits only this many
 /// seconds ahead, beyond the flops that keep the GPU busy until its rate is known.
 inline constexpr double interruptible_backlog_seconds = 0.5;
-inline constexpr double least_backlog_flops = 20 * flops_an_event;
+inline constexpr double least_backlog_flops = 20 * flops_per_event;
+/// Meanwhile it looks this often, which is short beside one event's work.
+inline constexpr std::chrono::microseconds backlog_poll_interval{200};
+/// Each stream of a caller's gets handles of its own. This many are kept, which covers a
+/// framework's pool of streams, and bounds the memory if a program makes new ones for ever.
+inline constexpr std::size_t most_borrowed_streams = 64;
 
 // Clusters.
 
-/// StarPU is given at most so many tasks at a time, since it finds room for a remote tile as soon
+/// StarPU is given at most this many tasks at a time, since it finds room for a remote tile as soon
 /// as a task asks for it. Submission goes on in bursts, once a quarter of them have finished.
 inline constexpr Index most_starpu_tasks = 1024;
 inline constexpr Index resume_starpu_tasks = most_starpu_tasks * 3 / 4;
-/// Copies from earlier steps may take one part in so many of a step's, so that steps overlap.
+/// Copies from earlier steps may take one part in this many of a step's, so that steps overlap.
 inline constexpr std::size_t lag_divisor = 4;
-/// A GPU needs room for the operands of so many tasks, which StarPU fetches while one runs.
+/// A GPU needs room for the operands of this many tasks, which StarPU fetches while one runs.
 inline constexpr std::size_t starpu_tasks_under_way = 4;
-/// A rank polls MPI so often before it sleeps between polls, as the awaited rank may share its
-/// core.
+/// A rank polls MPI this many times before it sleeps between polls, as the awaited rank may share
+/// its core.
 inline constexpr int polls_before_sleeping = 100;
+/// Such a sleep, or an idle worker's, frees the core and adds little to a tile's journey.
+inline constexpr std::chrono::microseconds brief_sleep{50};
+/// Once copies of other ranks' tiles took more than this, returning them to the system is worth its
+/// time.
+inline constexpr std::size_t least_bytes_to_trim = std::size_t{2} << 20;
 
 }  // namespace tilesolve::detail::tuning

@@ -43,19 +43,19 @@ class HermitianPass {
     const bool on_cpu = a.context().backend() == Backend::Cpu;
     const Index piece = on_cpu ? 1024 : n_;
     for_each_piece({0, n_}, lines_at_once(n_) / (on_cpu ? 4 : 1), [&](Span lines) {
-      const Patch<T> slab =
+      const Patch<T> patch =
           lines_.patch({reads_upper ? 0 : lines.begin, reads_lower ? n_ : lines.end}, lines);
-      read(slab);
-      for_each_piece({slab.rows.begin, lines.begin}, piece, [&](Span rows) {
-        const Patch<T> early = slab.with_rows(rows);
+      read(patch);
+      for_each_piece({patch.rows.begin, lines.begin}, piece, [&](Span rows) {
+        const Patch<T> early = patch.with_rows(rows);
         if (compares_) return compare_with_target(early, uplo, a);
         reader_.require_finite(early);
         write_patch(in_triangle(uplo, early), a);
       });
-      write_diagonal_block(made_hermitian(slab.with_rows(lines)), uplo, a);
-      for_each_piece({lines.end, slab.rows.end}, piece, [&](Span rows) {
-        reader_.require_finite(slab.with_rows(rows));
-        write_patch(in_triangle(uplo, slab.with_rows(rows)), a);
+      write_diagonal_block(made_hermitian(patch.with_rows(lines)), uplo, a);
+      for_each_piece({lines.end, patch.rows.end}, piece, [&](Span rows) {
+        reader_.require_finite(patch.with_rows(rows));
+        write_patch(in_triangle(uplo, patch.with_rows(rows)), a);
       });
     });
     check_.require_symmetry();
@@ -64,8 +64,8 @@ class HermitianPass {
 
   void load_columns(Index first, const Matrix& columns) {
     for_each_piece({first, first + columns.cols()}, 2 * lines_at_once(n_), [&](Span lines) {
-      const Patch<T> slab = lines_.patch({0, n_}, lines);
-      write_patch(filled(slab), columns, first);
+      const Patch<T> patch = lines_.patch({0, n_}, lines);
+      write_patch(filled(patch), columns, first);
     });
     check_.require_symmetry();
   }

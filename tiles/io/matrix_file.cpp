@@ -25,12 +25,12 @@ void load_general(Reader& reader, Index first, const Matrix& columns) {
     const Span run = by_rows ? cols : rows;
     if (run.size() == 0) return;
     for_each_piece(by_rows ? rows : cols, lines_at_once(run.size()), [&](Span lines) {
-      const Patch<T> slab = buffer.patch(run, lines);
-      reader.read(slab);
-      reader.require_finite(slab);
-      if (!by_rows) return write_patch(slab, columns, first);
-      const Patch<T> upright = turned.patch(slab.cols, slab.rows);
-      transpose(slab, upright);
+      const Patch<T> patch = buffer.patch(run, lines);
+      reader.read(patch);
+      reader.require_finite(patch);
+      if (!by_rows) return write_patch(patch, columns, first);
+      const Patch<T> upright = turned.patch(patch.cols, patch.rows);
+      transpose(patch, upright);
       write_patch(upright, columns, first);
     });
   };

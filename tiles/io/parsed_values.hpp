@@ -63,7 +63,7 @@ class ParsedValues {
   }
 
  private:
-  static constexpr Index chunk_size = tuning::values_a_chunk;
+  static constexpr Index chunk_size = tuning::values_per_chunk;
   using Numbers = std::array<double, chunk_size>;
   struct Chunk {
     std::unique_ptr<Numbers> real;

@@ -89,8 +89,8 @@ class PatchBuffer {
 
 /// How many lines of this length to move at once.
 constexpr Index lines_at_once(Index length) {
-  return std::max<Index>(tuning::least_lines_a_transfer,
-                         tuning::entries_a_transfer / std::max<Index>(length, 1));
+  return std::max<Index>(tuning::least_lines_per_transfer,
+                         tuning::entries_per_transfer / std::max<Index>(length, 1));
 }
 
 /// Sets `to(i, j)` to `change(from(j, i))`, in strips that use whole cache lines of both.

@@ -33,19 +33,19 @@ class LineSource {
       : a_(a), form_(form), lower_(uplo == Uplo::Lower), by_rows_(by_rows) {}
 
   Patch<T> lines(Span which) {
-    const Patch<T> slab = slab_.patch({0, by_rows_ ? a_.cols() : a_.rows()}, which);
+    const Patch<T> patch = buffer_.patch({0, by_rows_ ? a_.cols() : a_.rows()}, which);
     if (form_ == Form::general || form_ == Form::vector) {
-      read_stored(slab);
-      return slab;
+      read_stored(patch);
+      return patch;
     }
-    const Patch<T> early = slab.with_rows({0, which.begin});
-    const Patch<T> late = slab.with_rows({which.end, a_.rows()});
+    const Patch<T> early = patch.with_rows({0, which.begin});
+    const Patch<T> late = patch.with_rows({which.end, a_.rows()});
     const bool stores_late = lower_ != by_rows_;
     read_stored(stores_late ? late : early);
-    read_stored(slab.with_rows(which));
-    complete_diagonal_block(slab.with_rows(which), form_, stores_late);
+    read_stored(patch.with_rows(which));
+    complete_diagonal_block(patch.with_rows(which), form_, stores_late);
     read_other(stores_late ? early : late);
-    return slab;
+    return patch;
   }
 
  private:
@@ -68,7 +68,7 @@ class LineSource {
   Form form_;
   bool lower_;
   bool by_rows_;
-  PatchBuffer<T> slab_;
+  PatchBuffer<T> buffer_;
   PatchBuffer<T> opposite_;
 };
 
@@ -110,11 +110,11 @@ void save_as(Form form, const std::filesystem::path& path, Uplo uplo, const Matr
     std::string text;
     const Index count = lines_at_once(header.line_length());
     for_each_piece({0, header.line_count()}, count, [&](Span lines) {
-      const Patch<T> slab = source.lines(lines);
+      const Patch<T> patch = source.lines(lines);
       for_each_piece(lines, count / 8, [&](Span some) {  // since text is several times as large
         text.clear();
-        const Patch<T> part{slab.empty() ? slab.data : slab.column(some.begin), slab.ld, slab.rows,
-                            some};
+        const Patch<T> part{patch.empty() ? patch.data : patch.column(some.begin), patch.ld,
+                            patch.rows, some};
         file.write(writer.spell(header, part, text));
       });
     });

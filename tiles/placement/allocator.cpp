@@ -73,7 +73,7 @@ std::optional<StoragePlan> Allocator::device_plan(const Layout& layout) {
   if (!in_slabs_) return if_it_fits(StoragePlan::on_grid(layout, grid_));
   const Index wide = layout.stored == Part::Full
                          ? max_tiles
-                         : ceil_div(layout.tile_cols(), tuning::slabs_a_triangle);
+                         : ceil_div(layout.tile_cols(), tuning::slabs_per_triangle);
   if (auto plan = if_it_fits(StoragePlan::slabs(layout, wide))) return plan;
   return if_it_fits(StoragePlan::slabs(layout, 1));
 }

@@ -16,8 +16,8 @@ void Memory::Release::operator()(std::byte* data) const noexcept {
   if (is_device(space)) owner->used_[space] -= bytes;
 }
 
-Memory::Memory(Executor& executor, int devices, std::optional<std::size_t> cap)
-    : executor_(executor), cap_(cap), used_(devices) {}
+Memory::Memory(Executor& executor, int devices, std::optional<std::size_t> budget)
+    : executor_(executor), budget_(budget), used_(devices) {}
 
 Memory::Allocation Memory::allocate(Space space, std::size_t bytes) {
   Allocation allocation(executor_.allocate(space, bytes), {this, space, bytes});
@@ -28,7 +28,7 @@ Memory::Allocation Memory::allocate(Space space, std::size_t bytes) {
   return allocation;
 }
 
-std::size_t Memory::budget(int device) const {
+std::size_t Memory::usable_bytes(int device) const {
   std::size_t shared_bytes = executor_.free_bytes(device) + used_[device];
   std::size_t sharers = 1;
   for (int other = 0; other < std::ssize(used_); ++other) {
@@ -38,16 +38,16 @@ std::size_t Memory::budget(int device) const {
     ++sharers;
   }
   const std::size_t share = shared_bytes / sharers;
-  if (!cap_) return share;
-  return std::min(share, *cap_ - std::min(excess(*cap_, tuning::workspace_threshold) / 2,
-                                          tuning::workspace_bytes));
+  if (!budget_) return share;
+  return std::min(share, *budget_ - std::min(excess(*budget_, tuning::workspace_threshold) / 2,
+                                             tuning::workspace_bytes));
 }
 
 std::size_t Memory::room(Space space) const {
-  return is_device(space) ? excess(budget(space), used_[space]) : executor_.free_bytes(space);
+  return is_device(space) ? excess(usable_bytes(space), used_[space]) : executor_.free_bytes(space);
 }
 
-std::size_t Memory::cap_for(std::size_t bytes) {
+std::size_t Memory::budget_for(std::size_t bytes) {
   return bytes + std::min(excess(bytes, tuning::workspace_threshold), tuning::workspace_bytes);
 }
 

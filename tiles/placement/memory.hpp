@@ -20,23 +20,23 @@ class Memory {
   };
   using Allocation = std::unique_ptr<std::byte, Release>;
 
-  Memory(Executor& executor, int devices, std::optional<std::size_t> cap);
+  Memory(Executor& executor, int devices, std::optional<std::size_t> budget);
 
   Allocation allocate(Space space, std::size_t bytes);
 
   /// All that the device may hold, what it holds now included. Asks the executor, so it is not
   /// free.
-  [[nodiscard]] std::size_t budget(int device) const;
+  [[nodiscard]] std::size_t usable_bytes(int device) const;
   /// What is left of that, or on the host what is free.
   [[nodiscard]] std::size_t room(Space space) const;
   [[nodiscard]] std::size_t peak() const { return peak_; }
 
-  /// The least cap that gives a budget of `bytes`.
-  static std::size_t cap_for(std::size_t bytes);
+  /// The least budget that leaves `bytes` usable.
+  static std::size_t budget_for(std::size_t bytes);
 
  private:
   Executor& executor_;
-  std::optional<std::size_t> cap_;
+  std::optional<std::size_t> budget_;
   std::vector<std::size_t> used_;
   std::size_t peak_ = 0;
 };

@@ -78,7 +78,7 @@ void Placement::run_with_replicas(const std::vector<Task>& tasks) {
   for (const Task& task : tasks) {
     split(task, widths, [&](const Task& piece) {
       chunk.push_back(piece);
-      if (chunk.size() >= tuning::tasks_a_chunk) run_chunk();
+      if (chunk.size() >= tuning::tasks_per_chunk) run_chunk();
     });
   }
   run_chunk();
@@ -155,17 +155,17 @@ std::vector<Task> Placement::ordered(std::vector<Task> tasks) const {
 // Each step of a window has a tile row or column that must stay on the devices throughout.
 Index Placement::window_for(const TiledMatrix& matrix) const {
   const Index tiles = matrix.tile_rows();
-  const Index longest = std::min(tuning::longest_window, ceil_div(tiles, tuning::least_windows));
+  const Index longest = std::min(tuning::longest_window, ceil_div(tiles, tuning::window_divisor));
   if (device_copies_.contains(&matrix)) return longest;
   const Grid grid = options_.grid;
   const auto slots =
       static_cast<Index>(pools_[0].capacity() / std::max<std::size_t>(matrix.tile_bytes(), 1));
-  const Index slots_a_step =
+  const Index slots_per_step =
       std::min(tiles, ceil_div(tiles, grid.rows) + ceil_div(tiles, grid.cols));
-  return std::clamp<Index>(tuning::slots_for_window(slots) / slots_a_step, 1, longest);
+  return std::clamp<Index>(tuning::slots_for_window(slots) / slots_per_step, 1, longest);
 }
 
-void Placement::exchange(const TiledMatrix& matrix, View array, Transfer direction) {
+void Placement::transfer(const TiledMatrix& matrix, View array, Transfer direction) {
   if (array.rows == 0 || array.cols == 0) return;
   array.space = executor_.space_of(array.data);
   tiles_under(array, matrix).for_each_tile(matrix.stored, [&](Index i, Index j) {

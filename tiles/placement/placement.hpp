@@ -46,12 +46,11 @@ class Placement : private TemporaryAllocator {
   void run(std::vector<Task> tasks);
 
   /// Copies between a user's array and the block of `matrix` that it says it begins at.
-  void exchange(const TiledMatrix& matrix, View array, Transfer direction);
+  void transfer(const TiledMatrix& matrix, View array, Transfer direction);
 
   void wait();
 
   [[nodiscard]] const PlacementOptions& options() const { return options_; }
-  [[nodiscard]] std::size_t device_budget() const { return memory_.budget(0); }
   /// How many tile columns one call can span where the matrix lies, or 0.
   [[nodiscard]] Index slab_width_at_home(const TiledMatrix& matrix) const {
     return in_slabs_ && !matrix.on_host() ? matrix.slab_width : 0;

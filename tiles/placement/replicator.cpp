@@ -110,8 +110,8 @@ bool Replicator::worth_keeping(const Use& use, const Replica& replica) const {
 bool Replicator::make_room(int device, std::size_t bytes) {
   const SlotPool& pool = machine_.pools[device];
   if (pool.has_ready_slot(bytes)) return true;
-  const std::size_t spare = std::clamp<std::size_t>(pool.capacity() / bytes / tuning::slots_a_spare,
-                                                    1, tuning::most_spare_slots);
+  const std::size_t spare = std::clamp<std::size_t>(
+      pool.capacity() / bytes / tuning::slots_per_spare, 1, tuning::most_spare_slots);
   while (pool.idle_count(bytes) < spare && evict_furthest(device, bytes)) {
   }
   return pool.idle_count(bytes) > 0;

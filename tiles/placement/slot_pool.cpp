@@ -12,11 +12,12 @@ std::size_t SlotPool::refresh_capacity() { return capacity_ = bytes_ + memory_->
 
 void SlotPool::require_capacity(std::size_t bytes) const {
   if (bytes <= capacity_) return;
-  const std::size_t budget = memory_->budget(device_);
-  const std::size_t taken = budget - std::min(budget, capacity_);
+  const std::size_t usable = memory_->usable_bytes(device_);
+  const std::size_t taken = usable - std::min(usable, capacity_);
   throw OutOfMemory("too little device memory for one task: it needs " +
-                    describe_bytes(Memory::cap_for(taken + bytes)) + ", and the budget is " +
-                    describe_bytes(Memory::cap_for(budget)) + "; allow more, or use smaller tiles");
+                    describe_bytes(Memory::budget_for(taken + bytes)) + ", and the budget is " +
+                    describe_bytes(Memory::budget_for(usable)) +
+                    "; allow more, or use smaller tiles");
 }
 
 bool SlotPool::has_ready_slot(std::size_t bytes) const {

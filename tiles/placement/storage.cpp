@@ -16,7 +16,7 @@ std::shared_ptr<Storage> storage_without_homes(const Layout& layout, Index slab_
   return storage;
 }
 
-// Settles a rectangle of tiles in the column-major array that begins at `corner`.
+// Gives a rectangle of tiles their homes in the column-major array that begins at `corner`.
 void assign_homes(Storage& storage, Range rows, Range cols, const Address& corner) {
   const View array = storage.view(rows, cols, corner);
   Block{storage}(rows, cols).for_each_tile(Part::Full, [&](Index i, Index j) {

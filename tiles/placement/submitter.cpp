@@ -60,11 +60,12 @@ int Submitter::choose_queue(const Job& job, bool urgent) {
 }
 
 Report* Submitter::report_slot(Report& total) {
-  const std::size_t page = slots_and_totals_.size() / tuning::reports_a_page;
+  const std::size_t page = slots_and_totals_.size() / tuning::reports_per_page;
   if (page == report_pages_.size()) {
-    report_pages_.push_back(memory_.allocate(pinned_host, tuning::reports_a_page * sizeof(Report)));
+    report_pages_.push_back(
+        memory_.allocate(pinned_host, tuning::reports_per_page * sizeof(Report)));
   }
-  const std::size_t offset = slots_and_totals_.size() % tuning::reports_a_page * sizeof(Report);
+  const std::size_t offset = slots_and_totals_.size() % tuning::reports_per_page * sizeof(Report);
   auto* slot = new (report_pages_[page].get() + offset) Report;
   slots_and_totals_.emplace_back(slot, &total);
   return slot;

@@ -14,7 +14,7 @@ Task copy_for(Task task, const Block& source, const Block& target) {
   flow.geadd(Part::Full, source, 0, target);
   const Task copy = std::move(flow).tasks().front();
   task.operation = copy.operation;
-  task.slots = copy.slots;
+  task.operand_array = copy.operand_array;
   task.operand_count = copy.operand_count;
   return task;
 }

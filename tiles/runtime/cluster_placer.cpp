@@ -164,7 +164,7 @@ void ClusterPlacer::run(std::vector<Task> tasks) {
   }
 }
 
-void ClusterPlacer::exchange(const TiledMatrix& matrix, const View& array, Transfer direction) {
+void ClusterPlacer::transfer(const TiledMatrix& matrix, const View& array, Transfer direction) {
   if (array.bytes() == 0) return;
   const Index size = matrix.tile_size;
   const bool reads = direction == Transfer::OutOfMatrix;

@@ -40,7 +40,7 @@ class ClusterPlacer final : public Placer, private TemporaryAllocator {
 
   void run(std::vector<Task> tasks) override;
   /// Each rank takes from the array what is its own, by itself. Or all ranks get all of the block.
-  void exchange(const TiledMatrix& matrix, const View& array, Transfer direction) override;
+  void transfer(const TiledMatrix& matrix, const View& array, Transfer direction) override;
   void wait() override {}
 
   void set_stream(void* /*cuda_stream*/) override {}

@@ -69,10 +69,10 @@ void Engine::run(Flow flow) {
   }
 }
 
-void Engine::exchange(const TiledMatrix& matrix, const View& array, Transfer direction) {
+void Engine::transfer(const TiledMatrix& matrix, const View& array, Transfer direction) {
   wait();
   try {
-    placer_->exchange(matrix, array, direction);
+    placer_->transfer(matrix, array, direction);
   } catch (...) {
     drain();
     throw;

@@ -39,7 +39,7 @@ class Engine {
 
   void run(Flow flow);
   /// Copies between a host array and the block of `matrix` that it says it begins at, and waits.
-  void exchange(const TiledMatrix& matrix, const View& array, Transfer direction);
+  void transfer(const TiledMatrix& matrix, const View& array, Transfer direction);
   void wait();
   /// As Context::run_to_end.
   void run_to_end(const std::function<void()>& work);

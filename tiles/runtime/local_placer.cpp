@@ -33,8 +33,8 @@ class LocalPlacer final : public Placer {
   }
 
   void run(std::vector<Task> tasks) override { placement_.run(std::move(tasks)); }
-  void exchange(const TiledMatrix& matrix, const View& array, Transfer direction) override {
-    placement_.exchange(matrix, array, direction);
+  void transfer(const TiledMatrix& matrix, const View& array, Transfer direction) override {
+    placement_.transfer(matrix, array, direction);
   }
   void wait() override { placement_.wait(); }
 

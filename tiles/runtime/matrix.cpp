@@ -11,7 +11,7 @@ namespace {
 using namespace detail;
 
 // A read passes the array through too, so that entries outside a stored triangle stay as they are.
-void exchange_transposed(const Matrix& matrix, const View& array, Transfer direction) {
+void transfer_transposed(const Matrix& matrix, const View& array, Transfer direction) {
   with_element_type(array.precision(), [&]<class T>() {
     std::vector<T> values(array.rows * array.cols);
     const auto for_each_pair = [&](auto visit) {
@@ -21,7 +21,7 @@ void exchange_transposed(const Matrix& matrix, const View& array, Transfer direc
       }
     };
     for_each_pair([](const T& theirs, T& ours) { ours = theirs; });
-    engine_of(matrix).exchange(storage_of(matrix),
+    engine_of(matrix).transfer(storage_of(matrix),
                                {reinterpret_cast<std::byte*>(values.data()), array.cols, array.cols,
                                 array.rows, array.first_col, array.first_row, array.type},
                                direction);
@@ -30,7 +30,7 @@ void exchange_transposed(const Matrix& matrix, const View& array, Transfer direc
   });
 }
 
-void exchange(const Matrix& matrix, const View& array, Transfer direction) {
+void transfer(const Matrix& matrix, const View& array, Transfer direction) {
   if (array.precision() != matrix.precision()) {
     throw InvalidArgument(fmt::format("the array has precision {}, and the matrix has {}",
                                       letter_of(array.precision()), letter_of(matrix.precision())));
@@ -47,8 +47,8 @@ void exchange(const Matrix& matrix, const View& array, Transfer direction) {
   if (array.ld < array.rows || (array.data == nullptr && array.bytes() > 0)) {
     throw InvalidArgument("the array is null, or its leading dimension is under its rows");
   }
-  if (is_row_major(matrix)) return exchange_transposed(matrix, array, direction);
-  engine_of(matrix).exchange(storage_of(matrix), array, direction);
+  if (is_row_major(matrix)) return transfer_transposed(matrix, array, direction);
+  engine_of(matrix).transfer(storage_of(matrix), array, direction);
 }
 
 template <class HostBlock>
@@ -79,11 +79,11 @@ std::optional<Uplo> Matrix::triangle() const {
 }
 
 void Matrix::write_block(const HostBlock& block, const void* values) const {
-  exchange(*this, view_of(block, const_cast<void*>(values)), Transfer::IntoMatrix);
+  transfer(*this, view_of(block, const_cast<void*>(values)), Transfer::IntoMatrix);
 }
 
 void Matrix::read_block(const HostBlock& block, void* values) const {
-  exchange(*this, view_of(block, values), Transfer::OutOfMatrix);
+  transfer(*this, view_of(block, values), Transfer::OutOfMatrix);
 }
 
 }  // namespace tilesolve

@@ -23,7 +23,7 @@ class Placer {
   [[nodiscard]] virtual Index slab_width_at_home(const TiledMatrix& matrix) const = 0;
 
   virtual void run(std::vector<Task> tasks) = 0;
-  virtual void exchange(const TiledMatrix& matrix, const View& array, Transfer direction) = 0;
+  virtual void transfer(const TiledMatrix& matrix, const View& array, Transfer direction) = 0;
   virtual void wait() = 0;
 
   virtual void set_stream(void* cuda_stream) = 0;

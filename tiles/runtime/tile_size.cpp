@@ -40,7 +40,7 @@ Index choose_tile_size(Index n, ElementType type, Backend backend, Grid grid,
 
 Index choose_cluster_tile_size(Index n, bool on_gpus, Grid grid) {
   const Index size = size_for(n, tuning::on_cluster(std::max(grid.rows, grid.cols), on_gpus));
-  return std::max(size, round_up(ceil_div(n, max_tiles_a_side), 64));
+  return std::max(size, round_up(ceil_div(n, max_tiles_a_side), tuning::cluster_tile_multiple));
 }
 
 }  // namespace tilesolve::detail

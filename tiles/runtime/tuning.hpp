@@ -9,7 +9,7 @@
 
 namespace tilesolve::detail::tuning {
 
-/// The power of two, from `least` to `most`, that gives at least so many tiles a side.
+/// The power of two, from `least` to `most`, that gives at least this many tiles a side.
 struct TileSizeRule {
   Index tiles;
   Index least;
@@ -35,6 +35,10 @@ constexpr TileSizeRule on_gpu_grid(Index n) {
 constexpr TileSizeRule on_cluster(Index longer_side, bool on_gpus) {
   return {8 * longer_side, on_gpus ? 1024 : 128, on_gpus ? 4096 : 512};
 }
+
+/// A size that has to be larger, to keep within the limit on tiles, is a multiple of this, for
+/// BLAS.
+inline constexpr Index cluster_tile_multiple = 64;
 
 /// Under a budget, tiles shrink until a device holds enough of them to fetch ahead and to reuse
 /// them, but not so far that the work is all overhead.

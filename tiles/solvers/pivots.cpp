@@ -6,6 +6,7 @@
 #include <vector>
 
 #include "tiles/algorithms/general.hpp"
+#include "tiles/core/ipiv.hpp"
 #include "tiles/routines/operands.hpp"
 #include "tiles/runtime/internals.hpp"
 #include "tilesolve/errors.hpp"
@@ -19,11 +20,10 @@ void require_room_for_pivots(const Matrix& a, std::size_t count) {
 
 void require_pivots(const Matrix& factors, std::span<const Index> ipiv) {
   require_room_for_pivots(factors, ipiv.size());
-  for (Index row = 1; row <= std::ssize(ipiv); ++row) {
-    if (ipiv[row - 1] >= row && ipiv[row - 1] <= factors.rows()) continue;
+  if (const auto row = first_invalid_pivot(ipiv, factors.rows())) {
     throw InvalidArgument(
-        fmt::format("entry {0} of ipiv is {1}, and must be from {0} to {2}: rows count from 1", row,
-                    ipiv[row - 1], factors.rows()));
+        fmt::format("entry {0} of ipiv is {1}, and must be from {0} to {2}: rows count from 1",
+                    *row, ipiv[*row - 1], factors.rows()));
   }
 }
 
@@ -36,22 +36,22 @@ Block TiledPivots::block() const { return block_of(column_); }
 void TiledPivots::set_from(std::span<const Index> ipiv) const {
   std::vector<Index> rows(ipiv.begin(), ipiv.end());
   for (Index& row : rows) --row;
-  exchange(rows.data(), Transfer::IntoMatrix);
+  transfer(rows.data(), Transfer::IntoMatrix);
 }
 
 void TiledPivots::copy_to(std::span<Index> ipiv) const {
   std::vector<Index> rows(ipiv.size());  // the caller's stay as they are if this throws
-  exchange(rows.data(), Transfer::OutOfMatrix);
+  transfer(rows.data(), Transfer::OutOfMatrix);
   std::ranges::transform(rows, ipiv.begin(), [](Index row) { return row + 1; });
 }
 
-void TiledPivots::exchange(Index* rows, Transfer direction) const {
+void TiledPivots::transfer(Index* rows, Transfer direction) const {
   const View array{.data = reinterpret_cast<std::byte*>(rows),
                    .ld = column_.rows(),
                    .rows = column_.rows(),
                    .cols = 1,
                    .type = ElementType::Index};
-  engine_of(column_).exchange(storage_of(column_), array, direction);
+  engine_of(column_).transfer(storage_of(column_), array, direction);
 }
 
 Index count_swaps(std::span<const Index> ipiv) {

@@ -18,7 +18,7 @@ inline constexpr Index most_refinement_iterations = 50;
 /// refinement is not believed beyond this condition number.
 constexpr double most_refined_condition(bool single) { return single ? 1e6 : 1e10; }
 
-/// The norm estimator's ascent seldom gains after so many steps.
+/// The norm estimator's ascent seldom gains after this many steps.
 inline constexpr int most_estimator_steps = 4;
 
 }  // namespace tilesolve::detail::tuning

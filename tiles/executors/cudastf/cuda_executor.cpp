@@ -83,6 +83,10 @@ class CudaExecutor final : public Executor {
   void run(const Call& call, const Launch& launch) override {
     auto* stream = static_cast<cudaStream_t>(launch.stream);
     const int gpu = gpus_[launch.device];
+    if (borrowed_streams_.size() == tuning::most_borrowed_streams &&
+        !borrowed_streams_.contains({gpu, stream})) {
+      borrowed_streams_.clear();  // freeing their memory waits for their work
+    }
     gpu::run(borrowed_streams_.try_emplace({gpu, stream}, gpu, stream).first->second, call,
              launch.workspace);
   }
@@ -146,7 +150,7 @@ class CudaExecutor final : public Executor {
   void hold_back() {
     while (!interrupt_.is_requested()) {
       if (!flop_counter_.has_backlog_over(tuning::interruptible_backlog_seconds)) return;
-      std::this_thread::sleep_for(std::chrono::microseconds(200));
+      std::this_thread::sleep_for(tuning::backlog_poll_interval);
     }
     Interrupt::raise();
   }

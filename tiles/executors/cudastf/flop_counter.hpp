@@ -22,7 +22,7 @@ class FlopCounter {
     submitted_ += flops;
     Track& track = tracks_[stream];
     track.unmarked += flops;
-    if (track.unmarked < tuning::flops_an_event) return;
+    if (track.unmarked < tuning::flops_per_event) return;
     track.marks.push_back({record_event(stream), track.unmarked});
     backlog_ += std::exchange(track.unmarked, 0);
   }

@@ -43,7 +43,7 @@ std::size_t free_bytes(const std::vector<int>& gpus, Space space) {
   std::size_t free = 0;
   std::size_t total = 0;
   check(cudaMemGetInfo(&free, &total), "reading the free memory");
-  const std::size_t margin = tuning::margin_a_device * std::ranges::count(gpus, gpus[space]);
+  const std::size_t margin = tuning::margin_per_device * std::ranges::count(gpus, gpus[space]);
   return free - std::min({margin, total / 4, free});
 }
 

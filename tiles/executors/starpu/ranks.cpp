@@ -69,7 +69,7 @@ void check_mpi(int status) {
   throw DeviceError(std::string("MPI failed: ") + text.data());
 }
 
-void sleep_briefly() { std::this_thread::sleep_for(std::chrono::microseconds(50)); }
+void sleep_briefly() { std::this_thread::sleep_for(tuning::brief_sleep); }
 
 Ranks::Ranks(MPI_Comm users) {
   check_mpi(MPI_Comm_dup(users, &for_us_));

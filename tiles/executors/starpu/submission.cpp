@@ -5,6 +5,7 @@
 #include <algorithm>
 #include <utility>
 
+#include "tiles/executors/tuning.hpp"
 #include "tiles/placement/split.hpp"
 
 namespace tilesolve::detail::starpu {
@@ -90,7 +91,7 @@ FlowCost Submission::run() noexcept {
   }
   cost_.peak_copy_bytes = state_.throttle.peak_bytes();
   // The copies were freed into the heaps of several threads, where the next matrix cannot use them.
-  if (cost_.peak_copy_bytes > std::size_t{2} << 20U) malloc_trim(0);
+  if (cost_.peak_copy_bytes > tuning::least_bytes_to_trim) malloc_trim(0);
   return cost_;
 }
 

@@ -45,6 +45,7 @@ class Simulator final : public Executor {
   std::byte* allocate(Space space, std::size_t bytes) override;
   void release(Space space, std::byte* memory) noexcept override;
 
+  /// The model has no streams of a caller's, so this takes the first queue.
   void run(const Call& call, const Launch& launch) override {
     submit({.call = call, .device = launch.device});
   }

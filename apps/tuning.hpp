@@ -1,0 +1,21 @@
+#pragma once
+
+#include "tilesolve/types.hpp"
+
+// The sizes of the commands' own extra work.
+
+namespace tilesolve::app::tuning {
+
+/// A warm-up needs only to meet each kernel and queue, which a few tiles and vectors do.
+inline constexpr Index warm_up_tiles = 5;
+inline constexpr Index largest_warm_up = 8192;
+inline constexpr Index warm_up_vectors = 64;
+
+/// The quick check of --diagonal solves for this many entries, so that it stays O(N^2).
+inline constexpr Index diagonal_probes = 64;
+/// The full one solves for this many at a time, which bounds its memory.
+inline constexpr Index probes_per_solve = 1024;
+/// A trace is read in diagonal squares of this order: each read waits, and most of it is unused.
+inline constexpr Index trace_square = 128;
+
+}  // namespace tilesolve::app::tuning
