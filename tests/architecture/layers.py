@@ -12,7 +12,8 @@ SOURCE_FOLDERS = ["apps", "bench", "bindings", "examples", "include", "kernels",
 SUFFIXES = {".c", ".cpp", ".cu", ".cuh", ".h", ".hpp"}
 # Any folder may include these. Every other library's header must be a vendor's that its row names.
 COMMON_HEADERS = (
-    r"\w+$|(CLI|fmt|nanobind|nlohmann|sys)/|(dlfcn|fcntl|link|malloc|omp|sched|stdint|unistd|zlib)\.h"
+    r"\w+$|(CLI|fmt|nanobind|nlohmann|sys)/|"
+    r"(dlfcn|fcntl|link|malloc|omp|sched|stdint|unistd|zlib)\.h"
 )
 VENDOR_HEADERS = {
     "CUDA": r"cuda|cublas|cusolver|cooperative_groups|nvtx",
