@@ -59,9 +59,11 @@ class LargeResidueProduct : public OnMachine {};
 // the deep ones make it leave each to another block.
 TEST_P(LargeResidueProduct, HasTheSameBitsOnBothRoutesAndEveryRun) {
   const auto portable = make_gpu(Where::Portable);
-  const Array old = random(4099, 2310, 3);
-  for (const auto& [depth, fill] :
-       {std::pair<Index, Fill>{200, Fill::Full}, {4100, Fill::Lower}, {300, Fill::Upper}}) {
+  const Array old = random(5123, 2310, 3);
+  for (const auto& [depth, fill] : {std::pair<Index, Fill>{200, Fill::Full},
+                                    {2000, Fill::Lower},
+                                    {4100, Fill::Full},
+                                    {300, Fill::Upper}}) {
     const Converted a = machine->convert(format_of(depth), random(old.rows(), depth, 1));
     const Converted b = machine->convert(format_of(depth), random(old.cols(), depth, 2));
     const Options options{.alpha = -1, .beta = 1, .fill = fill, .conjugates_b = true};

@@ -74,17 +74,30 @@ class StripRow {
   using Element = typename K::Element;
   using Integers = typename Update<K>::Integers;
 
+  static constexpr bool has_doubles = std::is_same_v<Real, double>;
   /// The columns whose residues the registers hold at once.
   static constexpr int batch = K::planes > 16 ? 4 : 8;
   static constexpr int quads = (K::planes + 3) / 4;
   /// With no larger shifts, an entry of the product is zero or normal.
   static constexpr unsigned ordinary_shifts = 800;
 
+  /// A batch's columns, and this row's entries of C in them.
+  struct Columns {
+    int first;
+    Element* first_entry;
+    Index ldc;
+
+    __device__ int operator[](int i) const { return first + column_of(0, i); }
+    __device__ Real* parts(int i) const { return first_entry[column_of(0, i) * ldc].data(); }
+  };
+
+  __device__ Shift shifts(int col) const {
+    return frame_.row_shifts[row_] + frame_.col_shifts[col];
+  }
+
   __device__ bool is_touched(int col) const { return col >= begin_ && col < end_; }
 
-  __device__ bool adds_in_cache() const {
-    return std::is_same_v<Real, double> && update_.only_adds;
-  }
+  __device__ bool adds_in_cache() const { return has_doubles && update_.only_adds; }
 
   __device__ Element* entry(int col) const {
     return update_.c + (frame_.first_row + row_) + (frame_.first_col + col) * update_.ldc;
@@ -119,12 +132,11 @@ class StripRow {
   }
 
   __device__ void finish_batch(int first) const {
-    const int first_col = column_of(group_, first);
-    const auto col = [&](int i) { return first_col + column_of(0, i); };
-    Element* const first_entry = entry(first_col);
-    const auto target = [&](int i) { return first_entry[column_of(0, i) * update_.ldc].data(); };
+    const Columns cols{column_of(group_, first), entry(column_of(group_, first)), update_.ldc};
     EntryResidues<K> residues[batch];
     load_residues(first, residues);
+    Element old[batch] = {};
+    if constexpr (!has_doubles) load_old(cols, old);  // early, to hide its latency
 
     // Rolled, or the weights of both parts would be kept in registers.
     Integers integers[batch];
@@ -137,43 +149,50 @@ class StripRow {
       }
     }
 
-    Shift shifts[batch];
-    bool adds = adds_in_cache();
+    if constexpr (has_doubles) {
+      if (adds_in_cache() && are_ordinary(cols)) return add_in_cache(cols, integers);
+      load_old(cols, old);
+    }
 #pragma unroll
     for (int i = 0; i < batch; ++i) {
-      shifts[i] = frame_.row_shifts[row_] + frame_.col_shifts[col(i)];
-      adds &= shifts[i] + ordinary_shifts <= 2 * ordinary_shifts;
-      adds &= K::parts == 1 || col(i) != diagonal_;
-    }
-    if constexpr (std::is_same_v<Real, double>) {
-      if (adds) {
-        const Word sign = __double2hiint(update_.alpha[0]) & 0x80000000;
+      const Element result =
+          update_.updated(old[i], integers[i], shifts(cols[i]), cols[i] == diagonal_);
 #pragma unroll
-        for (int i = 0; i < batch; ++i) {
-#pragma unroll
-          for (int part = 0; part < K::parts; ++part) {
-            hopper::add_if(is_touched(col(i)), target(i) + part,
-                           unscaled(integers[i][part], shifts[i], sign));
-          }
-        }
-        return;
+      for (int part = 0; part < K::parts; ++part) {
+        hopper::store_if(is_touched(cols[i]), cols.parts(i) + part, result[part]);
       }
     }
+  }
 
-    Element old[batch] = {};
+  __device__ void load_old(const Columns& cols, Element (&old)[batch]) const {
 #pragma unroll
     for (int i = 0; i < batch; ++i) {
 #pragma unroll
       for (int part = 0; part < K::parts; ++part) {
-        if (update_.reads && is_touched(col(i))) old[i][part] = __ldcs(target(i) + part);
+        if (update_.reads && is_touched(cols[i])) old[i][part] = __ldcs(cols.parts(i) + part);
       }
     }
+  }
+
+  /// Whether unscaling only changes exponents, and no imaginary part may have to be cleared.
+  __device__ bool are_ordinary(const Columns& cols) const {
+    bool all = true;
 #pragma unroll
     for (int i = 0; i < batch; ++i) {
-      const Element result = update_.updated(old[i], integers[i], shifts[i], col(i) == diagonal_);
+      all &= shifts(cols[i]) + ordinary_shifts <= 2 * ordinary_shifts;
+      all &= K::parts == 1 || cols[i] != diagonal_;
+    }
+    return all;
+  }
+
+  __device__ void add_in_cache(const Columns& cols, const Integers (&integers)[batch]) const {
+    const Word sign = __double2hiint(update_.alpha[0]) & 0x80000000;
+#pragma unroll
+    for (int i = 0; i < batch; ++i) {
 #pragma unroll
       for (int part = 0; part < K::parts; ++part) {
-        hopper::store_if(is_touched(col(i)), target(i) + part, result[part]);
+        hopper::add_if(is_touched(cols[i]), cols.parts(i) + part,
+                       unscaled(integers[i][part], shifts(cols[i]), sign));
       }
     }
   }

@@ -17,7 +17,7 @@ using namespace fused;
 // about 0.35 ms: long beside its start, and short for an urgent kernel to wait.
 constexpr Index block_depth = 14 * 4096;
 
-/// The workspace: a line for the common plane, the slots' codes, and then their residues.
+/// The workspace: a line for the lead, the slots' codes, and then their residues.
 struct Layout {
   int slots;
   Index board_bytes;
@@ -85,7 +85,7 @@ void multiply_fused(const Resources& resources, const Product& product) {
                 .wave = wave,
                 .turns = turns,
                 .slots = layout.slots,
-                .common_plane = reinterpret_cast<int*>(resources.workspace),
+                .lead = reinterpret_cast<int*>(resources.workspace),
                 .slot_codes = reinterpret_cast<int*>(resources.workspace + line_bytes),
                 .parking = resources.workspace + layout.board_bytes,
                 .reductions = moduli_of(format).sums};

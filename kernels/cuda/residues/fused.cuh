@@ -47,9 +47,9 @@ struct Job {
   int wave;   ///< the clusters that run at once
   int turns;  ///< the tiles that a cluster takes
   int slots;
-  /// The plane that running blocks are nearest to starting. A new block starts there too, since
-  /// blocks share their factors in the L2 cache only while they are on the same plane.
-  int* common_plane;
+  /// Counts the planes that the foremost block has started, round and round. A new block starts
+  /// there, since blocks share their factors in the L2 cache only while they keep in step.
+  int* lead;
   int* slot_codes;
   std::byte* parking;
   SumReductions reductions;
@@ -80,9 +80,10 @@ struct Shared {
   Stage ring[stages];
   hopper::Barrier full[stages];
   hopper::Barrier empty[stages];
+  hopper::Barrier has_slot;
   Frame frames[2];     // by half
   int next_strips[2];  // likewise
-  int first_plane;
+  int lead;
   int slot;
   Parked inherited;
 };
@@ -92,7 +93,7 @@ struct Share {
   int first;
   int step;
   int count;
-  int first_plane;
+  int lead;  ///< when the block started
 
   __device__ int piece(int turn) const { return first + turn * step; }
 };
@@ -108,7 +109,7 @@ __device__ inline void load_pieces(const Job& job, Shared& shared, const Share& 
   unsigned loaded = 0;
   for (int turn = 0; turn < share.count; ++turn) {
     const int2 corner = job.corner_of(share.piece(turn));
-    for (int i = 0, plane = share.first_plane; i < format.planes(); ++i) {
+    for (int i = 0, plane = share.lead % format.planes(); i < format.planes(); ++i) {
       const int a = format.plane_offset(job.a.stored_plane(format, plane));
       const int b = format.plane_offset(job.b.stored_plane(format, plane));
       if (++plane == format.planes()) plane = 0;
@@ -120,32 +121,31 @@ __device__ inline void load_pieces(const Job& job, Shared& shared, const Share& 
         hopper::copy_box(stage.a, job.a_map, a + inner, corner.x, full);
         hopper::multicast_box<cluster_blocks>(stage.b[b_row], job.b_map, b + inner,
                                               corner.y + b_row, full);
-        if (b_row == 0 && inner == depth / 2 / line_bytes * line_bytes) {
-          __stcg(job.common_plane, plane);
-        }
       }
+      if (b_row == 0) atomicMax(job.lead, share.lead + turn * format.planes() + i + 1);
     }
   }
 }
 
 /// For two warpgroups. Each waits for its own products, while the other keeps the cores busy.
-__device__ inline void sum_piece(const Job& job, Shared& shared, int first_plane, int turn,
+__device__ inline void sum_piece(const Job& job, Shared& shared, int lead, int turn,
                                  ParkedPiece parked) {
   const int planes = job.format.planes();
   const int steps = job.format.plane_bytes() / line_bytes;
   const int lane = threadIdx.x % 32;
-  const auto a = hopper::describe_rows(shared.ring[0].a[uniform(threadIdx.x / 128 * 64)]);
-  const auto b = hopper::describe_rows(shared.ring[0].b);
+  const unsigned a = hopper::operand_at(shared.ring[0].a[uniform(threadIdx.x / 128 * 64)]);
+  const unsigned b = hopper::operand_at(shared.ring[0].b);
   hopper::Accumulators sums = {};
-  unsigned used = turn * planes * steps;
-  for (int i = 0, plane = first_plane; i < planes; ++i) {
+  unsigned used = uniform(turn * planes * steps);
+  for (int i = 0, plane = uniform(lead % planes); i < planes; ++i) {
     for (int step = 0; step < steps; ++step, ++used) {
+      const unsigned stage = used % stages * (sizeof(Stage) / 16);
       shared.full[used % stages].wait(used / stages % 2);
       hopper::open_batch();
 #pragma unroll
       for (int inner = 0; inner < line_bytes; inner += 32) {
-        const unsigned offset = (used % stages * unsigned{sizeof(Stage)} + inner) / 16;
-        hopper::multiply(sums, a + offset, b + offset, step + inner > 0);
+        hopper::multiply(sums, a + stage + inner / 16, b + stage + inner / 16,
+                         inner > 0 || step > 0);
       }
       hopper::wait_for_batch(sums);
       if (lane < cluster_blocks) shared.empty[used % stages].arrive_in(lane);
@@ -169,6 +169,7 @@ __device__ void finish_piece(const Update<K>& update, const Frame& frame, Parked
 }
 
 /// No more blocks run at once than there are slots, so one is free: nearly always the first tried.
+/// The loading thread does this: a warp that has such a loop loses its uniform registers.
 __device__ inline void take_slot(const Job& job, Shared& shared) {
   int slot = (gridDim.x == job.slots ? blockIdx.x : hopper::multiprocessor()) % job.slots;
   int code;
@@ -178,6 +179,7 @@ __device__ inline void take_slot(const Job& job, Shared& shared) {
   __threadfence();
   shared.slot = slot;
   shared.inherited = {code};
+  shared.has_slot.arrive_expecting(0);
 }
 
 template <class K>
@@ -189,16 +191,14 @@ __device__ void work(const Job& job, const Update<K>& update, Shared& shared, co
     job.load_frame<32 * finishing_warps>(shared.frames[parked.half()], parked, thread);
     if (thread == 0) shared.next_strips[parked.half()] = 0;
   };
-  if (threadIdx.x == 0) take_slot(job, shared);
-  hopper::meet<working_threads>();
+  shared.has_slot.wait(0);
   Parked last = {uniform(shared.inherited.code)};
   prepare(last);
   hopper::meet<working_threads>();
 
   for (int turn = 0; turn < share.count; ++turn) {
     const Parked current = last.then(share.piece(turn));
-    if (sums)
-      sum_piece(job, shared, share.first_plane, turn, job.residues_of(shared.slot, current));
+    if (sums) sum_piece(job, shared, share.lead, turn, job.residues_of(shared.slot, current));
     if (turn + 1 < share.count) prepare(current);
     if (last.exists()) {
       finish_piece(update, shared.frames[last.half()], job.residues_of(shared.slot, last),
@@ -223,20 +223,21 @@ __global__ void __cluster_dims__(cluster_blocks) __launch_bounds__(block_threads
       shared.full[stage].initialize(1);
       shared.empty[stage].initialize(cluster_blocks * summing_warps);
     }
-    shared.first_plane = __ldcg(job.common_plane);
+    shared.has_slot.initialize(1);
+    shared.lead = __ldcg(job.lead);
   }
   hopper::meet_cluster();
 
   const int step = cluster_blocks * job.wave;
   const int first = blockIdx.x / step * step * job.turns + blockIdx.x % step;
   const int pieces = cluster_blocks * job.order.count();
-  const int* first_plane =
-      cooperative_groups::cluster_group::map_shared_rank(&shared.first_plane, 0);
+  const int* lead = cooperative_groups::cluster_group::map_shared_rank(&shared.lead, 0);
   const Share share{first, step, min(job.turns, (pieces - first + step - 1) / step),
-                    uniform(*first_plane)};
+                    uniform(*lead)};
   if (uniform(threadIdx.x) < working_threads) {
     work(job, update, shared, share);
   } else if (threadIdx.x == working_threads) {
+    take_slot(job, shared);
     load_pieces(job, shared, share);
   }
   __syncwarp();

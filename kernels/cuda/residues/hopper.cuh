@@ -114,12 +114,9 @@ __device__ void multicast_box(void* to, const CUtensorMap& map, int x, int y, Ba
       : "memory");
 }
 
-/// Describes rows of 128 bytes in shared memory, swizzled in groups of eight. Adding 1 to the
-/// result moves 16 bytes along the rows.
-__device__ inline std::uint64_t describe_rows(const void* shared) {
-  constexpr std::uint64_t group_stride = std::uint64_t{8 * 128 / 16} << 32;
-  constexpr std::uint64_t swizzle_128 = std::uint64_t{1} << 62;
-  return (shared_address(shared) & 0x3ffff) / 16 | group_stride | swizzle_128;
+/// How multiply() names an address in shared memory.
+__device__ inline unsigned operand_at(const void* shared) {
+  return (shared_address(shared) & 0x3ffff) / 16;
 }
 
 /// A thread's share of a warpgroup's 64 x 256 sums. Sum i of lane l in warp w lies in row
@@ -131,11 +128,14 @@ using Accumulators = std::int32_t[128];
 #define TILESOLVE_64(i) \
   TILESOLVE_16(i), TILESOLVE_16(i + 16), TILESOLVE_16(i + 32), TILESOLVE_16(i + 48)
 
-/// Starts D = A B^T, or D += A B^T, on 32 signed bytes of each row.
-__device__ inline void multiply(Accumulators& d, std::uint64_t a, std::uint64_t b, bool adds) {
+/// Starts D = A B^T, or D += A B^T, on 32 signed bytes of each row. Rows are 128 bytes long, and
+/// swizzled in groups of eight.
+__device__ inline void multiply(Accumulators& d, unsigned a, unsigned b, bool adds) {
+  constexpr unsigned group_stride = 8 * 128 / 16;
+  constexpr unsigned swizzle_128 = 1 << 30;
   asm volatile(
-      "{ .reg .pred p;\n"
-      "setp.ne.u32 p, %130, 0;\n"
+      "{ .reg .pred p;\n .reg .b64 a, b;\n"
+      "setp.ne.u32 p, %130, 0;\n mov.b64 a, {%128, %131};\n mov.b64 b, {%129, %131};\n"
       "wgmma.mma_async.sync.aligned.m64n256k32.s32.s8.s8 {"
       "%0, %1, %2, %3, %4, %5, %6, %7, %8, %9, %10, %11, %12, %13, "
       "%14, %15, %16, %17, %18, %19, %20, %21, %22, %23, %24, %25, %26, %27, "
@@ -147,9 +147,9 @@ __device__ inline void multiply(Accumulators& d, std::uint64_t a, std::uint64_t 
       "%98, %99, %100, %101, %102, %103, %104, %105, %106, %107, %108, %109, %110, %111, "
       "%112, %113, %114, %115, %116, %117, %118, %119, %120, %121, %122, %123, %124, %125, "
       "%126, %127}, "
-      "%128, %129, p; }"
+      "a, b, p; }"
       : TILESOLVE_64(0), TILESOLVE_64(64)
-      : "l"(a), "l"(b), "r"(unsigned{adds}));
+      : "r"(a), "r"(b), "r"(unsigned{adds}), "r"(group_stride | swizzle_128));
 }
 
 /// Comes before a batch of multiply().
