@@ -29,8 +29,8 @@ constexpr const char* usage =
     "The default is: sdcz 16384 8192 1024 2048 4096\n";
 
 // The card reaches its power limit within the warm-up, and stays there.
-constexpr double warm_up_seconds = 0.1;
-constexpr double timed_seconds = 0.3;
+constexpr double warm_up_seconds = 0.2;
+constexpr double timed_seconds = 0.6;
 
 constexpr int checked_entries = 64;
 
