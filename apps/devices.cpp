@@ -5,7 +5,7 @@
 #include <vector>
 
 #include "apps/commands.hpp"
-#include "tiles/core/backend_names.hpp"
+#include "tiles/core/names.hpp"
 
 namespace tilesolve::app {
 namespace {

@@ -4,7 +4,7 @@
 
 #include <nlohmann/json.hpp>
 
-#include "tiles/core/backend_names.hpp"
+#include "tiles/core/names.hpp"
 #include "tiles/core/scalar.hpp"
 
 namespace tilesolve::app {
@@ -102,6 +102,7 @@ void print_text(const Outcome& outcome) {
       fmt::print(", trace of the inverse: {}", as_text(outcome, *outcome.trace_of_inverse));
     fmt::print("\n");
   }
+  fmt::print("arithmetic: {}\n", detail::name_of(outcome.arithmetic));
   if (outcome.residual_norm) fmt::print("residual norm: {:.15g}\n", *outcome.residual_norm);
   if (outcome.jitter.value_or(0) != 0) fmt::print("jitter: {}\n", *outcome.jitter);
   if (outcome.mixed) fmt::print("iterations: {}\n", outcome.mixed->iterations);
@@ -138,6 +139,7 @@ void print_json(const Outcome& outcome) {
       {"residual_norm", or_null(outcome.residual_norm)},
       {"ipiv", or_null(outcome.ipiv)},
       {"ranks", outcome.backend == Backend::Starpu ? outcome.grid.rows * outcome.grid.cols : 1},
+      {"arithmetic", detail::name_of(outcome.arithmetic)},
   };
   fmt::print("{}\n", object.dump());
 }

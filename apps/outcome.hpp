@@ -18,6 +18,7 @@ struct Outcome {
   Index tile_size = 0;
   Precision precision = Precision::Double;
   Backend backend = Backend::Cpu;
+  Arithmetic arithmetic = Arithmetic::Native;
   Grid grid;
   /// Set if the matrix was refused for its values.
   std::optional<NumericalError> refusal;

@@ -46,6 +46,7 @@ TimedRun::TimedRun(const Options& its_options, Index rows, Index cols, Precision
     : options(its_options),
       context(options.context),
       a(allocate_matrix(context, rows, cols, precision, triangle, options.tile_size)) {
+  if (options.arithmetic) context.set_arithmetic(*options.arithmetic);
   if (context.rank() == 0) fmt::print(stderr, "Back end: {}\n", context.description());
   outcome.general = options.general;
   outcome.m = rows;
@@ -99,6 +100,7 @@ void TimedRun::time(const Work& work) {
     if (trace) write_pictures(options, *trace);
   }
   outcome.routine = work.routine;
+  outcome.arithmetic = context.arithmetic_used();
   outcome.flops = flops_in(work.flops_over_n3);
   outcome.seconds = median(times);
 }

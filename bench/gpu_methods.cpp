@@ -28,6 +28,14 @@ Measurement in_place(Problem& problem, Uplo uplo) {
   return measure_inverse(problem, a, uplo, [&] { invert(a, uplo); });
 }
 
+template <class Method>
+Measurement by_residues(Problem& problem, Method method) {
+  problem.context.set_arithmetic(Arithmetic::Residues);
+  const Measurement result = method(problem);
+  problem.context.set_arithmetic(Arithmetic::Auto);
+  return result;
+}
+
 Measurement factor_in_place(Problem& problem) {
   const auto array = device_array(problem);
   const Matrix a = wrap(problem, array.get());
@@ -152,6 +160,11 @@ Methods gpu_methods() {
   return {{"tilesolve", [](Problem& p) { return in_place(p, Uplo::Lower); }},
           {"tilesolve-upper", [](Problem& p) { return in_place(p, Uplo::Upper); }},
           {"tilesolve-potrf", factor_in_place},
+          {"tilesolve-residues",
+           [](Problem& p) {
+             return by_residues(p, [](Problem& q) { return in_place(q, Uplo::Lower); });
+           }},
+          {"tilesolve-potrf-residues", [](Problem& p) { return by_residues(p, factor_in_place); }},
           {"tilesolve-memory", [](Problem& p) { return with_memory_use(p, std::nullopt); }},
           {"tilesolve-8G", [](Problem& p) { return with_memory_use(p, std::size_t{8} << 30); }},
           {"cusolver", cusolver_potri},

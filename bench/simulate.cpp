@@ -45,7 +45,7 @@ void predict(const Scenario& scenario, const KernelTimes& times, Index n, int de
   Report report;
   Flow flow;
   algorithms::invert(flow, Block(*a), report, report);
-  placement.run(std::move(flow).tasks());
+  placement.run(std::move(flow).tasks(), Arithmetic::Native);
   placement.wait();
 
   const Statistics totals = placement.statistics();

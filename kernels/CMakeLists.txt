@@ -1,13 +1,16 @@
+add_subdirectory(residues)
+
 add_library(tilesolve_host_kernels STATIC host/dispatch.cpp)
-target_link_libraries(tilesolve_host_kernels PUBLIC tilesolve_core PRIVATE PkgConfig::OpenBLAS)
+target_link_libraries(tilesolve_host_kernels PUBLIC tilesolve_core PRIVATE tilesolve_residues PkgConfig::OpenBLAS)
 
 if(TILESOLVE_HAVE_CUDA)
+  add_subdirectory(cuda/residues)
   add_library(tilesolve_cuda_kernels STATIC
     cuda/copy.cpp cuda/dispatch.cpp cuda/large_gemm.cpp cuda/stream.cpp cuda/tall_panels.cpp
     cuda/workspaces.cpp
     cuda/entrywise.cu cuda/geqrf.cu cuda/getrf.cu cuda/half_gemm.cu cuda/lacpy.cu cuda/laswp.cu
-    cuda/potrf.cu cuda/reduce_rows.cu cuda/reports.cu cuda/trsm.cu cuda/trsv.cu)
+    cuda/potrf.cu cuda/reduce_rows.cu cuda/reports.cu cuda/residue_calls.cu cuda/trsm.cu cuda/trsv.cu)
   target_link_libraries(tilesolve_cuda_kernels
     PUBLIC tilesolve_core CUDA::cudart_static CUDA::cublas CUDA::cublasLt CUDA::cusolver
-    PRIVATE tilesolve_cccl OpenMP::OpenMP_CXX)
+    PRIVATE tilesolve_cccl tilesolve_cuda_residues OpenMP::OpenMP_CXX)
 endif()

@@ -3,15 +3,10 @@
 #include <cmath>
 #include <type_traits>
 
+#include "kernels/host_device.hpp"
 #include "tiles/core/call.hpp"
 
 // What the entrywise kernels do to one entry. The host and the GPU add only their loops.
-
-#ifdef __CUDACC__
-#define TILESOLVE_HOST_DEVICE __host__ __device__
-#else
-#define TILESOLVE_HOST_DEVICE
-#endif
 
 namespace tilesolve::detail {
 

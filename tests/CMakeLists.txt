@@ -9,9 +9,9 @@ add_executable(tilesolve_tests
   placement/panels_test.cpp placement/placement_test.cpp
   rewrite/rewrite_test.cpp
   routines/blas_test.cpp routines/failure_test.cpp
-  runtime/context_test.cpp runtime/embedding_test.cpp
+  runtime/arithmetic_test.cpp runtime/context_test.cpp runtime/embedding_test.cpp
   solvers/accuracy_test.cpp solvers/cholesky_test.cpp solvers/jitter_test.cpp solvers/lu_test.cpp
-  solvers/mixed_solve_test.cpp solvers/qr_test.cpp
+  solvers/mixed_solve_test.cpp solvers/qr_test.cpp solvers/residue_accuracy_test.cpp
   support/cases.cpp support/dense.cpp support/files.cpp support/guarded_executor.cpp
   support/machine.cpp support/oracle.cpp)
 target_link_libraries(tilesolve_tests PRIVATE
@@ -29,6 +29,8 @@ endif()
 add_subdirectory(bindings)
 add_subdirectory(cluster)
 add_subdirectory(io)
+add_subdirectory(residues)
+add_dependencies(tilesolve_test_programs residue_tests)
 
 add_test(NAME architecture.layers COMMAND python3 ${CMAKE_CURRENT_SOURCE_DIR}/architecture/layers.py)
 set_tests_properties(architecture.layers PROPERTIES LABELS quick)
@@ -36,7 +38,7 @@ set_tests_properties(architecture.layers PROPERTIES LABELS quick)
 include(GoogleTest)
 # Those that start CUDA or MPI, take large matrices, or repeat the same code on one more grid.
 string(JOIN : slow *cuda* *MpiJob* *Accuracy* *LargeTiles* *LargeAndTall* *PublicMatrices*
-  */cpu_1x2 */cpu_2x1 */cpu_1x3 */cpu_2x4 */cpu_2x2 */cpu_1x1_tight)
+  *_residues  */cpu_1x2 */cpu_2x1 */cpu_1x3 */cpu_2x4 */cpu_2x2 */cpu_1x1_tight)
 # The quick tests keep one machine with slabs and one with replicas, and a few long tests go too.
 string(JOIN : medium */cpu_1x1 */cpu_1x1_tight_slabs *Misaligned* *SlightlyOff* *OverThirtyPercent*
   *Repeats*)

@@ -11,7 +11,8 @@ add_library(tilesolve_algorithms STATIC
   algorithms/trmm.cpp algorithms/trsm.cpp algorithms/trtri.cpp algorithms/unmqr.cpp)
 target_link_libraries(tilesolve_algorithms PUBLIC tilesolve_core)
 
-add_library(tilesolve_rewrite STATIC rewrite/rewrite.cpp)
+add_library(tilesolve_rewrite STATIC
+  rewrite/by_residues.cpp rewrite/gather_panels.cpp rewrite/rewrite.cpp)
 target_link_libraries(tilesolve_rewrite PUBLIC tilesolve_core)
 
 add_library(tilesolve_placement STATIC

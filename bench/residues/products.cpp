@@ -129,7 +129,7 @@ class Comparison {
     check(cublasGemmEx_64(blas_, CUBLAS_OP_N, CUBLAS_OP_T, a_.rows, b_.rows, format_.depth, &alpha,
                           a_.copy.get(), type, a_.rows, b_.copy.get(), type, b_.rows, &beta,
                           c_.get(), type, a_.rows,
-                          has_floats(precision_of<T>) ? CUBLAS_COMPUTE_32F : CUBLAS_COMPUTE_64F,
+                          is_single(precision_of<T>) ? CUBLAS_COMPUTE_32F : CUBLAS_COMPUTE_64F,
                           CUBLAS_GEMM_DEFAULT),
           "gemm");
   }
@@ -166,7 +166,7 @@ class Comparison {
 
   /// Some entries, against sums in extended precision.
   void check_result(int runs) const {
-    const double epsilon = has_floats(precision_of<T>) ? 0x1p-24 : 0x1p-53;
+    const double epsilon = is_single(precision_of<T>) ? 0x1p-24 : 0x1p-53;
     const double tolerance = 10 * epsilon * (format_.depth + runs * std::sqrt(format_.depth));
     std::mt19937_64 generator(runs);
     for (int sample = 0; sample < checked_entries; ++sample) {

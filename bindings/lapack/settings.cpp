@@ -9,7 +9,7 @@
 #include <span>
 #include <string_view>
 
-#include "tiles/core/backend_names.hpp"
+#include "tiles/core/names.hpp"
 
 namespace tilesolve::lapack {
 namespace {

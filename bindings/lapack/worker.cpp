@@ -12,7 +12,7 @@
 
 #include "bindings/lapack/general_call.hpp"
 #include "bindings/lapack/triangle_call.hpp"
-#include "tiles/core/backend_names.hpp"
+#include "tiles/core/names.hpp"
 #include "tilesolve/errors.hpp"
 
 namespace tilesolve::lapack {

@@ -8,7 +8,8 @@
 
 // Scaled residuals, in infinity norms, with eps the unit roundoff. They run where the matrices
 // are, and take A from its source a few columns at a time. `a` is the source of the original
-// matrix, and `uplo` the triangle that holds the result. No argument is changed.
+// matrix, and `uplo` the triangle that holds the result. No argument is changed, and products are
+// native whatever the context's arithmetic.
 
 namespace tilesolve {
 

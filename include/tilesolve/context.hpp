@@ -112,6 +112,11 @@ class TILESOLVE_API Context {
   /// legacy default stream. The CPU back end ignores it.
   void set_stream(void* cuda_stream);
 
+  /// For later calls. At first it is what TILESOLVE_ARITHMETIC says, or else Auto.
+  void set_arithmetic(Arithmetic arithmetic);
+  /// Residues if any product has used them since the arithmetic was last set, and otherwise Native.
+  [[nodiscard]] Arithmetic arithmetic_used() const;
+
   /// While it works, a call asks `should_stop` on the calling thread, some twenty times a second,
   /// and throws Interrupted if that returns true or throws. A GPU then gets its work only half a
   /// second ahead. The function must not use this context. An empty one ends this.

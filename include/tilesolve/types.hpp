@@ -19,6 +19,10 @@ enum class Op { NoTrans, Trans, ConjTrans };
 enum class Diag { NonUnit, Unit };
 enum class Norm { Max, One, Infinity, Frobenius };
 
+/// How matrix products are computed. Residues makes them of exact integer products, which tensor
+/// cores run faster, and rounds each row relative to its length. Auto is Native at present.
+enum class Arithmetic { Auto, Native, Residues };
+
 template <class T>
 concept Element = std::same_as<T, float> || std::same_as<T, double> ||
     std::same_as<T, std::complex<float>> || std::same_as<T, std::complex<double>>;

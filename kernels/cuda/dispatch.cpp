@@ -53,6 +53,13 @@ void run_as(Stream& stream, const Call& call) {
       return Strips<T>(stream).geqrf(QrPanel(call));
     case Kernel::scale_rows:
       return scale_rows(stream, operation.conjugates, a, b);
+    case Kernel::balance:
+      return balance(stream, a, b, c);
+    case Kernel::to_residues:
+      return to_residues(stream, call);
+    case Kernel::residue_gemm:
+    case Kernel::residue_herk:
+      return residue_product(stream, call);
     case Kernel::count:
       return;
   }

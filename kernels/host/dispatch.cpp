@@ -7,6 +7,8 @@
 #include "kernels/host/laswp.hpp"
 #include "kernels/host/leaves.hpp"
 #include "kernels/recursive.hpp"
+#include "kernels/residue_calls.hpp"
+#include "kernels/residues/host.hpp"
 
 namespace tilesolve::detail::host {
 namespace {
@@ -57,6 +59,16 @@ void run_as(const Call& call) {
       return panels::geqrf(columns, QrPanel(call), 1);
     case Kernel::scale_rows:
       return columns.scale_rows(operation.conjugates, a, b);
+    case Kernel::balance:
+      for (Index i = 0; i < c.rows; ++i) balance_entry(a, b, c, i);
+      return;
+    case Kernel::to_residues: {
+      const auto [format, factor, records, scaling] = Conversion(call);
+      return residues::host::convert(format, factor, records, scaling);
+    }
+    case Kernel::residue_gemm:
+    case Kernel::residue_herk:
+      return residues::host::multiply(product_of(call));
     case Kernel::count:
       return;
   }

@@ -9,16 +9,11 @@
 #include <limits>
 #include <type_traits>
 
+#include "kernels/host_device.hpp"
 #include "kernels/residues/operands.hpp"
 
 // The few operations that the method is made of. Each gives the same bits on the host and on a GPU.
 // Nearly all are on integers, since most GPUs are slow in double precision.
-
-#ifdef __CUDACC__
-#define TILESOLVE_HOST_DEVICE __host__ __device__
-#else
-#define TILESOLVE_HOST_DEVICE
-#endif
 
 #ifdef __CUDA_ARCH__
 #define TILESOLVE_UNROLL _Pragma("unroll")

@@ -10,16 +10,6 @@ namespace tilesolve::detail::residues::host {
 namespace {
 
 template <class K>
-int largest_exponent(const Factor& factor, Index inner) {
-  int largest = Magnitude::of_zero;
-  for (Index row = 0; row < factor.rows; ++row) {
-    for (const auto part : entry_of<K>(factor, row, inner))
-      largest = larger_exponent(largest, part);
-  }
-  return largest;
-}
-
-template <class K>
 void convert_row(const Format& format, const Factor& factor, Index row, const InnerScaling& scaling,
                  std::byte* record) {
   SumOfSquares squares;
@@ -62,17 +52,6 @@ EntryResidues<K> multiply_rows(const Product& product, const SumReductions& redu
 }
 
 }  // namespace
-
-void balance(const Format& format, const Factor& a, const Factor& b, int* exponents) {
-  validate(format, a);
-  validate(format, b);
-  with_kind(format, [&]<class K>() {
-    for (Index inner = 0; inner < format.depth; ++inner) {
-      exponents[inner] =
-          balancing_exponent(largest_exponent<K>(a, inner), largest_exponent<K>(b, inner));
-    }
-  });
-}
 
 void convert(const Format& format, const Factor& factor, const Records& records,
              const InnerScaling& scaling) {

@@ -19,7 +19,7 @@ void require_within(Index value, Index least, Index most, const char* name) {
 }
 
 void validate_records(const Format& format, const Records& records) {
-  require_within(records.rows, 0, Index{1} << 22, "a number of rows");  // so tiles count in an int
+  require_within(records.rows, 0, most_rows, "a number of rows");
   require(records.stride >= format.record_bytes(), "records that do not overlap");
   require(records.stride % 16 == 0 && reinterpret_cast<std::uintptr_t>(records.data) % 16 == 0,
           "records that are aligned to 16 bytes");
@@ -32,14 +32,10 @@ void validate(const Format& format) {
   require_within(format.depth, 0, most_depth, "a depth");
 }
 
-void validate(const Format& format, const Factor& factor) {
+void validate(const Format& format, const Factor& factor, const Records& records) {
   validate(format);
   require(factor.rows >= 0 && factor.ld >= (factor.op == Op::NoTrans ? factor.rows : format.depth),
           "a factor whose columns do not overlap");
-}
-
-void validate(const Format& format, const Factor& factor, const Records& records) {
-  validate(format, factor);
   validate_records(format, records);
   require(records.rows == factor.rows, "one record for each row");
 }

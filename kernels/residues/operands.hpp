@@ -4,7 +4,7 @@
 #include <cstddef>
 #include <cstdint>
 
-#include "tilesolve/types.hpp"
+#include "tiles/core/scalar.hpp"
 
 // What the products by residues take, on the host and on a GPU alike. docs/residues.md has the
 // method.
@@ -15,21 +15,19 @@ inline constexpr int least_moduli = 4;
 
 /// Sums of so many products of bytes fit in 32 bits, and those of a row's squares in 64.
 inline constexpr Index most_depth = 65536;
+/// With so few, a kernel can count its tiles in an int.
+inline constexpr Index most_rows = Index{1} << 22;
 
 /// Planes are padded to a multiple of this, and records should be aligned to it: a cache line.
 inline constexpr Index line_bytes = 128;
 
-constexpr bool has_floats(Precision precision) {
-  return precision == Precision::Single || precision == Precision::ComplexSingle;
-}
-
 /// The fewest that are as accurate as native arithmetic. Complex data has smaller moduli.
 constexpr int default_moduli(Precision precision) {
-  if (has_floats(precision)) return 7;
+  if (is_single(precision)) return 7;
   return is_complex(precision) ? 15 : 14;
 }
 
-constexpr int most_moduli(Precision precision) { return has_floats(precision) ? 14 : 20; }
+constexpr int most_moduli(Precision precision) { return is_single(precision) ? 14 : 20; }
 
 /// The header of a record: its row was multiplied by 2^shift, or if not_finite, holds a NaN or an
 /// infinity.
@@ -121,7 +119,6 @@ struct Product {
 
 /// These throw InvalidArgument.
 void validate(const Format& format);
-void validate(const Format& format, const Factor& factor);
 void validate(const Format& format, const Factor& factor, const Records& records);
 void validate(const Product& product);
 

@@ -74,13 +74,6 @@ struct SumOfSquares {
   }
 };
 
-/// Folds an entry into the largest exponent of a column's finite entries.
-template <class Real>
-TILESOLVE_HOST_DEVICE int larger_exponent(int largest, Real x) {
-  const int exponent = magnitude_of(x).exponent;
-  return exponent != not_finite && exponent > largest ? exponent : largest;
-}
-
 /// Brings a column of A and its partner in B to one size. The partner of a zero column adds nothing
 /// to the product, so it is scaled out of its rows' norms.
 TILESOLVE_HOST_DEVICE inline int balancing_exponent(int largest_in_a, int largest_in_b) {

@@ -115,12 +115,28 @@ TEST_P(CommandOn, ReportsAKnownInverse) {
   EXPECT_EQ(json.at("n"), 301);
   EXPECT_EQ(json.at("nb"), 64);
   EXPECT_EQ(json.at("precision"), "z");
+  EXPECT_EQ(json.at("arithmetic"), "native");
   EXPECT_EQ(json.at("backend"), backend());
   EXPECT_EQ(json.at("info"), 0);
   EXPECT_NEAR(json.at("logdet"), 0, 1e-10);
   EXPECT_NEAR(json.at("trace_inverse"), 601, 1e-9);
   EXPECT_NEAR(json.at("gflops").get<double>() * json.at("seconds").get<double>(),
               4e-9 * std::pow(301, 3), 1e-9);
+}
+
+TEST_P(CommandOn, TakesItsArithmeticFromTheOptionOrTheEnvironment) {
+  const auto used = [&](const std::string& arguments, const std::string& variable) {
+    const Finished finished = run_built("potri", arguments + " --json --backend " + backend(),
+                                        "TILESOLVE_ARITHMETIC=" + variable);
+    EXPECT_EQ(finished.status, 0) << finished.err;
+    return finished.json().at("arithmetic");
+  };
+  EXPECT_EQ(used("100 32 --arithmetic residues", ""), "residues");
+  EXPECT_EQ(used("100 32", "residues"), "residues");
+  EXPECT_EQ(used("100 32 --arithmetic native", "residues"), "native");
+  EXPECT_EQ(used("100 100", "residues"), "native");  // one tile has no products
+  expect_refusal(run_built("potri", "100 --backend " + backend(), "TILESOLVE_ARITHMETIC=int8"), 2,
+                 "TILESOLVE_ARITHMETIC is 'int8', and must be one of auto, native, residues");
 }
 
 TEST_P(CommandOn, TakesAnEmptyMatrix) {

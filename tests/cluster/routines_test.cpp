@@ -53,6 +53,22 @@ TEST(Cluster, InvertsAndSolves) {
   }
 }
 
+TEST(Cluster, InvertsByResidues) {
+  std::vector<Context> grids = every_grid();
+  Random random;
+  constexpr Precision precision = Precision::ComplexDouble;
+  const Dense a = random_positive_definite(random, 45, precision);
+  expect_one_process_answer(grids, precision, [&](Context& context) {
+    const bool on_cluster = context.backend() == Backend::Starpu;
+    const Arithmetic arithmetic = on_cluster ? Arithmetic::Residues : Arithmetic::Native;
+    context.set_arithmetic(arithmetic);
+    const Matrix x = holding(context, a, precision, 10, Uplo::Upper);
+    invert(x, Uplo::Upper);
+    EXPECT_EQ(context.arithmetic_used(), arithmetic);
+    return download(x);
+  });
+}
+
 TEST(Cluster, RunsTheRestOfTheCholeskyFamily) {
   std::vector<Context> grids = every_grid();
   Random random;

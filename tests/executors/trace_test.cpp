@@ -76,7 +76,7 @@ struct Simulation {
     Report report;
     Flow flow;
     algorithms::invert(flow, Block(*a), report, report);
-    placement.run(std::move(flow).tasks());
+    placement.run(std::move(flow).tasks(), Arithmetic::Native);
     placement.wait();
     return simulator.seconds();
   }

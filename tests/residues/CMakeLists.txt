@@ -10,4 +10,4 @@ endif()
 set_target_properties(residue_tests PROPERTIES UNITY_BUILD ON UNITY_BUILD_BATCH_SIZE 0)
 
 include(GoogleTest)
-gtest_discover_tests(residue_tests DISCOVERY_MODE PRE_TEST NO_PRETTY_VALUES)
+gtest_discover_tests(residue_tests DISCOVERY_MODE PRE_TEST NO_PRETTY_VALUES PROPERTIES LABELS medium)

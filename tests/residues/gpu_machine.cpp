@@ -44,10 +44,6 @@ class Gpu : public Machine {
     allocations_.clear();
   }
 
-  void run(const Format& format, const Factor& a, const Factor& b, int* exponents) override {
-    device::balance(streams_[0], format, a, b, exponents);
-  }
-
   void run(const Format& format, const Factor& x, const Records& records,
            const InnerScaling& scaling) override {
     device::convert(streams_[0], format, x, records, scaling);
@@ -57,7 +53,7 @@ class Gpu : public Machine {
     std::array halves{product, product};
     const Index cut = product.fill == Fill::Full ? product.b.rows / 2 : 0;
     const Index entry_bytes =
-        product.format.parts() * (has_floats(product.format.precision) ? 4 : 8);
+        product.format.parts() * (is_single(product.format.precision) ? 4 : 8);
     halves[0].b = product.b.range(0, cut);
     halves[1].b = product.b.range(cut, product.b.rows - cut);
     halves[1].c = static_cast<std::byte*>(product.c) + cut * product.ldc * entry_bytes;

@@ -1,6 +1,7 @@
 #include <cmath>
 #include <limits>
 
+#include "kernels/residues/scaling.hpp"
 #include "tests/residues/exact.hpp"
 #include "tests/residues/support.hpp"
 
@@ -22,9 +23,9 @@ Number integer_of(Number x, Shift shift) {
 
 class ResidueProduct : public OnMachine {
  protected:
-  static long double epsilon() { return has_floats(precision()) ? 0x1p-24 : 0x1p-53; }
-  static int largest_exponent() { return has_floats(precision()) ? 127 : 1023; }
-  static int least_exponent() { return has_floats(precision()) ? -149 : -1074; }
+  static long double epsilon() { return is_single(precision()) ? 0x1p-24 : 0x1p-53; }
+  static int largest_exponent() { return is_single(precision()) ? 127 : 1023; }
+  static int least_exponent() { return is_single(precision()) ? -149 : -1074; }
 
   Array product_of(const Array& a, const Array& b) {
     Array c(precision(), a.rows(), b.rows());
@@ -52,8 +53,8 @@ class ResidueProduct : public OnMachine {
         imag.add_product(x.imag(), y.real());
       }
       const auto rounded = [&, exponent = -left.shift(i) - right.shift(j)](const ExactSum& sum) {
-        return 0 + (has_floats(precision()) ? sum.times_power_of_two<float>(exponent)
-                                            : sum.times_power_of_two<double>(exponent));
+        return 0 + (is_single(precision()) ? sum.times_power_of_two<float>(exponent)
+                                           : sum.times_power_of_two<double>(exponent));
       };
       return Number{rounded(real), rounded(imag)};
     });
@@ -235,7 +236,9 @@ TEST_P(ResidueProduct, KeepsItsDigitsOnAScaledInnerIndexOnceBalanced) {
   EXPECT_GT(error_of(product_of(a, b), plain_a, plain_b), 1e3);
 
   const Format format = format_of(depth);
-  const std::vector<int> exponents = machine->balance(format, a, b);
+  std::vector<int> exponents(depth);
+  for (int l = 0; l < depth; ++l)
+    exponents[l] = balancing_exponent(l, l + 1 < depth ? -l : Magnitude::of_zero);
   Array c(precision(), 21, 18);
   machine->multiply(machine->convert(format, a, exponents, 1),
                     machine->convert(format, b, exponents, -1), c);

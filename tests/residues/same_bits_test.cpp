@@ -11,7 +11,7 @@ class ResiduesOnGpu : public OnMachine {
  protected:
   /// Its rows and columns have scales of their own, over much of the exponent range.
   static Array wild(Index rows, Index cols, unsigned seed, Op op = Op::NoTrans) {
-    const Index step = has_floats(precision()) ? 5 : 45;
+    const Index step = is_single(precision()) ? 5 : 45;
     Array x = random(rows, cols, seed, op);
     x.assign([&](Index i, Index l) {
       return x.at(i, l) *
@@ -23,14 +23,13 @@ class ResiduesOnGpu : public OnMachine {
   std::unique_ptr<Machine> host = make_host();
 };
 
-TEST_P(ResiduesOnGpu, BalancesAndConvertsAsTheHostDoes) {
+TEST_P(ResiduesOnGpu, ConvertsAsTheHostDoes) {
   for (const Op op : {Op::NoTrans, Op::Trans, Op::ConjTrans}) {
     for (const auto& [rows, depth] : {std::pair<Index, Index>{1101, 13}, {19, 8200}}) {
       const Format format{precision(), op == Op::Trans ? most_moduli(precision()) : 7, depth};
       const Array a = wild(rows, depth, 1, op);
-      const Array b = wild(5, depth, 2);
-      const std::vector<int> exponents = machine->balance(format, a, b);
-      EXPECT_EQ(exponents, host->balance(format, a, b));
+      std::vector<int> exponents(depth);
+      for (Index l = 0; l < depth; ++l) exponents[l] = static_cast<int>(l * 5 % 37 - 18);
       EXPECT_TRUE(machine->convert(format, a).bytes == host->convert(format, a).bytes);
       EXPECT_TRUE(machine->convert(format, a, exponents, -1).bytes ==
                   host->convert(format, a, exponents, -1).bytes);

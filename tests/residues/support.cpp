@@ -22,10 +22,6 @@ class Host : public Machine {
     copies_.clear();
   }
 
-  void run(const Format& format, const Factor& a, const Factor& b, int* exponents) override {
-    host::balance(format, a, b, exponents);
-  }
-
   void run(const Format& format, const Factor& x, const Records& records,
            const InnerScaling& scaling) override {
     host::convert(format, x, records, scaling);
@@ -60,13 +56,13 @@ Index Array::first_part(Index row, Index col) const {
 
 double Array::part(Index index) const {
   const std::byte* from = &bytes_[index * part_bytes()];
-  return has_floats(precision_) ? *reinterpret_cast<const float*>(from)
-                                : *reinterpret_cast<const double*>(from);
+  return is_single(precision_) ? *reinterpret_cast<const float*>(from)
+                               : *reinterpret_cast<const double*>(from);
 }
 
 void Array::set_part(Index index, long double value) {
   std::byte* to = &bytes_[index * part_bytes()];
-  if (has_floats(precision_)) {
+  if (is_single(precision_)) {
     *reinterpret_cast<float*>(to) = static_cast<float>(value);
   } else {
     *reinterpret_cast<double*>(to) = static_cast<double>(value);
@@ -107,16 +103,6 @@ Shift Converted::shift(Index row) const {
   Shift shift = 0;
   std::memcpy(&shift, &bytes[row * stride], sizeof(shift));
   return shift;
-}
-
-std::vector<int> Machine::balance(const Format& format, const Array& a, const Array& b) {
-  std::vector<int> exponents(format.depth, 12345);
-  const std::size_t bytes = exponents.size() * sizeof(int);
-  std::byte* copy = copy_in(exponents.data(), bytes);
-  run(format, a.factor_in(copy_in(a.bytes().data(), a.bytes().size())),
-      b.factor_in(copy_in(b.bytes().data(), b.bytes().size())), reinterpret_cast<int*>(copy));
-  finish(exponents.data(), copy, bytes);
-  return exponents;
 }
 
 Converted Machine::convert(const Format& format, const Array& x, const std::vector<int>& exponents,

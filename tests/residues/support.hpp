@@ -48,7 +48,7 @@ class Array {
   [[nodiscard]] testing::AssertionResult has_bits_of(const Array& other) const;
 
  private:
-  [[nodiscard]] Index part_bytes() const { return has_floats(precision_) ? 4 : 8; }
+  [[nodiscard]] Index part_bytes() const { return is_single(precision_) ? 4 : 8; }
   [[nodiscard]] Index first_part(Index row, Index col) const;
   [[nodiscard]] double part(Index index) const;
   void set_part(Index index, long double value);
@@ -87,7 +87,6 @@ class Machine {
  public:
   virtual ~Machine() = default;
 
-  std::vector<int> balance(const Format& format, const Array& a, const Array& b);
   Converted convert(const Format& format, const Array& x, const std::vector<int>& exponents = {},
                     int sign = 1);
   void multiply(const Converted& a, const Converted& b, Array& c, const Options& options = {});
@@ -98,7 +97,6 @@ class Machine {
   /// Copies a result out.
   virtual void finish(void* result, const std::byte* copy, std::size_t bytes) = 0;
 
-  virtual void run(const Format& format, const Factor& a, const Factor& b, int* exponents) = 0;
   virtual void run(const Format& format, const Factor& x, const Records& records,
                    const InnerScaling& scaling) = 0;
   virtual void run(const Product& product) = 0;

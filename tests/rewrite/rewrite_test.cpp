@@ -2,8 +2,11 @@
 
 #include <gmock/gmock.h>
 
+#include <algorithm>
+#include <map>
 #include <string>
 
+#include "tiles/algorithms/algorithms.hpp"
 #include "tiles/core/flow.hpp"
 
 namespace tilesolve::testing {
@@ -19,6 +22,9 @@ class Rewrite : public ::testing::Test, public TemporaryAllocator {
   const TiledMatrix& panel_buffer(const Task& /*task*/, const Layout& layout) override {
     return buffer_ = TiledMatrix{layout};
   }
+  const TiledMatrix& temporary(int number, const Layout& layout) override {
+    return temporaries_.try_emplace({number, layout}, TiledMatrix{layout}).first->second;
+  }
 
   // The tasks, each with its operands, that factor the second panel and then use it.
   std::vector<std::string> rewritten(const Block& a) {
@@ -26,7 +32,7 @@ class Rewrite : public ::testing::Test, public TemporaryAllocator {
     flow.getrf_without_pivoting(a(from(1), 1));
     flow.lauum(a(1, 1));
     std::vector<std::string> lines;
-    for (const Task& task : rewrite(std::move(flow).tasks(), *this)) {
+    for (const Task& task : rewrite(std::move(flow).tasks(), Arithmetic::Native, *this)) {
       std::string& line = lines.emplace_back(task.facts().name);
       for (const Operand& operand : task.operands()) {
         line += operand.block.matrix == &buffer_ ? " buffer " : " A ";
@@ -38,6 +44,7 @@ class Rewrite : public ::testing::Test, public TemporaryAllocator {
 
   const TiledMatrix a_{{.rows = 35, .cols = 25, .tile_size = 10}};
   TiledMatrix buffer_;
+  std::map<std::pair<int, Layout>, TiledMatrix> temporaries_;
   bool has_arrays_ = true;
 };
 
@@ -56,6 +63,26 @@ TEST_F(Rewrite, GathersAPanelThatIsStoredAsARow) {
   EXPECT_THAT(rewritten(transpose(Block(a_))),
               ::testing::ElementsAre("geadd A 15x10 buffer 15x10", "getrf buffer 15x10",
                                      "geadd buffer 10x15 A 10x15", "lauum A 10x10"));
+}
+
+// Each stage multiplies each of the 15 tiles under the diagonal. TRTRI does so from both sides,
+// but for those of the last row and the first column.
+TEST_F(Rewrite, ConvertsEachFactorOfAnInverseOnceIntoTwoBuffers) {
+  const TiledMatrix a{{.rows = 60, .cols = 60, .tile_size = 10}};
+  Report report;
+  Flow flow;
+  algorithms::invert(flow, Block(a), report, report);
+  std::map<std::string, Index> converted;
+  for (const Task& task : rewrite(std::move(flow).tasks(), Arithmetic::Residues, *this)) {
+    EXPECT_NE(task.operation.kernel, Kernel::gemm);
+    EXPECT_NE(task.operation.kernel, Kernel::herk);
+    if (task.operation.kernel == Kernel::to_residues)
+      converted[task.stage] += task.last().block.tile_rows();
+  }
+  EXPECT_EQ(converted, (std::map<std::string, Index>{{"POTRF", 15}, {"TRTRI", 20}, {"LAUUM", 15}}));
+  EXPECT_EQ(std::ranges::count(temporaries_, ElementType::Byte,
+                               [](const auto& entry) { return entry.second.type; }),
+            2);
 }
 
 }  // namespace

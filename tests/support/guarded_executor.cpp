@@ -80,6 +80,11 @@ void GuardedExecutor::require_in_its_space(const View& view) const {
 
 void GuardedExecutor::fill_with_nan(View view, Token token, int queue) {
   if (view.type == ElementType::Index) view.type = ElementType::Double;  // no row has that number
+  if (view.type == ElementType::Int32) view.type = ElementType::Single;
+  if (view.type == ElementType::Byte) {
+    view = {view.data, view.ld / 4, view.rows / 4,       view.cols,
+            0,         0,           ElementType::Single, view.space};
+  }
   const Operation fill{.kernel = Kernel::generate, .pattern = {Pattern::Kind::not_a_number}};
   inner_->submit(
       {.call = {fill, {view}, 1}, .device = view.space, .queue = queue, .writes = {token}});

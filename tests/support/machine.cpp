@@ -40,7 +40,8 @@ std::unique_ptr<Executor> make_executor(const Machine& machine) {
 std::ostream& operator<<(std::ostream& out, const Machine& machine) {
   return out << (machine.backend == Backend::Cuda ? "cuda_" : "cpu_") << machine.grid.rows << "x"
              << machine.grid.cols << (machine.device_memory ? "_tight" : "")
-             << (machine.like_a_gpu ? "_slabs" : "") << (machine.several_gpus ? "_gpus" : "");
+             << (machine.like_a_gpu ? "_slabs" : "") << (machine.several_gpus ? "_gpus" : "")
+             << (machine.arithmetic == Arithmetic::Residues ? "_residues" : "");
 }
 
 std::vector<Machine> all_machines() {
@@ -51,6 +52,10 @@ std::vector<Machine> all_machines() {
       machines.push_back({backend, grid});
     }
     for (const Grid grid : {Grid{1, 1}, {2, 2}}) machines.push_back({backend, grid, tight_budget});
+    machines.push_back({.backend = backend,
+                        .like_a_gpu = backend == Backend::Cpu,
+                        .arithmetic = Arithmetic::Residues});
+    machines.push_back({.backend = backend, .grid = {2, 2}, .arithmetic = Arithmetic::Residues});
   }
   machines.push_back({.backend = Backend::Cuda, .grid = {1, 2}, .several_gpus = true});
   machines.push_back({Backend::Cuda, {2, 2}, tight_budget, false, true});
@@ -72,10 +77,11 @@ GuardedContext make_context(const Machine& machine) {
   auto executor = std::make_unique<GuardedExecutor>(
       make_executor(machine), machine.backend == Backend::Cuda || machine.like_a_gpu);
   GuardedExecutor* guard = executor.get();
-  return {Internals::make_context(std::make_shared<Engine>(
-              std::move(executor), PlacementOptions{machine.grid, machine.device_memory},
-              machine.backend, "under test")),
-          guard};
+  Context context = Internals::make_context(std::make_shared<Engine>(
+      std::move(executor), PlacementOptions{machine.grid, machine.device_memory}, machine.backend,
+      "under test"));
+  context.set_arithmetic(machine.arithmetic);
+  return {context, guard};
 }
 
 void OnEachMachine::SetUp() {

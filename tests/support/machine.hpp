@@ -22,6 +22,7 @@ struct Machine {
   bool like_a_gpu = false;
   /// Puts the grid's devices on as many GPUs as there are, rather than all on the first.
   bool several_gpus = false;
+  Arithmetic arithmetic = Arithmetic::Native;
 };
 
 std::ostream& operator<<(std::ostream& out, const Machine& machine);

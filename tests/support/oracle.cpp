@@ -105,6 +105,37 @@ Residuals residuals_of(Index n, const std::vector<T>& a, const std::vector<T>& f
           oracle.inverse_residual({inverse.begin(), inverse.end()})};
 }
 
+std::vector<long double> precise_inverse_diagonal(Index n, const std::vector<Value>& a) {
+  using Precise = std::complex<long double>;
+  // x^H y, written out since the standard product's care for infinities is slow.
+  const auto dot = [](const Precise* x, const Precise* y, Index count) {
+    long double real = 0;
+    long double imag = 0;
+    for (Index k = 0; k < count; ++k) {
+      real += x[k].real() * y[k].real() + x[k].imag() * y[k].imag();
+      imag += x[k].real() * y[k].imag() - x[k].imag() * y[k].real();
+    }
+    return Precise(real, imag);
+  };
+  std::vector<Precise> u(a.begin(), a.end());  // A = U^H U
+  for (Index j = 0; j < n; ++j) {
+    for (Index i = 0; i <= j; ++i) {
+      const Precise rest = u[i + j * n] - dot(&u[i * n], &u[j * n], i);
+      u[i + j * n] = i == j ? std::sqrt(rest.real()) : rest / u[i + i * n].real();
+    }
+  }
+  // Entry j is |x|^2, where U^H x is column j of I.
+  std::vector<long double> diagonal(n);
+  std::vector<Precise> x(n);
+  for (Index j = 0; j < n; ++j) {
+    for (Index i = j; i < n; ++i) {
+      x[i] = (Precise(i == j ? 1 : 0) - dot(&u[j + i * n], &x[j], i - j)) / u[i + i * n].real();
+      diagonal[j] += std::norm(x[i]);
+    }
+  }
+  return diagonal;
+}
+
 template Residuals residuals_of(Index, const std::vector<float>&, const std::vector<float>&,
                                 const std::vector<float>&);
 template Residuals residuals_of(Index, const std::vector<double>&, const std::vector<double>&,

@@ -4,7 +4,8 @@
 
 #include "tilesolve/types.hpp"
 
-// Judges results by CBLAS alone, in double precision, so that no routine of ours judges itself.
+// Judges results by CBLAS or plain loops, in double precision or better, so that no routine of ours
+// judges itself.
 
 namespace tilesolve::testing {
 
@@ -18,5 +19,10 @@ struct Residuals {
 template <Element T>
 Residuals residuals_of(Index n, const std::vector<T>& a, const std::vector<T>& factor,
                        const std::vector<T>& inverse);
+
+/// The diagonal of the inverse of the n x n positive definite A, by Cholesky's method in long
+/// double.
+std::vector<long double> precise_inverse_diagonal(Index n,
+                                                  const std::vector<std::complex<double>>& a);
 
 }  // namespace tilesolve::testing

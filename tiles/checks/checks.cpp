@@ -13,6 +13,7 @@ namespace tilesolve {
 using namespace detail;
 
 double inverse_ratio(const Source& a, Uplo uplo, const Matrix& inverse) {
+  const Engine::NativeArithmetic native(engine_of(inverse));
   require_triangle(uplo, inverse);
   const Index n = inverse.rows();
   if (n == 0) return 0;
@@ -24,6 +25,7 @@ double inverse_ratio(const Source& a, Uplo uplo, const Matrix& inverse) {
 }
 
 double full_inverse_ratio(const Source& a, Uplo uplo, const Matrix& inverse) {
+  const Engine::NativeArithmetic native(engine_of(inverse));
   require_triangle(uplo, inverse);
   if (inverse.rows() == 0) return 0;
   const double x_norm = norm(Norm::Infinity, uplo, inverse);
@@ -36,6 +38,7 @@ double full_inverse_ratio(const Source& a, Uplo uplo, const Matrix& inverse) {
 }
 
 double solve_ratio(const Source& a, Uplo uplo, const Matrix& factor) {
+  const Engine::NativeArithmetic native(engine_of(factor));
   require_triangle(uplo, factor);
   if (factor.rows() == 0) return 0;
   const Matrix x = generated(factor, factor.rows(), 1, {Pattern::Kind::signs});
@@ -45,6 +48,7 @@ double solve_ratio(const Source& a, Uplo uplo, const Matrix& factor) {
 }
 
 double solution_ratio(const Source& a, const Matrix& x, const Matrix& b) {
+  const Engine::NativeArithmetic native(engine_of(x));
   require_general(x);
   require_general(b);
   require_same_shape(x, b);
@@ -58,6 +62,7 @@ double solution_ratio(const Source& a, const Matrix& x, const Matrix& b) {
 }
 
 double inverse_factor_ratio(const Source& a, Uplo uplo, const Matrix& factor) {
+  const Engine::NativeArithmetic native(engine_of(factor));
   require_triangle(uplo, factor);
   if (factor.rows() == 0) return 0;
   const Matrix xv = generated(factor, factor.rows(), tuning::probe_vectors, {Pattern::Kind::signs});

@@ -92,6 +92,7 @@ Matrix multiplied_by_factors(const Matrix& factors, const Matrix& v) {
 }  // namespace
 
 double lu_ratio(const GeneralSource& a, const Matrix& factors, std::span<const Index> ipiv) {
+  const Engine::NativeArithmetic native(engine_of(factors));
   require_general(factors);
   require_pivots(factors, ipiv);
   if (ipiv.empty()) return 0;
@@ -108,6 +109,7 @@ double lu_ratio(const GeneralSource& a, const Matrix& factors, std::span<const I
 }
 
 double general_inverse_ratio(const GeneralSource& a, const Matrix& inverse) {
+  const Engine::NativeArithmetic native(engine_of(inverse));
   require_square(inverse);
   const Index n = inverse.rows();
   if (n == 0) return 0;
@@ -119,6 +121,7 @@ double general_inverse_ratio(const GeneralSource& a, const Matrix& inverse) {
 }
 
 double full_general_inverse_ratio(const GeneralSource& a, const Matrix& inverse) {
+  const Engine::NativeArithmetic native(engine_of(inverse));
   require_square(inverse);
   if (inverse.rows() == 0) return 0;
   const double x_norm = largest_of(column_lengths(inverse));
@@ -130,6 +133,7 @@ double full_general_inverse_ratio(const GeneralSource& a, const Matrix& inverse)
 }
 
 double general_solution_ratio(const GeneralSource& a, const Matrix& x, const Matrix& b) {
+  const Engine::NativeArithmetic native(engine_of(x));
   require_system(x, b);
   if (x.rows() == 0 || b.rows() == 0) return 0;
   const Matrix r = copy_of(b);
@@ -139,6 +143,7 @@ double general_solution_ratio(const GeneralSource& a, const Matrix& x, const Mat
 }
 
 double least_squares_ratio(const GeneralSource& a, const Matrix& x, const Matrix& b) {
+  const Engine::NativeArithmetic native(engine_of(x));
   require_system(x, b);
   if (x.rows() == 0 || b.rows() == 0) return 0;
   // On data of one sign, the errors of QR grow with N itself, in LAPACK too.

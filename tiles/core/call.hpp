@@ -175,8 +175,12 @@ struct Operation {
   /// If set, potrf or trtri numbers its tile's rows and columns from the far end of a matrix of
   /// this order.
   Index reversed_order = 0;
-  /// geadd or scale_rows conjugates its first operand.
+  /// geadd, scale_rows or a product by residues conjugates its first operand; the last, also its
+  /// second.
   bool conjugates = false;
+  bool conjugates_second = false;
+  /// Of a product by residues, whose records do not tell it.
+  Index depth = 0;
   Direction direction = Direction::Forward;
   /// For plan_swaps: the first row below the top tile.
   Index top_end = 0;

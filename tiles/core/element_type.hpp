@@ -1,6 +1,7 @@
 #pragma once
 
 #include <cstddef>
+#include <cstdint>
 #include <stdexcept>
 #include <string>
 
@@ -9,8 +10,9 @@
 
 namespace tilesolve::detail {
 
-/// What an operand holds: numbers in one of the public precisions, or row numbers.
-enum class ElementType { Single, Double, ComplexSingle, ComplexDouble, Index };
+/// What an operand holds: numbers in one of the public precisions, row numbers, exponents, or
+/// the bytes of residues.
+enum class ElementType { Single, Double, ComplexSingle, ComplexDouble, Index, Int32, Byte };
 
 constexpr ElementType to_element_type(Precision precision) {
   switch (precision) {
@@ -37,6 +39,8 @@ constexpr Precision to_precision(ElementType type) {
     case ElementType::ComplexDouble:
       return Precision::ComplexDouble;
     case ElementType::Index:
+    case ElementType::Int32:
+    case ElementType::Byte:
       break;
   }
   throw std::logic_error("an operand of integers has no precision");
@@ -47,7 +51,16 @@ constexpr bool is_complex(ElementType type) {
 }
 
 constexpr std::size_t element_bytes(ElementType type) {
-  return type == ElementType::Index ? sizeof(Index) : element_bytes(to_precision(type));
+  switch (type) {
+    case ElementType::Index:
+      return sizeof(Index);
+    case ElementType::Int32:
+      return sizeof(std::int32_t);
+    case ElementType::Byte:
+      return 1;
+    default:
+      return element_bytes(to_precision(type));
+  }
 }
 
 }  // namespace tilesolve::detail

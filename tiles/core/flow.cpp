@@ -209,6 +209,30 @@ void Flow::scan_diagonal(Part part, const Block& a, Report& report) {
   unary({.kernel = Kernel::scan_diagonal, .part = part, .report = &report}, Access::Read, a);
 }
 
+void Flow::balance(const Block& left_maxima, const Block& right_maxima, const Block& exponents) {
+  add({.kernel = Kernel::balance}, {{left_maxima}, {right_maxima}, {exponents, Access::Write}});
+}
+
+void Flow::to_residues(Side side, const Block& a, const std::optional<Block>& exponents,
+                       const Block& records) {
+  const Operation operation{.kernel = Kernel::to_residues, .side = side};
+  const Operand factor{a, Access::Read, Axis::m, Axis::k};
+  const Operand result{records, Access::Write};
+  if (!exponents) return add(operation, {factor, result});
+  add(operation, {factor, {*exponents, Access::Read, Axis::k, Axis::n}, result});
+}
+
+void Flow::residue_product(Operation product, Index depth, const Block& a, const Block& b,
+                           const Operand& c) {
+  product.kernel = product.kernel == Kernel::herk ? Kernel::residue_herk : Kernel::residue_gemm;
+  product.conjugates = a.conjugated;
+  product.conjugates_second = b.conjugated;
+  product.depth = depth;
+  add(product, {{unconjugated(a), Access::Read, Axis::m, Axis::k},
+                {unconjugated(b), Access::Read, Axis::n, Axis::k},
+                c});
+}
+
 void Flow::allow_half_precision() {
   for (Task& task : tasks_) {
     task.operation.rounding = task.step == 0 ? InputRounding::TwoHalves : InputRounding::Half;

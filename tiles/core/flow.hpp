@@ -1,6 +1,7 @@
 #pragma once
 
 #include <initializer_list>
+#include <optional>
 #include <utility>
 #include <vector>
 
@@ -71,6 +72,14 @@ class Flow {
   void row_dots(const Block& a, const Block& b, const Block& results);
   void max_abs(Part part, const Block& a, Report& report);
   void scan_diagonal(Part part, const Block& a, Report& report);
+
+  // The rewriting emits these three. A matrix of records is seen with a row for each record.
+  void balance(const Block& left_maxima, const Block& right_maxima, const Block& exponents);
+  void to_residues(Side side, const Block& a, const std::optional<Block>& exponents,
+                   const Block& records);
+  /// What the gemm or herk `product` does to C, as A B^T on records of that depth.
+  void residue_product(Operation product, Index depth, const Block& a, const Block& b,
+                       const Operand& c);
 
   /// Lets the tasks so far multiply in half precision. The first step's are twice as exact: most of
   /// a covariance matrix cancels there, and their rounding errors would outweigh all the others.

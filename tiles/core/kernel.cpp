@@ -12,8 +12,10 @@ namespace tilesolve::detail {
 namespace {
 
 double mnk(const Call& call) {
+  const View& a = call.operands[0];
+  const Index depth = a.type == ElementType::Byte ? call.operation.depth : a.op_cols();
   return static_cast<double>(call.last().rows) * static_cast<double>(call.last().cols) *
-         static_cast<double>(call.operands[0].op_cols());
+         static_cast<double>(depth);
 }
 double two_mnk(const Call& call) { return 2 * mnk(call); }
 double third_mnk(const Call& call) { return mnk(call) / 3; }
@@ -53,6 +55,10 @@ constexpr auto kernel_table = [] {
     {K::laswp,         "laswp",         Kind::swap,     Typed::last,  zero,      K::laswp,         any,         false},
     {K::geqrf,         "geqrf",         Kind::panel,    Typed::last,  of_qr,     K::geqrf,         any,         true},
     {K::scale_rows,    "scale_rows",    Kind::update,   Typed::last,  zero,      K::scale_rows,    any,         false},
+    {K::balance,       "balance",       Kind::update,   Typed::none,  zero,      K::balance,       any,         false},
+    {K::to_residues,   "to_residues",   Kind::update,   Typed::first, zero,      K::to_residues,   any,         false},
+    {K::residue_gemm,  "residue_gemm",  Kind::update,   Typed::last,  two_mnk,   K::residue_gemm,  any,         false},
+    {K::residue_herk,  "residue_herk",  Kind::update,   Typed::last,  mnk,       K::residue_gemm,  any,         false},
   });
   // clang-format on
 }();

@@ -29,7 +29,12 @@ enum class Kernel {
   laswp,          ///< (plan, A) swaps rows within the top tile A; (plan, A, B), between A and B
   geqrf,          ///< (tau, W, W, A): factors a panel, with two tiles to work in
   scale_rows,     ///< (tau, A): A = diag(tau) A
-  count,          ///< not a kernel, and always the last
+  balance,       ///< (r, c, e): exponents e that bring columns whose maxima are r and c to one size
+  to_residues,   ///< (A, R) or (A, e, R): R gets a record of each row of A diag(2^e), or on the
+                 ///< right 2^-e
+  residue_gemm,  ///< (R, S, C): C = alpha A B^T + beta C, given the records of A and of B
+  residue_herk,  ///< (R, R, C): the same, on one triangle of C
+  count,         ///< not a kernel, and always the last
 };
 
 /// All that the layers between an algorithm and the dispatchers know of a kernel.

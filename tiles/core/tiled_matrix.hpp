@@ -1,6 +1,7 @@
 #pragma once
 
 #include <algorithm>
+#include <compare>
 #include <cstddef>
 #include <limits>
 #include <optional>
@@ -52,7 +53,8 @@ constexpr Range before(Index k) { return {0, k}; }
 constexpr Range from(Index k) { return {k, all.end}; }
 constexpr Range after(Index k) { return {k + 1, all.end}; }
 
-/// How a matrix is cut into square tiles. The last tile row and column may be ragged.
+/// How a matrix is cut into square tiles. The last tile row and column may be ragged. A matrix of
+/// bytes has a record in each column, which is never cut, so it has one row of tall tiles.
 struct Layout {
   Index rows = 0;
   Index cols = 0;
@@ -60,10 +62,10 @@ struct Layout {
   ElementType type = ElementType::Double;
   Part stored = Part::Full;
 
-  [[nodiscard]] Index tile_rows() const { return ceil_div(rows, tile_size); }
+  [[nodiscard]] Index tile_rows() const { return ceil_div(rows, tile_height()); }
   [[nodiscard]] Index tile_cols() const { return ceil_div(cols, tile_size); }
-  [[nodiscard]] Index height(Range tiles) const { return extent(tiles, rows); }
-  [[nodiscard]] Index width(Range tiles) const { return extent(tiles, cols); }
+  [[nodiscard]] Index height(Range tiles) const { return extent(tiles, tile_height(), rows); }
+  [[nodiscard]] Index width(Range tiles) const { return extent(tiles, tile_size, cols); }
 
   /// What a rectangle of tiles takes as an array of its own.
   [[nodiscard]] std::size_t bytes(Range tile_rows, Range tile_cols) const {
@@ -74,9 +76,12 @@ struct Layout {
   /// Of the largest tile.
   [[nodiscard]] std::size_t tile_bytes() const { return bytes(0, 0); }
 
+  auto operator<=>(const Layout&) const = default;
+
  private:
-  [[nodiscard]] Index extent(Range tiles, Index total) const {
-    return std::min(tiles.end * tile_size, total) - std::min(tiles.begin * tile_size, total);
+  [[nodiscard]] Index tile_height() const { return type == ElementType::Byte ? rows : tile_size; }
+  static Index extent(Range tiles, Index size, Index total) {
+    return std::min(tiles.end * size, total) - std::min(tiles.begin * size, total);
   }
 };
 

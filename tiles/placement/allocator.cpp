@@ -83,7 +83,10 @@ std::size_t Allocator::reserve_for(const Layout& layout) const {
   Layout square = layout;
   square.rows = square.cols = std::max(layout.rows, layout.cols);
   std::size_t tile_bytes =
-      (layout.tile_size <= tuning::largest_assumed_tile ? square : layout).tile_bytes();
+      (layout.tile_size <= tuning::largest_assumed_tile && layout.type != ElementType::Byte
+           ? square
+           : layout)
+          .tile_bytes();
   for (const auto& entry : matrices_) {
     if (const auto matrix = entry.lock()) tile_bytes = std::max(tile_bytes, matrix->tile_bytes());
   }

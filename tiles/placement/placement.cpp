@@ -42,9 +42,9 @@ std::shared_ptr<Storage> Placement::borrow(const Layout& layout, void* array, In
   return allocator_.borrow(layout, {static_cast<std::byte*>(array), ld, executor_.space_of(array)});
 }
 
-void Placement::run(std::vector<Task> tasks) {
+void Placement::run(std::vector<Task> tasks, Arithmetic arithmetic) {
   if (in_slabs_) add_device_copies(tasks);
-  tasks = rewrite(std::move(tasks), *this);
+  tasks = rewrite(std::move(tasks), arithmetic, *this);
   const auto is_at_home = [this](const Task& task) {
     return std::ranges::none_of(task.operands(), [this](const Operand& operand) {
       return operand.block.matrix->on_host() || device_copies_.contains(operand.block.matrix);
@@ -137,6 +137,12 @@ const TiledMatrix& Placement::panel_buffer(const Task& task, const Layout& layou
   return *buffer;
 }
 
+const TiledMatrix& Placement::temporary(int number, const Layout& layout) {
+  std::shared_ptr<Storage>& matrix = temporaries_[{number, layout}];
+  if (!matrix) matrix = allocate(layout);
+  return *matrix;
+}
+
 Index Placement::slab_width_of(const TiledMatrix& matrix) const {
   const auto device_copy = device_copies_.find(&matrix);
   return device_copy != device_copies_.end() ? device_copy->second->slab_width
@@ -186,6 +192,7 @@ void Placement::wait() {
   // These are freed after the wait, even if it fails.
   const DeviceCopies device_copies = std::exchange(device_copies_, {});
   const PanelBuffers panel_buffers = std::exchange(panel_buffers_, {});
+  const Temporaries temporaries = std::exchange(temporaries_, {});
   submitter_.wait();
   for (SlotPool& pool : pools_) pool.reclaim_all();
 }

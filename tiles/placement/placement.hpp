@@ -43,7 +43,7 @@ class Placement : private TemporaryAllocator {
   std::shared_ptr<Storage> borrow(const Layout& layout, void* array, Index ld);
 
   /// The tasks of one flow.
-  void run(std::vector<Task> tasks);
+  void run(std::vector<Task> tasks, Arithmetic arithmetic);
 
   /// Copies between a user's array and the block of `matrix` that it says it begins at.
   void transfer(const TiledMatrix& matrix, View array, Transfer direction);
@@ -65,6 +65,7 @@ class Placement : private TemporaryAllocator {
 
   [[nodiscard]] bool has_columns_as_arrays(const TiledMatrix& matrix) const override;
   const TiledMatrix& panel_buffer(const Task& task, const Layout& layout) override;
+  const TiledMatrix& temporary(int number, const Layout& layout) override;
 
   void run_at_home(const std::vector<Task>& tasks);
   void run_with_replicas(const std::vector<Task>& tasks);
@@ -83,6 +84,7 @@ class Placement : private TemporaryAllocator {
   Allocator allocator_;
   DeviceCopies device_copies_;
   PanelBuffers panel_buffers_;
+  Temporaries temporaries_;
 };
 
 }  // namespace tilesolve::detail

@@ -3,6 +3,7 @@
 #include <cstddef>
 #include <map>
 #include <memory>
+#include <utility>
 #include <vector>
 
 #include "tiles/core/grid.hpp"
@@ -15,6 +16,9 @@ namespace tilesolve::detail {
 struct Storage : TiledMatrix {
   std::vector<Memory::Allocation> allocations{};
 };
+
+/// What a placer has made for the rewriting, by number and layout.
+using Temporaries = std::map<std::pair<int, Layout>, std::shared_ptr<Storage>>;
 
 /// Where each stored tile of a matrix would lie, before any memory is taken.
 class StoragePlan {

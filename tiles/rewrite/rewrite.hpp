@@ -19,10 +19,16 @@ class TemporaryAllocator {
   /// A matrix with this layout, of which each tile column is one array where `task` runs. The
   /// columns may all be the same memory.
   virtual const TiledMatrix& panel_buffer(const Task& task, const Layout& layout) = 0;
+  /// Any matrix. The same arguments give the same one, and `number` only tells apart those of one
+  /// layout.
+  virtual const TiledMatrix& temporary(int number, const Layout& layout) = 0;
 };
 
-/// The same work, in which each panel is one plain array: one that is not is copied to a buffer
-/// before its task, and back afterwards.
-std::vector<Task> rewrite(std::vector<Task> tasks, TemporaryAllocator& allocator);
+/// Whether the task is a product that can be done by residues.
+bool suits_residues(const Task& task);
+
+/// The same work, in which each panel is one plain array, and the products are in that arithmetic.
+std::vector<Task> rewrite(std::vector<Task> tasks, Arithmetic arithmetic,
+                          TemporaryAllocator& allocator);
 
 }  // namespace tilesolve::detail

@@ -151,8 +151,15 @@ const TiledMatrix& ClusterPlacer::panel_buffer(const Task& task, const Layout& /
   refuse(task);
 }
 
-void ClusterPlacer::run(std::vector<Task> tasks) {
-  tasks = rewrite(std::move(tasks), *this);
+const TiledMatrix& ClusterPlacer::temporary(int number, const Layout& layout) {
+  std::shared_ptr<Storage>& matrix = temporaries_[{number, layout}];
+  if (!matrix) matrix = allocate(layout);
+  return *matrix;
+}
+
+void ClusterPlacer::run(std::vector<Task> tasks, Arithmetic arithmetic) {
+  tasks = rewrite(std::move(tasks), arithmetic, *this);
+  const Temporaries temporaries = std::exchange(temporaries_, {});  // freed after the flow
   if (const auto task = std::ranges::find_if_not(tasks, is_supported); task != tasks.end())
     refuse(*task);
   const std::vector<FlowCost> costs = cluster_->run(tasks, grid_, flops_);

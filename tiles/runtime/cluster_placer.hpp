@@ -38,10 +38,10 @@ class ClusterPlacer final : public Placer, private TemporaryAllocator {
                                                              int first_col) const;
   [[nodiscard]] Index slab_width_at_home(const TiledMatrix& /*matrix*/) const override { return 0; }
 
-  void run(std::vector<Task> tasks) override;
+  void run(std::vector<Task> tasks, Arithmetic arithmetic) override;
   /// Each rank takes from the array what is its own, by itself. Or all ranks get all of the block.
   void transfer(const TiledMatrix& matrix, const View& array, Transfer direction) override;
-  void wait() override {}
+  void wait() override { temporaries_.clear(); }
 
   void set_stream(void* /*cuda_stream*/) override {}
   void set_interrupt(const Interrupt& interrupt) override;
@@ -55,6 +55,7 @@ class ClusterPlacer final : public Placer, private TemporaryAllocator {
   }
   /// Refuses the task: StarPU is given single tiles, and a panel is more.
   const TiledMatrix& panel_buffer(const Task& task, const Layout& layout) override;
+  const TiledMatrix& temporary(int number, const Layout& layout) override;
 
   [[nodiscard]] int rank_at(Index row, Index col) const;
   void assign_owners(Storage& storage, const Layout& layout, int first_row, int first_col) const;
@@ -63,6 +64,7 @@ class ClusterPlacer final : public Placer, private TemporaryAllocator {
   Grid grid_;
   GridOrder order_;
   std::vector<std::size_t> held_bytes_;  // by each rank, in matrices of ours
+  Temporaries temporaries_;
   Statistics statistics_;
   std::atomic<double> flops_ = 0;
 };

@@ -71,6 +71,8 @@ Grid Context::grid() const { return engine_of(*this).placer().grid(); }
 std::string Context::description() const { return engine_of(*this).description(); }
 Statistics Context::statistics() const { return engine_of(*this).placer().statistics(); }
 
+Arithmetic Context::arithmetic_used() const { return engine_of(*this).arithmetic_used(); }
+
 int Context::rank() const {
   const ClusterPlacer* placer = engine_of(*this).on_cluster();
   return placer != nullptr ? placer->cluster().rank() : 0;
@@ -118,6 +120,8 @@ Matrix Context::wrap_rows(void* data, Precision precision, Index rows, Index col
 
 // NOLINTBEGIN(readability-make-member-function-const): they change what later calls do
 void Context::set_stream(void* cuda_stream) { engine_of(*this).placer().set_stream(cuda_stream); }
+
+void Context::set_arithmetic(Arithmetic arithmetic) { engine_of(*this).set_arithmetic(arithmetic); }
 
 void Context::set_interrupt(std::function<bool()> should_stop) {
   engine_of(*this).placer().set_interrupt(Interrupt(std::move(should_stop)));

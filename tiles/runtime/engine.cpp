@@ -1,14 +1,30 @@
 #include "tiles/runtime/engine.hpp"
 
 #include <fmt/format.h>
+#include <fmt/ranges.h>
 
+#include <algorithm>
+#include <cstdlib>
 #include <utility>
 
-#include "tiles/core/backend_names.hpp"
+#include "tiles/core/names.hpp"
 #include "tiles/runtime/cluster_placer.hpp"
 #include "tilesolve/errors.hpp"
 
 namespace tilesolve::detail {
+namespace {
+
+Arithmetic arithmetic_from_environment() {
+  const char* value = std::getenv("TILESOLVE_ARITHMETIC");  // NOLINT(concurrency-mt-unsafe)
+  if (value == nullptr || *value == '\0') return Arithmetic::Auto;
+  const auto* name = std::ranges::find(arithmetic_names, value);
+  if (name != arithmetic_names.end())
+    return static_cast<Arithmetic>(name - arithmetic_names.begin());
+  throw InvalidArgument(fmt::format("TILESOLVE_ARITHMETIC is '{}', and must be one of {}", value,
+                                    fmt::join(arithmetic_names, ", ")));
+}
+
+}  // namespace
 
 void raise_if_bad(Index row, BadRow meaning) {
   if (row == Report::none) return;
@@ -40,7 +56,10 @@ Engine::Engine(std::unique_ptr<Executor> executor, const PlacementOptions& optio
              std::move(description)) {}
 
 Engine::Engine(std::unique_ptr<Placer> placer, Backend backend, std::string description)
-    : placer_(std::move(placer)), backend_(backend), description_(std::move(description)) {}
+    : placer_(std::move(placer)),
+      backend_(backend),
+      description_(std::move(description)),
+      arithmetic_(arithmetic_from_environment()) {}
 
 std::string Engine::description() const {
   return fmt::format("{}, {}", name_of(backend_), description_);
@@ -50,6 +69,14 @@ const ClusterPlacer* Engine::on_cluster() const {
   return dynamic_cast<const ClusterPlacer*>(placer_.get());
 }
 
+void Engine::set_arithmetic(Arithmetic arithmetic) {
+  if (static_cast<std::size_t>(arithmetic) >= arithmetic_names.size()) {
+    throw InvalidArgument(fmt::format("there is no arithmetic {}", static_cast<int>(arithmetic)));
+  }
+  arithmetic_ = arithmetic;
+  arithmetic_used_ = Arithmetic::Native;
+}
+
 std::shared_ptr<Report> Engine::new_report(BadRow meaning) {
   pending_reports_.push_back({std::make_shared<Report>(), meaning});
   return pending_reports_.back().report;
@@ -57,8 +84,12 @@ std::shared_ptr<Report> Engine::new_report(BadRow meaning) {
 
 void Engine::run(Flow flow) {
   if (failure_) wait();  // more work would build on what has failed
+  std::vector<Task> tasks = std::move(flow).tasks();
+  const bool by_residues =
+      arithmetic_ == Arithmetic::Residues && std::ranges::any_of(tasks, suits_residues);
+  if (by_residues) arithmetic_used_ = Arithmetic::Residues;
   try {
-    placer_->run(std::move(flow).tasks());
+    placer_->run(std::move(tasks), by_residues ? Arithmetic::Residues : Arithmetic::Native);
   } catch (const Interrupted&) {
     drain();
     pending_reports_.clear();  // they saw half-done work

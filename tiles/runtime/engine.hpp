@@ -4,6 +4,7 @@
 #include <functional>
 #include <memory>
 #include <string>
+#include <utility>
 #include <vector>
 
 #include "tiles/core/flow.hpp"
@@ -34,6 +35,24 @@ class Engine {
   /// Null on the other back ends.
   [[nodiscard]] const ClusterPlacer* on_cluster() const;
 
+  /// As the members of Context with these names.
+  void set_arithmetic(Arithmetic arithmetic);
+  [[nodiscard]] Arithmetic arithmetic_used() const { return arithmetic_used_; }
+
+  /// While one of these exists, products are native, whatever has been set.
+  class NativeArithmetic {
+   public:
+    explicit NativeArithmetic(Engine& engine)
+        : engine_(engine), outer_(std::exchange(engine.arithmetic_, Arithmetic::Native)) {}
+    ~NativeArithmetic() { engine_.arithmetic_ = outer_; }
+    NativeArithmetic(const NativeArithmetic&) = delete;
+    NativeArithmetic& operator=(const NativeArithmetic&) = delete;
+
+   private:
+    Engine& engine_;
+    Arithmetic outer_;
+  };
+
   /// A report that the next wait() completes, and throws about if it has a bad row.
   std::shared_ptr<Report> new_report(BadRow meaning);
 
@@ -55,6 +74,8 @@ class Engine {
   std::unique_ptr<Placer> placer_;
   Backend backend_;
   std::string description_;
+  Arithmetic arithmetic_;
+  Arithmetic arithmetic_used_ = Arithmetic::Native;
   std::vector<PendingReport> pending_reports_;
   std::exception_ptr failure_;
 };

@@ -32,7 +32,9 @@ class LocalPlacer final : public Placer {
     return placement_.slab_width_at_home(matrix);
   }
 
-  void run(std::vector<Task> tasks) override { placement_.run(std::move(tasks)); }
+  void run(std::vector<Task> tasks, Arithmetic arithmetic) override {
+    placement_.run(std::move(tasks), arithmetic);
+  }
   void transfer(const TiledMatrix& matrix, const View& array, Transfer direction) override {
     placement_.transfer(matrix, array, direction);
   }

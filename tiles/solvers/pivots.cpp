@@ -36,17 +36,17 @@ Block TiledPivots::block() const { return block_of(column_); }
 void TiledPivots::set_from(std::span<const Index> ipiv) const {
   std::vector<Index> rows(ipiv.begin(), ipiv.end());
   for (Index& row : rows) --row;
-  transfer(rows.data(), Transfer::IntoMatrix);
+  transfer(rows, Transfer::IntoMatrix);
 }
 
 void TiledPivots::copy_to(std::span<Index> ipiv) const {
   std::vector<Index> rows(ipiv.size());  // the caller's stay as they are if this throws
-  transfer(rows.data(), Transfer::OutOfMatrix);
+  transfer(rows, Transfer::OutOfMatrix);
   std::ranges::transform(rows, ipiv.begin(), [](Index row) { return row + 1; });
 }
 
-void TiledPivots::transfer(Index* rows, Transfer direction) const {
-  const View array{.data = reinterpret_cast<std::byte*>(rows),
+void TiledPivots::transfer(std::span<Index> rows, Transfer direction) const {
+  const View array{.data = reinterpret_cast<std::byte*>(rows.data()),
                    .ld = column_.rows(),
                    .rows = column_.rows(),
                    .cols = 1,

@@ -26,7 +26,7 @@ class TiledPivots {
   void copy_to(std::span<Index> ipiv) const;
 
  private:
-  void transfer(Index* rows, Transfer direction) const;
+  void transfer(std::span<Index> rows, Transfer direction) const;
 
   Matrix column_;
 };

@@ -3,7 +3,7 @@ add_library(tilesolve_fused_residues OBJECT fused.cu)
 set_target_properties(tilesolve_fused_residues PROPERTIES CUDA_ARCHITECTURES 90a-real)
 
 add_library(tilesolve_cuda_residues STATIC
-  balance.cu convert.cu portable.cu routes.cpp $<TARGET_OBJECTS:tilesolve_fused_residues>)
+  convert.cu portable.cu routes.cpp $<TARGET_OBJECTS:tilesolve_fused_residues>)
 
 foreach(target tilesolve_fused_residues tilesolve_cuda_residues)
   target_link_libraries(${target}

@@ -12,9 +12,6 @@
 
 namespace tilesolve::detail::residues::device {
 
-void balance(cudaStream_t stream, const Format& format, const Factor& a, const Factor& b,
-             int* exponents);
-
 void convert(cudaStream_t stream, const Format& format, const Factor& factor,
              const Records& records, const InnerScaling& scaling = {});
 

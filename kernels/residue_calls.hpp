@@ -1,0 +1,52 @@
+#pragma once
+
+#include "kernels/entry.hpp"
+#include "kernels/residues/scaling.hpp"
+
+// The calls on residues, as kernels/residues/ takes them on the host and on a GPU alike.
+
+namespace tilesolve::detail {
+
+/// The balance kernel, for one inner index.
+TILESOLVE_HOST_DEVICE inline void balance_entry(const View& left_maxima, const View& right_maxima,
+                                                const View& exponents, Index i) {
+  const int left = residues::magnitude_of(at<double>(left_maxima, i, 0)).exponent;
+  const int right = residues::magnitude_of(at<double>(right_maxima, i, 0)).exponent;
+  const bool is_finite = left != residues::not_finite && right != residues::not_finite;
+  at<int>(exponents, i, 0) = is_finite ? residues::balancing_exponent(left, right) : 0;
+}
+
+/// The operands of to_residues.
+struct Conversion {
+  explicit Conversion(const Call& call)
+      : format{.precision = call.precision(), .depth = call.operands[0].op_cols()},
+        factor{call.operands[0].data, call.operands[0].ld, call.operands[0].op_rows(),
+               call.operands[0].op},
+        records{call.last().data, call.last().ld, factor.rows},
+        scaling{call.operand_count > 2 ? call.operands[1].as<int>() : nullptr,
+                call.operation.side == Side::Left ? 1 : -1} {}
+
+  residues::Format format;
+  residues::Factor factor;
+  residues::Records records;
+  residues::InnerScaling scaling;
+};
+
+/// The operands of residue_gemm or residue_herk.
+inline residues::Product product_of(const Call& call) {
+  const Operation& operation = call.operation;
+  const auto& [a, b, c, unused] = call.operands;
+  using residues::Fill;
+  return {.format = {.precision = call.precision(), .depth = operation.depth},
+          .a = {a.data, a.ld, c.rows, operation.conjugates},
+          .b = {b.data, b.ld, c.cols, operation.conjugates_second},
+          .c = c.data,
+          .ldc = c.ld,
+          .alpha = operation.alpha,
+          .beta = operation.beta,
+          .fill = operation.part == Part::Full    ? Fill::Full
+                  : operation.part == Part::Lower ? Fill::Lower
+                                                  : Fill::Upper};
+}
+
+}  // namespace tilesolve::detail
