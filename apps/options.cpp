@@ -201,9 +201,10 @@ void declare_machine_options(Declarer& add, Options& o) {
   add.choice<Backend>("--backend", o.context.backend,
                       {detail::backend_names.begin(), detail::backend_names.end()},
                       "auto takes the GPUs if there are any; starpu, the ranks of an MPI job");
-  add.choice<Arithmetic>("--arithmetic", o.arithmetic,
-                         {detail::arithmetic_names.begin(), detail::arithmetic_names.end()},
-                         "residues multiplies on integer tensor cores; auto is native at present");
+  add.choice<Arithmetic>(
+      "--arithmetic", o.arithmetic,
+      {detail::arithmetic_names.begin(), detail::arithmetic_names.end()},
+      "residues multiplies on integer tensor cores; auto does so where it is faster");
   add.value("--devices", "IDS", o.context.devices, parse_ids,
             "GPUs to use, like 0,2; an id may repeat (default: all)");
   add.value("--grid", "PxQ", o.context.grid, parse_grid,

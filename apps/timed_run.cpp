@@ -18,6 +18,12 @@ double median(std::vector<double> values) {
   return (values[(values.size() - 1) / 2] + values[values.size() / 2]) / 2;
 }
 
+Context start_context(const Options& options) {
+  Context context(options.context);
+  if (options.arithmetic) context.set_arithmetic(*options.arithmetic);
+  return context;
+}
+
 Matrix allocate_matrix(Context& context, Index rows, Index cols, Precision precision,
                        std::optional<Uplo> triangle, Index tile_size) {
   return triangle ? context.allocate_triangle(rows, precision, *triangle, tile_size)
@@ -44,9 +50,8 @@ const Options& with_writable_files(const Options& options) {
 TimedRun::TimedRun(const Options& its_options, Index rows, Index cols, Precision precision,
                    std::optional<Uplo> triangle)
     : options(its_options),
-      context(options.context),
+      context(start_context(options)),
       a(allocate_matrix(context, rows, cols, precision, triangle, options.tile_size)) {
-  if (options.arithmetic) context.set_arithmetic(*options.arithmetic);
   if (context.rank() == 0) fmt::print(stderr, "Back end: {}\n", context.description());
   outcome.general = options.general;
   outcome.m = rows;

@@ -6,9 +6,10 @@
 
 namespace tilesolve::app::tuning {
 
-/// A warm-up needs only to meet each kernel and queue, which a few tiles and vectors do.
-inline constexpr Index warm_up_tiles = 5;
-inline constexpr Index largest_warm_up = 8192;
+/// A warm-up needs only to meet each kernel and queue, which a few tiles and vectors do. But it
+/// must be large enough to take residues if the real run will.
+inline constexpr Index warm_up_tiles = 16;
+inline constexpr Index largest_warm_up = 16384;
 inline constexpr Index warm_up_vectors = 64;
 
 /// The quick check of --diagonal solves for this many entries, so that it stays O(N^2).

@@ -28,14 +28,6 @@ Measurement in_place(Problem& problem, Uplo uplo) {
   return measure_inverse(problem, a, uplo, [&] { invert(a, uplo); });
 }
 
-template <class Method>
-Measurement by_residues(Problem& problem, Method method) {
-  problem.context.set_arithmetic(Arithmetic::Residues);
-  const Measurement result = method(problem);
-  problem.context.set_arithmetic(Arithmetic::Auto);
-  return result;
-}
-
 Measurement factor_in_place(Problem& problem) {
   const auto array = device_array(problem);
   const Matrix a = wrap(problem, array.get());
@@ -47,6 +39,7 @@ Measurement with_memory_use(Problem& problem, std::optional<std::size_t> budget)
   const auto array = budget ? nullptr : device_array(problem);
   const std::size_t free_before = free_device_bytes();
   problem.context = Context({.devices = {0}, .device_memory = budget});
+  problem.context.set_arithmetic(problem.arithmetic);
   const Matrix a = budget ? problem.context.allocate_triangle(problem.n, problem.precision,
                                                               Uplo::Lower, problem.tile_size)
                           : wrap(problem, array.get());
@@ -160,11 +153,6 @@ Methods gpu_methods() {
   return {{"tilesolve", [](Problem& p) { return in_place(p, Uplo::Lower); }},
           {"tilesolve-upper", [](Problem& p) { return in_place(p, Uplo::Upper); }},
           {"tilesolve-potrf", factor_in_place},
-          {"tilesolve-residues",
-           [](Problem& p) {
-             return by_residues(p, [](Problem& q) { return in_place(q, Uplo::Lower); });
-           }},
-          {"tilesolve-potrf-residues", [](Problem& p) { return by_residues(p, factor_in_place); }},
           {"tilesolve-memory", [](Problem& p) { return with_memory_use(p, std::nullopt); }},
           {"tilesolve-8G", [](Problem& p) { return with_memory_use(p, std::size_t{8} << 30); }},
           {"cusolver", cusolver_potri},

@@ -118,7 +118,7 @@ void measure_kernels() {
   const CudaModule& module = load_cuda_module();
   fmt::print("# {}\nkernel,nb,flops,seconds_alone,seconds_among_others\n",
              module.visible_gpus().at(0).name);
-  const auto executor = module.make_executor({0}, false);
+  const auto executor = module.make_executor({0}, {});
   for (const Index tile_size : {1024, 2048, 4096}) {
     KernelTimer timer(*executor, tile_size);
     for (const Kernel kernel : {Kernel::gemm, Kernel::herk, Kernel::trsm, Kernel::trmm}) {

@@ -5,6 +5,7 @@
 #include <vector>
 
 #include "bench/method.hpp"
+#include "tiles/core/names.hpp"
 #include "tiles/core/scalar.hpp"
 
 namespace tilesolve::bench {
@@ -12,7 +13,8 @@ namespace {
 
 constexpr const char* usage = R"(Times methods side by side, checks each result, and prints CSV.
 A group is METHODS/SIZES[/PRECISIONS[/TILE SIZES]], each a list with commas,
-for example tilesolve,cusolver/8192,16384/d,z)";
+for example tilesolve,cusolver/8192,16384/d,z
+A method takes the default arithmetic, unless its name has -native or -residues added.)";
 
 Methods methods_for(const Context& context) {
   Methods methods = host_methods();
@@ -36,23 +38,37 @@ Precision precision_named(const std::string& letter) {
   return static_cast<Precision>(position);
 }
 
+// Returns the name without its suffix.
+std::string take_arithmetic(std::string name, Problem& problem) {
+  for (const Arithmetic arithmetic : {Arithmetic::Native, Arithmetic::Residues}) {
+    const std::string suffix = fmt::format("-{}", detail::name_of(arithmetic));
+    if (!name.ends_with(suffix)) continue;
+    name.resize(name.size() - suffix.size());
+    problem.arithmetic = arithmetic;
+  }
+  problem.context.set_arithmetic(problem.arithmetic);
+  return name;
+}
+
 // Returns whether the result passed its check.
 bool report(const std::string& name, const Methods& methods, Problem problem) {
-  if (!methods.contains(name)) {
+  const std::string method = take_arithmetic(name, problem);
+  if (!methods.contains(method)) {
     std::string known;
-    for (const auto& method : methods) known += " " + method.first;
+    for (const auto& entry : methods) known += " " + entry.first;
     throw InvalidArgument(fmt::format("{} is not one of this machine's methods:{}", name, known));
   }
   Measurement m;
   try {
-    m = methods.at(name)(problem);
+    m = methods.at(method)(problem);
   } catch (const OutOfMemory& error) {
     fmt::print(stderr, "skipping {} at N = {}: {}\n", name, problem.n, error.what());
     return true;
   }
-  fmt::print("{},{},{},{},{:.4f},{:.2f},{:.3g},{}\n", name, detail::letter_of(problem.precision),
+  fmt::print("{},{},{},{},{:.4f},{:.2f},{:.3g},{},{}\n", name, detail::letter_of(problem.precision),
              problem.n, name.starts_with("tilesolve") ? m.tile_size : 0, m.seconds * 1e3,
-             m.flops / m.seconds / 1e12, m.check_ratio, m.device_bytes);
+             m.flops / m.seconds / 1e12, m.check_ratio, m.device_bytes,
+             detail::name_of(problem.context.arithmetic_used()));
   std::fflush(stdout);
   return ratio_passes(m.check_ratio);
 }
@@ -84,8 +100,9 @@ int run(int argc, char** argv) {
   CLI11_PARSE(app, argc, argv);
 
   const Context context({.grid = Grid{}});
-  fmt::print("# {}\nmethod,precision,n,nb,milliseconds,tflops,check_ratio,device_bytes\n",
-             context.description());
+  fmt::print(
+      "# {}\nmethod,precision,n,nb,milliseconds,tflops,check_ratio,device_bytes,arithmetic\n",
+      context.description());
   bool passed = true;
   for (const std::string& group : groups) passed &= run_group(context, methods_for(context), group);
   if (!passed) fmt::print(stderr, "a result failed its check\n");

@@ -17,6 +17,7 @@ struct Problem {
   Index n;
   Precision precision;
   Index tile_size;  // 0 for the default
+  Arithmetic arithmetic = Arithmetic::Auto;
 };
 
 struct Measurement {

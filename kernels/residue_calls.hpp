@@ -16,12 +16,21 @@ TILESOLVE_HOST_DEVICE inline void balance_entry(const View& left_maxima, const V
   at<int>(exponents, i, 0) = is_finite ? residues::balancing_exponent(left, right) : 0;
 }
 
+constexpr residues::Fill fill_of(Part part) {
+  using residues::Fill;
+  return part == Part::Full ? Fill::Full : part == Part::Lower ? Fill::Lower : Fill::Upper;
+}
+
 /// The operands of to_residues.
 struct Conversion {
   explicit Conversion(const Call& call)
       : format{.precision = call.precision(), .depth = call.operands[0].op_cols()},
-        factor{call.operands[0].data, call.operands[0].ld, call.operands[0].op_rows(),
-               call.operands[0].op},
+        factor{call.operands[0].data,
+               call.operands[0].ld,
+               call.operands[0].op_rows(),
+               call.operands[0].op,
+               fill_of(call.operation.factor_part),
+               call.operation.omits_non_finite},
         records{call.last().data, call.last().ld, factor.rows},
         scaling{call.operand_count > 2 ? call.operands[1].as<int>() : nullptr,
                 call.operation.side == Side::Left ? 1 : -1} {}
@@ -36,17 +45,17 @@ struct Conversion {
 inline residues::Product product_of(const Call& call) {
   const Operation& operation = call.operation;
   const auto& [a, b, c, unused] = call.operands;
-  using residues::Fill;
+  const auto fill_on = [&](Side side) {
+    return fill_of(side == operation.side ? operation.factor_part : Part::Full);
+  };
   return {.format = {.precision = call.precision(), .depth = operation.depth},
-          .a = {a.data, a.ld, c.rows, operation.conjugates},
-          .b = {b.data, b.ld, c.cols, operation.conjugates_second},
+          .a = {a.data, a.ld, c.rows, operation.conjugates, fill_on(Side::Left)},
+          .b = {b.data, b.ld, c.cols, operation.conjugates_second, fill_on(Side::Right)},
           .c = c.data,
           .ldc = c.ld,
           .alpha = operation.alpha,
           .beta = operation.beta,
-          .fill = operation.part == Part::Full    ? Fill::Full
-                  : operation.part == Part::Lower ? Fill::Lower
-                                                  : Fill::Upper};
+          .fill = fill_of(operation.part)};
 }
 
 }  // namespace tilesolve::detail

@@ -12,7 +12,7 @@ add_library(tilesolve_algorithms STATIC
 target_link_libraries(tilesolve_algorithms PUBLIC tilesolve_core)
 
 add_library(tilesolve_rewrite STATIC
-  rewrite/by_residues.cpp rewrite/gather_panels.cpp rewrite/rewrite.cpp)
+  rewrite/by_residues.cpp rewrite/gather_panels.cpp rewrite/product_group.cpp rewrite/rewrite.cpp)
 target_link_libraries(tilesolve_rewrite PUBLIC tilesolve_core)
 
 add_library(tilesolve_placement STATIC

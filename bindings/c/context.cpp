@@ -41,3 +41,11 @@ int tilesolve_get_backend(const tilesolve_context* context, int* backend) {
 int tilesolve_set_stream(tilesolve_context* context, void* stream) {
   return status_of([&] { required(context, "context").context.set_stream(stream); });
 }
+
+int tilesolve_set_arithmetic(tilesolve_context* context, int arithmetic) {
+  return status_of([&] {
+    const int position = position_in_enum(arithmetic, TILESOLVE_ARITHMETIC_AUTO,
+                                          TILESOLVE_ARITHMETIC_RESIDUES, "arithmetic");
+    required(context, "context").context.set_arithmetic(static_cast<Arithmetic>(position));
+  });
+}

@@ -121,12 +121,14 @@ void bind_session(nb::class_<Session>& session) {
       .def(
           "__init__",
           [](Session* self, bool cpu, const std::vector<int>& devices,
-             std::optional<std::size_t> device_memory) {
+             std::optional<std::size_t> device_memory, std::optional<Arithmetic> arithmetic) {
             new (self) Session({.backend = cpu ? Backend::Cpu : Backend::Auto,
                                 .devices = devices,
-                                .device_memory = device_memory});
+                                .device_memory = device_memory},
+                               arithmetic);
           },
-          nb::arg("cpu"), nb::arg("devices"), nb::arg("device_memory").none())
+          nb::arg("cpu"), nb::arg("devices"), nb::arg("device_memory").none(),
+          nb::arg("arithmetic").none())
       .def_prop_ro("on_gpu", &Session::on_gpu)
       .def("invert", invert_view)
       .def("factor", factor_view)
@@ -191,6 +193,10 @@ NB_MODULE(_native, module) {
   nanobind::set_leak_warnings(false);  // a cached session may well last as long as the process
   nanobind::register_exception_translator(raise_in_python);
   bind_arrays(module);
+  nanobind::enum_<tilesolve::Arithmetic>(module, "Arithmetic")
+      .value("auto", tilesolve::Arithmetic::Auto)
+      .value("native", tilesolve::Arithmetic::Native)
+      .value("residues", tilesolve::Arithmetic::Residues);
   nanobind::class_<Session> session(module, "Session");
   bind_session(session);
   bind_factor(module);

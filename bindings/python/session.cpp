@@ -11,10 +11,11 @@
 
 namespace tilesolve::python {
 
-Session::Session(const ContextOptions& options)
+Session::Session(const ContextOptions& options, std::optional<Arithmetic> arithmetic)
     : state_(std::make_unique<State>()), process_(getpid()) {
   const nanobind::gil_scoped_release unlocked;
   on_gpu_ = state_->context.emplace(options).backend() == Backend::Cuda;
+  if (arithmetic) state_->context->set_arithmetic(*arithmetic);
 }
 
 Session::~Session() {

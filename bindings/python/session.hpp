@@ -24,7 +24,7 @@ using Factorization = std::variant<Cholesky, Lu>;
 /// Every member is called with the GIL held.
 class Session {
  public:
-  explicit Session(const ContextOptions& options);
+  Session(const ContextOptions& options, std::optional<Arithmetic> arithmetic);
   Session(const Session&) = delete;
   Session& operator=(const Session&) = delete;
   ~Session();

@@ -36,6 +36,12 @@ enum tilesolve_precision {
 
 enum tilesolve_pivoting { TILESOLVE_PARTIAL_PIVOTING = 30, TILESOLVE_NO_PIVOTING = 31 };
 
+enum tilesolve_arithmetic {
+  TILESOLVE_ARITHMETIC_AUTO = 40,
+  TILESOLVE_ARITHMETIC_NATIVE = 41,
+  TILESOLVE_ARITHMETIC_RESIDUES = 42
+};
+
 /* These four have CBLAS's values. A call's layout holds for all its arrays. */
 enum tilesolve_layout { TILESOLVE_ROW_MAJOR = 101, TILESOLVE_COLUMN_MAJOR = 102 };
 enum tilesolve_op { TILESOLVE_NO_TRANS = 111, TILESOLVE_TRANS = 112, TILESOLVE_CONJ_TRANS = 113 };
@@ -67,6 +73,10 @@ int tilesolve_get_backend(const tilesolve_context* context, int* backend);
 
 /** Later calls run after the work in this cudaStream_t. Null is the default stream. */
 int tilesolve_set_stream(tilesolve_context* context, void* stream);
+
+/** How later calls multiply. RESIDUES uses integer tensor cores, and AUTO does so to factor and
+ * invert where that is faster. At first it is what TILESOLVE_ARITHMETIC says, or else AUTO. */
+int tilesolve_set_arithmetic(tilesolve_context* context, int arithmetic);
 
 /* Below, every matrix is in the call's `precision` and `layout`, and `uplo` names A's triangle. The
  * argument after a matrix is how many entries apart its columns are, or if it is row-major, its

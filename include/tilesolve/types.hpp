@@ -20,7 +20,8 @@ enum class Diag { NonUnit, Unit };
 enum class Norm { Max, One, Infinity, Frobenius };
 
 /// How matrix products are computed. Residues makes them of exact integer products, which tensor
-/// cores run faster, and rounds each row relative to its length. Auto is Native at present.
+/// cores run faster, and rounds each row relative to its length. Auto takes residues to factor and
+/// invert a positive definite matrix, where they are faster and there is room for them.
 enum class Arithmetic { Auto, Native, Residues };
 
 template <class T>

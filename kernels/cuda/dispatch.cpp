@@ -60,6 +60,8 @@ void run_as(Stream& stream, const Call& call) {
     case Kernel::residue_gemm:
     case Kernel::residue_herk:
       return residue_product(stream, call);
+    case Kernel::add_non_finite:
+      return add_non_finite(stream, call);
     case Kernel::count:
       return;
   }

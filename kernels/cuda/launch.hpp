@@ -48,6 +48,7 @@ void balance(Stream& stream, const View& left_maxima, const View& right_maxima,
              const View& exponents);
 void to_residues(Stream& stream, const Call& call);
 void residue_product(Stream& stream, const Call& call);
+void add_non_finite(Stream& stream, const Call& call);
 
 /// TRSM for a few vectors, in one launch.
 void trsv(Stream& stream, const Operation& operation, const View& a, const View& b);

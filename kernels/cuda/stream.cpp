@@ -12,8 +12,8 @@ Stream::Stream(int gpu, cudaStream_t borrowed) : gpu_(gpu), stream_(borrowed) {
         "reading the device's properties");
 }
 
-Stream::Stream(int gpu, bool urgent, bool poison) : Stream(gpu, nullptr) {
-  poison_ = poison;
+Stream::Stream(int gpu, bool urgent, GpuTestOptions options) : Stream(gpu, nullptr) {
+  options_ = options;
   int lowest = 0;
   int highest = 0;
   check(cudaDeviceGetStreamPriorityRange(&lowest, &highest), "reading stream priorities");
@@ -49,7 +49,8 @@ cusolverDnHandle_t Stream::solver() {
 
 std::byte* Stream::workspace(Purpose purpose, std::size_t bytes) {
   std::byte* memory = workspaces_.take(purpose, bytes, stream_);
-  if (poison_) check(cudaMemsetAsync(memory, 0xff, bytes, stream_), "filling a workspace");
+  if (options_.poisons_workspaces)
+    check(cudaMemsetAsync(memory, 0xff, bytes, stream_), "filling a workspace");
   return memory;
 }
 

@@ -8,6 +8,7 @@
 #include <span>
 
 #include "kernels/cuda/workspaces.hpp"
+#include "tiles/core/executor.hpp"
 
 namespace tilesolve::detail::gpu {
 
@@ -15,8 +16,7 @@ namespace tilesolve::detail::gpu {
 /// streams gives wrong results. All are made on first use. Its GPU must be current for every call.
 class Stream {
  public:
-  /// With `poison`, the workspace is filled with NaN each time that it is handed out.
-  Stream(int gpu, bool urgent, bool poison);
+  Stream(int gpu, bool urgent, GpuTestOptions options);
   /// On another's stream, which must outlive the work.
   Stream(int gpu, cudaStream_t borrowed);
   ~Stream();
@@ -28,6 +28,7 @@ class Stream {
   [[nodiscard]] int multiprocessors() const { return multiprocessors_; }
 
   [[nodiscard]] bool has_fp64_tensor_cores() const { return has_fp64_tensor_cores_; }
+  [[nodiscard]] bool keeps_to_portable() const { return options_.keeps_to_portable; }
 
   cublasHandle_t blas();
   cusolverDnHandle_t solver();
@@ -39,7 +40,7 @@ class Stream {
 
  private:
   int gpu_;
-  bool poison_ = false;
+  GpuTestOptions options_;
   bool owns_stream_ = false;
   bool has_fp64_tensor_cores_ = false;
   int multiprocessors_ = 0;

@@ -9,6 +9,8 @@
 
 namespace tilesolve::detail::gpu {
 
+/// Whether its FP64 runs at a quarter of FP32's rate or better.
+bool has_fast_fp64(int gpu);
 /// Whether the current GPU, and the code that was built for it, suit them.
 bool has_fp64_tensor_cores(int gpu);
 

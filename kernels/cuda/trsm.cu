@@ -219,13 +219,17 @@ __global__ __launch_bounds__(threads) void sweep_kernel(const __grid_constant__ 
 
 }  // namespace
 
-bool has_fp64_tensor_cores(int gpu) {
-  cudaFuncAttributes built{};
-  check(cudaFuncGetAttributes(&built, sweep_kernel<double, true>), "loading tilesolve's kernels");
+bool has_fast_fp64(int gpu) {
   int slowdown = 0;
   check(cudaDeviceGetAttribute(&slowdown, cudaDevAttrSingleToDoublePrecisionPerfRatio, gpu),
         "reading the device's properties");
-  return built.ptxVersion >= 80 && slowdown <= 4;
+  return slowdown <= 4;
+}
+
+bool has_fp64_tensor_cores(int gpu) {
+  cudaFuncAttributes built{};
+  check(cudaFuncGetAttributes(&built, sweep_kernel<double, true>), "loading tilesolve's kernels");
+  return built.ptxVersion >= 80 && has_fast_fp64(gpu);
 }
 
 PackedDiagonal pack_diagonal(Stream& stream, const Operation& operation, const View& a,

@@ -69,6 +69,8 @@ void run_as(const Call& call) {
     case Kernel::residue_gemm:
     case Kernel::residue_herk:
       return residues::host::multiply(product_of(call));
+    case Kernel::add_non_finite:
+      return add_non_finite<T>(call);
     case Kernel::count:
       return;
   }

@@ -4,6 +4,7 @@
 
 #include "kernels/entry.hpp"
 #include "kernels/host/lacpy.hpp"
+#include "kernels/non_finite.hpp"
 #include "kernels/pattern.hpp"
 
 // Kernels that visit each entry once.
@@ -63,6 +64,19 @@ void scan_diagonal(const View& a, Report& report) {
     const T value = at<T>(a, i, i);
     const bool good = value != T(0) && std::isfinite(std::abs(value));
     report.merge({good ? Report::none : a.first_row + i, std::real(value)});
+  }
+}
+
+template <Element T>
+void add_non_finite(const Call& call) {
+  for (const Side side : {Side::Left, Side::Right}) {
+    const NonFiniteLines lines(call, side);
+    for (Index line = 0; line < lines.count(); ++line) {
+      Index k = 0;
+      while (k < lines.depth() && lines.is_finite<T>(line, k)) ++k;
+      if (k == lines.depth()) continue;
+      for (Index position = 0; position < lines.length(); ++position) lines.add<T>(line, position);
+    }
   }
 }
 

@@ -18,7 +18,8 @@ void convert_row(const Format& format, const Factor& factor, Index row, const In
   }
   const Shift shift = squares.shift(squared_norm_limit(format));
   std::memset(record, 0, format.record_bytes());
-  std::memcpy(record, &shift, sizeof(shift));
+  const Shift header = factor.header_for(shift);
+  std::memcpy(record, &header, sizeof(header));
   if (shift == not_finite) return;
 
   const EntryReductions& reductions = moduli_of(format).entries;

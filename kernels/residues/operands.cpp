@@ -1,5 +1,7 @@
 #include "kernels/residues/operands.hpp"
 
+#include <algorithm>
+#include <array>
 #include <string>
 
 #include "tilesolve/errors.hpp"
@@ -20,6 +22,7 @@ void require_within(Index value, Index least, Index most, const char* name) {
 
 void validate_records(const Format& format, const Records& records) {
   require_within(records.rows, 0, most_rows, "a number of rows");
+  require(records.fill == Fill::Full || records.rows == format.depth, "a triangle to be square");
   require(records.stride >= format.record_bytes(), "records that do not overlap");
   require(records.stride % 16 == 0 && reinterpret_cast<std::uintptr_t>(records.data) % 16 == 0,
           "records that are aligned to 16 bytes");
@@ -44,6 +47,9 @@ void validate(const Product& product) {
   validate(product.format);
   validate_records(product.format, product.a);
   validate_records(product.format, product.b);
+  require(
+      std::ranges::count(std::array{product.a.fill, product.b.fill, product.fill}, Fill::Full) >= 2,
+      "at most one of its matrices to be a triangle");
   require(product.ldc >= product.a.rows, "a result whose columns do not overlap");
 }
 

@@ -52,13 +52,27 @@ struct Format {
   [[nodiscard]] constexpr Index record_bytes() const { return plane_offset(planes()); }
 };
 
+/// The entries of a matrix that count. The diagonal starts in its corner, whatever its shape.
+enum class Fill { Full, Lower, Upper };
+
+constexpr bool touches(Fill fill, Index row, Index col) {
+  return fill == Fill::Full || (fill == Fill::Lower ? row >= col : row <= col);
+}
+
 /// op(X) of a column-major X. It has `rows` rows, and as many columns as the format is deep.
 struct Factor {
   const void* data = nullptr;
   Index ld = 1;
   Index rows = 0;
   Op op = Op::NoTrans;
+  /// Of op(X). The other entries are zero, and are not read.
+  Fill fill = Fill::Full;
+  /// A row that holds a NaN or an infinity becomes zero, for the caller to multiply by other means.
+  bool omits_non_finite = false;
 
+  [[nodiscard]] constexpr Shift header_for(Shift shift) const {
+    return shift == not_finite && omits_non_finite ? 0 : shift;
+  }
   [[nodiscard]] constexpr Index offset(Index row, Index inner) const {
     return op == Op::NoTrans ? row + inner * ld : inner + row * ld;
   }
@@ -83,26 +97,22 @@ struct Records {
   Index rows = 0;
   /// A product takes their complex conjugate.
   bool conjugated = false;
+  /// If they are those of a square triangle, a product may skip its zeros.
+  Fill fill = Fill::Full;
 
   [[nodiscard]] constexpr std::byte* record(Index row) const { return data + row * stride; }
   [[nodiscard]] constexpr Records range(Index first, Index count) const {
     return {record(first), stride, count, conjugated};
   }
-  [[nodiscard]] constexpr Records conjugate() const { return {data, stride, rows, !conjugated}; }
+  [[nodiscard]] constexpr Records conjugate() const {
+    return {data, stride, rows, !conjugated, fill};
+  }
 
   /// The plane to read for a plane of the product: conjugation swaps a modulus's two.
   [[nodiscard]] constexpr int stored_plane(const Format& format, int plane) const {
     return conjugated && is_complex(format.precision) ? plane ^ 1 : plane;
   }
 };
-
-/// The entries of C that a product touches. The diagonal starts in C's corner, whatever its shape.
-/// A triangle belongs to a Hermitian matrix, so its diagonal is real.
-enum class Fill { Full, Lower, Upper };
-
-constexpr bool touches(Fill fill, Index row, Index col) {
-  return fill == Fill::Full || (fill == Fill::Lower ? row >= col : row <= col);
-}
 
 /// C = alpha A B^T + beta C, with a column-major C of a.rows by b.rows. If beta is 0, C is not
 /// read. A row of A or B that is not finite gives a row or a column of NaN, even if alpha is 0.
@@ -114,6 +124,7 @@ struct Product {
   Index ldc = 1;
   std::complex<double> alpha = 1;
   std::complex<double> beta = 0;
+  /// Of C. A triangle belongs to a Hermitian matrix, so its diagonal is real.
   Fill fill = Fill::Full;
 };
 

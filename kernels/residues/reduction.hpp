@@ -20,6 +20,7 @@ using ScaledEntry = std::array<std::array<Word, K::words>, K::parts>;
 
 template <class K>
 TILESOLVE_HOST_DEVICE typename K::Element entry_of(const Factor& factor, Index row, Index inner) {
+  if (!touches(factor.fill, row, inner)) return {};
   auto entry = static_cast<const typename K::Element*>(factor.data)[factor.offset(row, inner)];
   if constexpr (K::parts == 2) {
     if (factor.op == Op::ConjTrans) entry[1] = -entry[1];

@@ -132,6 +132,7 @@ TEST_P(CommandOn, TakesItsArithmeticFromTheOptionOrTheEnvironment) {
     return finished.json().at("arithmetic");
   };
   EXPECT_EQ(used("100 32 --arithmetic residues", ""), "residues");
+  EXPECT_EQ(used("3 --arithmetic residues", ""), "residues");
   EXPECT_EQ(used("100 32", "residues"), "residues");
   EXPECT_EQ(used("100 32 --arithmetic native", "residues"), "native");
   EXPECT_EQ(used("100 100", "residues"), "native");  // one tile has no products

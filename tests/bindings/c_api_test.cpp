@@ -108,6 +108,8 @@ TEST_F(CApi, NamesABadArgumentAndChangesNothing) {
   expect_refusal(tilesolve_posv(context, d, by_columns, lower, n, 1, data, a.ld, data, n),
                  "an input");
   expect_refusal(tilesolve_set_stream(nullptr, nullptr), "context is null");
+  expect_refusal(tilesolve_set_arithmetic(nullptr, TILESOLVE_ARITHMETIC_AUTO), "context is null");
+  expect_refusal(tilesolve_set_arithmetic(context, TILESOLVE_AUTO), "arithmetic is 10");
   expect_refusal(tilesolve_get_backend(context, nullptr), "backend is null");
   EXPECT_TRUE(a.is_identical_to(before));
 
@@ -229,6 +231,19 @@ TEST(CApiProcess, SaysThatThereIsNoGpu) {
     _exit(status);
   };
   EXPECT_EXIT(create(), ::testing::ExitedWithCode(TILESOLVE_DEVICE_ERROR), "cannot use a GPU");
+}
+
+TEST_F(CApi, ResiduesRoundDifferentlyAndAreAsRight) {
+  const auto inverse_by = [&](int arithmetic) {
+    EXPECT_EQ(tilesolve_set_arithmetic(context, arithmetic), 0);
+    Padded<double> a(n, n, 'L', Known<double>::matrix);
+    EXPECT_EQ(invert(a), 0);
+    EXPECT_TRUE(is_inverse(a));
+    return a;
+  };
+  const Padded<double> native = inverse_by(TILESOLVE_ARITHMETIC_NATIVE);
+  EXPECT_FALSE(inverse_by(TILESOLVE_ARITHMETIC_RESIDUES).is_identical_to(native));
+  EXPECT_TRUE(inverse_by(TILESOLVE_ARITHMETIC_AUTO).is_identical_to(native));  // it is small
 }
 
 #ifdef TILESOLVE_HAVE_CUDA

@@ -1,4 +1,4 @@
-"""Jitter and mixed precision, how they are reported, and SciPy's arguments."""
+"""Jitter, mixed precision, the arithmetic, how they are reported, and SciPy's arguments."""
 
 import warnings
 
@@ -98,3 +98,30 @@ def test_scipys_arguments_in_scipys_order():
     assert_close(a, inverse)
     with pytest.raises(ValueError, match="NaN"):
         tilesolve.cholesky([[np.nan]], check_finite=False)
+
+
+@pytest.mark.parametrize(
+    "call",
+    [
+        tilesolve.inv,
+        lambda a, **keywords: tilesolve.inv(a, general=True, **keywords),
+        lambda a, **keywords: tilesolve.solve(a, a[:, :20], **keywords),
+        lambda a, **keywords: tilesolve.cholesky(a, **keywords).inverse(),
+        lambda a, **keywords: tilesolve.factor_of_inverse(a, **keywords).factor,
+        lambda a, **keywords: tilesolve.lstsq(a, a[:, :20], **keywords).x,
+    ],
+)
+def test_residues_round_differently_and_are_as_right(kind, call):
+    a = kind.make(positive_definite(150))
+    auto, native, residues = (
+        kind.read(call(a, arithmetic=name)) for name in ("auto", "native", "residues")
+    )
+    np.testing.assert_array_equal(auto, native)  # the matrix is small
+    assert not np.array_equal(residues, native)
+    assert_close(residues, native)
+
+
+@pytest.mark.parametrize("name", ["int8", True, ["native"]])
+def test_an_unknown_arithmetic_is_refused(name):
+    with pytest.raises(ValueError, match="arithmetic must be 'auto', 'native' or 'residues', not"):
+        tilesolve.inv(np.eye(2), arithmetic=name)

@@ -101,6 +101,32 @@ TEST_P(ResidueProduct, IsExactOnRaggedShapes) {
   expect_exact(format_of(77), random(9, 77, 3, Op::Trans), random(11, 77, 4, Op::ConjTrans));
 }
 
+// On a GPU, the triangle is several tiles long, and the product has more than run at once.
+TEST_P(ResidueProduct, TakesATriangleAsTheSquareWithZerosBesideIt) {
+  const bool on_host = std::get<0>(GetParam()) == Where::Host;
+  const Format format = format_of(on_host ? 20 : 900);
+  const Index n = format.depth;
+  const Converted other = machine->convert(format, random(6 * n, n, 1));
+  for (const auto& [fill, op] : {std::pair(Fill::Lower, Op::NoTrans), {Fill::Upper, Op::Trans}}) {
+    Array square = random(n, n, 2, op);
+    Array unread = square;
+    const auto set_beside = [&, kept = fill](Array& x, Number value) {
+      x.assign([&](Index i, Index l) { return touches(kept, i, l) ? x.at(i, l) : value; });
+    };
+    set_beside(square, 0);
+    set_beside(unread, not_a_number);
+    const Converted full = machine->convert(format, square);
+    const Converted triangle = machine->convert(format, unread, {}, 1, fill);
+    const auto product = [&](const Converted& a, const Converted& b) {
+      Array c(precision(), a.rows, b.rows);
+      machine->multiply(a, b, c);
+      return c.bytes();
+    };
+    EXPECT_TRUE(product(triangle, other) == product(full, other));
+    EXPECT_TRUE(product(other, triangle) == product(other, full));
+  }
+}
+
 TEST_P(ResidueProduct, IsExactWithAnyNumberOfModuli) {
   for (int moduli = least_moduli; moduli <= most_moduli(precision()); ++moduli) {
     expect_exact({precision(), moduli, 40}, random(6, 40, 1), random(7, 40, 2));

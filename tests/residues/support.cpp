@@ -106,24 +106,26 @@ Shift Converted::shift(Index row) const {
 }
 
 Converted Machine::convert(const Format& format, const Array& x, const std::vector<int>& exponents,
-                           int sign) {
-  Converted converted{format, x.rows()};
+                           int sign, Fill fill) {
+  Converted converted{format, x.rows(), fill};
   InnerScaling scaling{nullptr, sign};
   if (!exponents.empty()) {
     scaling.exponents =
         reinterpret_cast<int*>(copy_in(exponents.data(), exponents.size() * sizeof(int)));
   }
   std::byte* copy = copy_in(converted.bytes.data(), converted.bytes.size());
-  run(format, x.factor_in(copy_in(x.bytes().data(), x.bytes().size())), converted.records_in(copy),
-      scaling);
+  Factor factor = x.factor_in(copy_in(x.bytes().data(), x.bytes().size()));
+  factor.fill = fill;
+  run(format, factor, converted.records_in(copy), scaling);
   finish(converted.bytes.data(), copy, converted.bytes.size());
   return converted;
 }
 
 void Machine::multiply(const Converted& a, const Converted& b, Array& c, const Options& options) {
   const auto records_of = [&](const Converted& x, bool conjugates) {
-    const Records records = x.records_in(copy_in(x.bytes.data(), x.bytes.size()))
-                                .range(options.skipped, x.rows - options.skipped);
+    Records records = x.records_in(copy_in(x.bytes.data(), x.bytes.size()))
+                          .range(options.skipped, x.rows - options.skipped);
+    records.fill = x.fill;
     return conjugates ? records.conjugate() : records;
   };
   std::byte* copy = copy_in(c.bytes().data(), c.bytes().size());

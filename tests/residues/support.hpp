@@ -65,6 +65,7 @@ class Array {
 struct Converted {
   Format format;
   Index rows;
+  Fill fill = Fill::Full;
   Index stride = format.record_bytes() + 16;
   Bytes bytes = Bytes(rows * stride, std::byte{0x55});
 
@@ -88,7 +89,7 @@ class Machine {
   virtual ~Machine() = default;
 
   Converted convert(const Format& format, const Array& x, const std::vector<int>& exponents = {},
-                    int sign = 1);
+                    int sign = 1, Fill fill = Fill::Full);
   void multiply(const Converted& a, const Converted& b, Array& c, const Options& options = {});
 
  protected:

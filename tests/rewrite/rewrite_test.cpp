@@ -42,6 +42,13 @@ class Rewrite : public ::testing::Test, public TemporaryAllocator {
     return lines;
   }
 
+  std::vector<Task> inverse_by_residues(const TiledMatrix& a) {
+    Flow flow;
+    algorithms::invert(flow, Block(a), report_, report_);
+    return rewrite(std::move(flow).tasks(), Arithmetic::Residues, *this);
+  }
+
+  Report report_;
   const TiledMatrix a_{{.rows = 35, .cols = 25, .tile_size = 10}};
   TiledMatrix buffer_;
   std::map<std::pair<int, Layout>, TiledMatrix> temporaries_;
@@ -65,24 +72,28 @@ TEST_F(Rewrite, GathersAPanelThatIsStoredAsARow) {
                                      "geadd buffer 10x15 A 10x15", "lauum A 10x10"));
 }
 
-// Each stage multiplies each of the 15 tiles under the diagonal. TRTRI does so from both sides,
-// but for those of the last row and the first column.
-TEST_F(Rewrite, ConvertsEachFactorOfAnInverseOnceIntoTwoBuffers) {
+// Each stage multiplies each of the 15 tiles under the diagonal, and the last two also five on it.
+// TRTRI does so from both sides, but for the five in the first column.
+TEST_F(Rewrite, ConvertsEachFactorOfAnInverseOnce) {
   const TiledMatrix a{{.rows = 60, .cols = 60, .tile_size = 10}};
-  Report report;
-  Flow flow;
-  algorithms::invert(flow, Block(a), report, report);
   std::map<std::string, Index> converted;
-  for (const Task& task : rewrite(std::move(flow).tasks(), Arithmetic::Residues, *this)) {
-    EXPECT_NE(task.operation.kernel, Kernel::gemm);
-    EXPECT_NE(task.operation.kernel, Kernel::herk);
+  for (const Task& task : inverse_by_residues(a)) {
+    EXPECT_THAT(task.operation.kernel,
+                ::testing::Not(::testing::AnyOf(Kernel::gemm, Kernel::herk, Kernel::trmm)));
     if (task.operation.kernel == Kernel::to_residues)
       converted[task.stage] += task.last().block.tile_rows();
   }
-  EXPECT_EQ(converted, (std::map<std::string, Index>{{"POTRF", 15}, {"TRTRI", 20}, {"LAUUM", 15}}));
-  EXPECT_EQ(std::ranges::count(temporaries_, ElementType::Byte,
-                               [](const auto& entry) { return entry.second.type; }),
-            2);
+  EXPECT_EQ(converted, (std::map<std::string, Index>{{"POTRF", 15}, {"TRTRI", 30}, {"LAUUM", 20}}));
+}
+
+TEST_F(Rewrite, KeepsResiduesWithinAQuarterOfALargeTriangle) {
+  const TiledMatrix a{{.rows = 32768, .cols = 32768, .tile_size = 2048}};
+  inverse_by_residues(a);
+  std::size_t bytes = 0;
+  for (const auto& [key, matrix] : temporaries_)
+    bytes += matrix.bytes({0, matrix.tile_rows()}, {0, matrix.tile_cols()});
+  EXPECT_LE(bytes, a.rows * a.cols / 2 * sizeof(double) / 4);
+  EXPECT_TRUE(temporaries_.contains({0, records_for_cholesky(a)}));
 }
 
 }  // namespace

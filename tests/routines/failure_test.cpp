@@ -1,3 +1,5 @@
+#include <gmock/gmock.h>
+
 #include <cmath>
 #include <limits>
 
@@ -46,6 +48,31 @@ TEST_P(BadValues, ANonFiniteEntryFailsAtItsRow) {
     const Index col = between(c.random, 0, row - 1);
     a(row, col) = a(col, row) = c.one_of<bool>(2) ? std::nan("") : infinity;
     EXPECT_EQ(info_of_inverting(c, a), row + 1) << a(row, col) << " was in column " << col;
+  });
+}
+
+// Complex data is left out, since BLAS libraries differ in which parts become NaN.
+TEST_P(BadValues, AProductPassesInfinityAndNanOnAsPlainLoopsDo) {
+  for_each_case(GetParam(), guarded(), [](const Case& c) {
+    if (c.n == 0 || is_complex(c.precision)) return;
+    Dense a = c.general(c.side(), c.n);
+    Dense b = c.general(c.n, c.side());
+    const auto any_of = [&](Dense& x) -> Value& {
+      return x.values[between(c.random, 0, std::ssize(x.values) - 1)];
+    };
+    any_of(a) = infinity;
+    any_of(b) = 0;
+    any_of(b) = c.one_of<bool>(2) ? std::nan("") : -infinity;
+    const Dense start = c.general(a.rows, b.cols);
+    const Placed placed(c, start);
+    gemm(Op::NoTrans, Op::NoTrans, -2, Placed(c, a).matrix(), Placed(c, b).matrix(), 1,
+         placed.matrix());
+    const Dense found = placed.result();
+    for_each_index(a.rows, b.cols, Part::Full, [&](Index i, Index j) {
+      double expected = start(i, j).real();
+      for (Index k = 0; k < c.n; ++k) expected -= 2 * a(i, k).real() * b(k, j).real();
+      EXPECT_THAT(found(i, j).real(), ::testing::NanSensitiveDoubleNear(expected, 1e-3));
+    });
   });
 }
 

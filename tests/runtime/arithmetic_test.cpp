@@ -39,7 +39,15 @@ TEST_P(ChosenArithmetic, IsReportedAndNeverJudgesItself) {
   EXPECT_THROW(context.set_arithmetic(Arithmetic{3}), InvalidArgument);
 }
 
-// A tile of residues has 32 records of 1920 bytes, and each of the two buffers has eight tiles.
+TEST_P(ChosenArithmetic, GivesTheSameBitsEachTime) {
+  const Matrix a = matrix_on({});
+  const Matrix again = matrix_on({});
+  invert(a);
+  invert(again);
+  EXPECT_TRUE(download(a).values == download(again).values);
+}
+
+// A tile of residues has 32 records of 1920 bytes, and the buffer has 16 tiles.
 TEST_P(ChosenArithmetic, KeepsWithinABudget) {
   const Matrix unlimited = matrix_on({});
   invert(unlimited);
@@ -61,6 +69,45 @@ TEST_P(ChosenArithmetic, SaysHowMuchMemoryItNeeds) {
   EXPECT_THAT([&] { invert(a); },
               ::testing::ThrowsMessage<OutOfMemory>(::testing::HasSubstr("it needs")));
   EXPECT_TRUE(download(a).values == before.values);
+}
+
+class AutomaticArithmetic : public OnEachBackend {
+ protected:
+  // What the call takes on a machine where residues always pay, for a matrix of 8 x 8 tiles.
+  static Arithmetic used_by(const std::function<void(const Matrix&)>& call, Machine machine = {}) {
+    machine.backend = GetParam();
+    machine.like_a_gpu = true;
+    machine.arithmetic = Arithmetic::Auto;
+    auto [context, executor] = make_context(machine);
+    executor->always_gain_from_residues();
+    const Matrix a = context.allocate(128, 128, Precision::Double, 16);
+    TestMatrix(TestMatrix::Kind::Random).load_columns(0, a);
+    call(a);
+    context.wait();
+    return context.arithmetic_used();
+  }
+
+  static void inverts(const Matrix& a) { invert(a); }
+};
+RUN_ON_EACH_BACKEND(AutomaticArithmetic);
+
+TEST_P(AutomaticArithmetic, TakesResiduesForTheCholeskyFamilyAlone) {
+  EXPECT_EQ(used_by(inverts), Arithmetic::Residues);
+  EXPECT_EQ(used_by([](const Matrix& a) { potrf(Uplo::Upper, a); }), Arithmetic::Residues);
+  EXPECT_EQ(used_by([](const Matrix& a) { potri(Uplo::Lower, a); }), Arithmetic::Residues);
+  EXPECT_EQ(used_by([](const Matrix& a) { factor_of_inverse(a); }), Arithmetic::Residues);
+  EXPECT_EQ(used_by([](const Matrix& a) { trtri(Uplo::Lower, Diag::NonUnit, a); }),
+            Arithmetic::Native);
+  EXPECT_EQ(used_by([](const Matrix& a) { static_cast<void>(Lu(a).inverse()); }),
+            Arithmetic::Native);
+}
+
+// The matrix takes 131 kB, its records 492 kB, and the replicas of one task 92 kB.
+TEST_P(AutomaticArithmetic, IsNativeWithoutRoomOnOneDevice) {
+  EXPECT_EQ(used_by(inverts, {.device_memory = 1 << 30}), Arithmetic::Residues);
+  EXPECT_EQ(used_by(inverts, {.device_memory = 600'000}), Arithmetic::Native);
+  EXPECT_EQ(used_by(inverts, {.device_memory = 50'000}), Arithmetic::Native);
+  EXPECT_EQ(used_by(inverts, {.grid = {1, 2}}), Arithmetic::Native);
 }
 
 }  // namespace

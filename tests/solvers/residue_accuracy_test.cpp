@@ -3,11 +3,13 @@
 #include <cmath>
 #include <functional>
 #include <optional>
+#include <tuple>
 
 #include "tests/support/dense.hpp"
 #include "tests/support/files.hpp"
 #include "tests/support/machine.hpp"
 #include "tests/support/oracle.hpp"
+#include "tiles/core/names.hpp"
 #include "tiles/core/tiled_matrix.hpp"
 
 // Residues must be as accurate as native arithmetic, in the same tiles on the same hard matrix.
@@ -21,8 +23,8 @@ template <Element T>
 class ResidueGate {
  public:
   /// The matrix is the formula's lower triangle. A complex one also turns in phase.
-  ResidueGate(Backend backend, Index n, const Formula& formula)
-      : context_({backend}), n_(n), a_(n * n), scales_(n) {
+  ResidueGate(Context context, Index n, const Formula& formula)
+      : context_(std::move(context)), n_(n), a_(n * n), scales_(n) {
     for_each_index(n, n, Part::Lower, [&](Index i, Index j) {
       const double phase = is_complex(precision_of<T>) ? static_cast<double>(i - j) : 0;
       a_[i + j * n] = detail::narrow<T>(formula(i, j) * std::polar(1.0, phase));
@@ -32,9 +34,9 @@ class ResidueGate {
       scales_[i] = detail::scale_for(std::sqrt(std::abs(a_[i + i * n])));
   }
 
-  /// Returns whether native arithmetic could invert the matrix.
-  bool expect_parity() {
-    const Index tile_size = detail::ceil_div(n_, 6);
+  /// Returns whether the matrix is positive definite, and native arithmetic could invert it.
+  bool expect_parity(Index tiles) {
+    const Index tile_size = detail::ceil_div(n_, tiles);
     bool inverted = false;
     for (const Uplo uplo : both_triangles) {
       const std::optional<Errors> native = errors_of(Arithmetic::Native, uplo, tile_size);
@@ -87,7 +89,8 @@ class ResidueGate {
       factor[i + j * n_] = detail::narrow<T>(lower(factor) * scales_[i]);
       inverse[i + j * n_] = detail::narrow<T>(lower(inverse) / scales_[i] / scales_[j]);
     });
-    if (reference_.empty()) reference_ = precise_inverse_diagonal(n_, {a.begin(), a.end()});
+    if (reference_.empty()) reference_ = precise_inverse_diagonal(n_, a);
+    if (std::isnan(reference_[0])) return std::nullopt;  // it is indefinite, and passed by rounding
     double worst = 0;
     for (Index i = 0; i < n_; ++i) {
       const double error = std::abs(std::real(inverse[i + i * n_]) / reference_[i] - 1);
@@ -103,14 +106,28 @@ class ResidueGate {
   std::vector<long double> reference_;
 };
 
-class ResidueAccuracy : public OnEachBackend {
- protected:
-  // The CPU's product is a plain reference, and slow.
-  static Index size() { return GetParam() == Backend::Cpu ? 200 : 600; }
+class ResidueAccuracy : public ::testing::TestWithParam<std::tuple<Backend, Precision>> {
+ public:
+  static std::string name_of(const ::testing::TestParamInfo<ParamType>& info) {
+    const auto [backend, precision] = info.param;
+    return fmt::format("{}_{}", detail::name_of(backend), detail::letter_of(precision));
+  }
 
-  static bool expect_parity(Precision precision, Index n, const Formula& formula) {
-    return detail::with_element_type(precision, [&]<class T>() {
-      return ResidueGate<T>(GetParam(), n, formula).expect_parity();
+ protected:
+  void SetUp() override {
+    if (const auto reason = on_cpu() ? std::nullopt : missing_gpus()) GTEST_SKIP() << *reason;
+    context_.emplace(ContextOptions{.backend = std::get<0>(GetParam()), .grid = Grid{}});
+  }
+
+  static bool on_cpu() { return std::get<0>(GetParam()) == Backend::Cpu; }
+  static Precision precision() { return std::get<1>(GetParam()); }
+  static bool is_single() { return detail::is_single(precision()); }
+  // The CPU's product is a plain reference, and slow.
+  static Index size() { return on_cpu() ? 200 : 600; }
+
+  [[nodiscard]] bool expect_parity(Index n, const Formula& formula, Index tiles = 6) const {
+    return detail::with_element_type(precision(), [&]<class T>() {
+      return ResidueGate<T>(*context_, n, formula).expect_parity(tiles);
     });
   }
 
@@ -120,35 +137,53 @@ class ResidueAccuracy : public OnEachBackend {
     return a;
   }
 
-  // Of smoothness 3/2, on a line.
-  static Value matern(Index i, Index j) {
-    const double distance = static_cast<double>(std::abs(i - j)) / 10;
-    return (1 + distance) * std::exp(-distance);
+  // Of smoothness 3/2.
+  static double matern(double distance) { return (1 + distance) * std::exp(-distance); }
+  static Value matern_on_a_line(Index i, Index j) {
+    return matern(static_cast<double>(std::abs(i - j)) / 10);
   }
+
+ private:
+  std::optional<Context> context_;
 };
-RUN_ON_EACH_BACKEND(ResidueAccuracy);
+INSTANTIATE_TEST_SUITE_P(On, ResidueAccuracy,
+                         ::testing::Combine(::testing::Values(Backend::Cpu, Backend::Cuda),
+                                            ::testing::ValuesIn(all_precisions)),
+                         ResidueAccuracy::name_of);
 
 TEST_P(ResidueAccuracy, OnKernelMatricesDownToTheLeastJitter) {
   const Dense kernel = loaded(TestMatrix(TestMatrix::Kind::Kernel), size());
-  for (const Precision precision : all_precisions) {
-    int inverted = 0;
-    for (double jitter = detail::is_single(precision) ? 1e-2 : 1e-8; inverted < 12; jitter /= 10) {
-      SCOPED_TRACE(jitter);
-      const auto entry = [&](Index i, Index j) {
-        return kernel(i, j).real() + (i == j ? jitter : 0);
-      };
-      if (!expect_parity(precision, size(), entry)) break;
-      ++inverted;
-    }
-    EXPECT_GE(inverted, 3);
+  int inverted = 0;
+  for (double jitter = is_single() ? 1e-2 : 1e-8; inverted < 12; jitter /= 10) {
+    SCOPED_TRACE(jitter);
+    const auto entry = [&](Index i, Index j) {
+      return kernel(i, j).real() + (i == j ? jitter : 0);
+    };
+    if (!expect_parity(size(), entry)) break;
+    ++inverted;
   }
+  EXPECT_GE(inverted, 3);
 }
 
 TEST_P(ResidueAccuracy, OnMaternAndBrownianCovariances) {
-  for (const Precision precision : all_precisions) {
-    EXPECT_TRUE(expect_parity(precision, size(), matern));
-    EXPECT_TRUE(
-        expect_parity(precision, size(), [](Index /*i*/, Index j) { return 0.1 * (j + 1); }));
+  EXPECT_TRUE(expect_parity(size(), matern_on_a_line));
+  EXPECT_TRUE(expect_parity(size(), [](Index /*i*/, Index j) { return 0.1 * (j + 1); }));
+}
+
+// A row has a few large entries, and many small ones that native arithmetic rounds to their own
+// size.
+TEST_P(ResidueAccuracy, OnShortCorrelationsAmongScatteredPoints) {
+  const Index n = on_cpu() ? 300 : 2048;
+  Random random;
+  std::uniform_real_distribution coordinate(0.0, std::sqrt(n));
+  std::vector<std::complex<double>> points(n);
+  for (auto& point : points) point = {coordinate(random), coordinate(random)};
+  for (const double length : {0.5, 2.0}) {
+    SCOPED_TRACE(length);
+    const auto entry = [&](Index i, Index j) {
+      return matern(std::abs(points[i] - points[j]) / length) + (i == j ? 0.01 : 0);
+    };
+    EXPECT_TRUE(expect_parity(n, entry, 4));
   }
 }
 
@@ -157,19 +192,15 @@ TEST_P(ResidueAccuracy, OnRowsScaledOverFourteenDigits) {
   std::vector<double> scales(size());
   for (double& scale : scales)
     scale = std::pow(10, std::uniform_real_distribution(-7.0, 7.0)(random));
-  for (const Precision precision : all_precisions) {
-    EXPECT_TRUE(expect_parity(
-        precision, size(), [&](Index i, Index j) { return matern(i, j) * scales[i] * scales[j]; }));
-  }
+  EXPECT_TRUE(expect_parity(
+      size(), [&](Index i, Index j) { return matern_on_a_line(i, j) * scales[i] * scales[j]; }));
 }
 
 TEST_P(ResidueAccuracy, NearTheEndsOfTheExponentRange) {
-  for (const Precision precision : all_precisions) {
-    const double large = detail::is_single(precision) ? 1e32 : 1e300;
-    for (const double scale : {large, 1 / large}) {
-      EXPECT_TRUE(
-          expect_parity(precision, size(), [&](Index i, Index j) { return matern(i, j) * scale; }));
-    }
+  const double large = is_single() ? 1e32 : 1e300;
+  for (const double scale : {large, 1 / large}) {
+    EXPECT_TRUE(
+        expect_parity(size(), [&](Index i, Index j) { return matern_on_a_line(i, j) * scale; }));
   }
 }
 
@@ -180,14 +211,10 @@ TEST_P(ResidueAccuracy, OnThePublicMatrices) {
     if (matrix.info != 0) continue;
     SCOPED_TRACE(matrix.path);
     const MatrixFile file(matrix.path);
-    // The reference is slow for a large one, and the smallest have no product worth the name.
-    if (file.size() > 2 * size() || file.size() < 10) continue;
+    if (file.size() == 1 || (on_cpu() && file.size() > 2 * size())) continue;
+    if (is_complex(file.precision()) && !is_complex(precision())) continue;
     const Dense a = loaded(file, file.size());
-    for (const Precision precision : all_precisions) {
-      if (is_complex(file.precision()) && !is_complex(precision)) continue;
-      const bool inverted = expect_parity(precision, a.rows, a);
-      EXPECT_TRUE(inverted || detail::is_single(precision));
-    }
+    EXPECT_TRUE(expect_parity(a.rows, std::cref(a)) || is_single());
   }
 }
 

@@ -16,6 +16,12 @@ class GuardedExecutor final : public detail::Executor {
       : inner_(std::move(inner)), large_calls_(large_calls) {}
 
   [[nodiscard]] bool prefers_large_calls() const override { return large_calls_; }
+  [[nodiscard]] bool gains_from_residues(const detail::Layout& matrix) const override {
+    return always_gains_ || inner_->gains_from_residues(matrix);
+  }
+  [[nodiscard]] std::size_t residue_workspace_bytes(const detail::Layout& matrix) const override {
+    return inner_->residue_workspace_bytes(matrix);
+  }
   [[nodiscard]] int memory_id_of(detail::Space space) const override {
     return inner_->memory_id_of(space);
   }
@@ -39,6 +45,8 @@ class GuardedExecutor final : public detail::Executor {
   }
   [[nodiscard]] double completed_flops() override { return inner_->completed_flops(); }
 
+  /// Has any matrix count as large enough for residues.
+  void always_gain_from_residues() { always_gains_ = true; }
   [[nodiscard]] std::size_t live_allocations() const { return regions_.size(); }
 
  private:
@@ -53,6 +61,7 @@ class GuardedExecutor final : public detail::Executor {
 
   std::unique_ptr<Executor> inner_;
   bool large_calls_;
+  bool always_gains_ = false;
   std::map<const std::byte*, Region> regions_;
 };
 

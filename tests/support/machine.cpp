@@ -32,7 +32,8 @@ std::unique_ptr<Executor> make_executor(const Machine& machine) {
   const int gpu_count = machine.several_gpus ? static_cast<int>(visible_gpus().size()) : 1;
   std::vector<int> gpus(devices);
   for (int device = 0; device < devices; ++device) gpus[device] = device % gpu_count;
-  return load_cuda_module().make_executor(gpus, true);
+  return load_cuda_module().make_executor(
+      gpus, {.poisons_workspaces = true, .keeps_to_portable = machine.portable});
 }
 
 }  // namespace
@@ -41,6 +42,7 @@ std::ostream& operator<<(std::ostream& out, const Machine& machine) {
   return out << (machine.backend == Backend::Cuda ? "cuda_" : "cpu_") << machine.grid.rows << "x"
              << machine.grid.cols << (machine.device_memory ? "_tight" : "")
              << (machine.like_a_gpu ? "_slabs" : "") << (machine.several_gpus ? "_gpus" : "")
+             << (machine.portable ? "_portable" : "")
              << (machine.arithmetic == Arithmetic::Residues ? "_residues" : "");
 }
 
@@ -57,6 +59,8 @@ std::vector<Machine> all_machines() {
                         .arithmetic = Arithmetic::Residues});
     machines.push_back({.backend = backend, .grid = {2, 2}, .arithmetic = Arithmetic::Residues});
   }
+  machines.push_back(
+      {.backend = Backend::Cuda, .arithmetic = Arithmetic::Residues, .portable = true});
   machines.push_back({.backend = Backend::Cuda, .grid = {1, 2}, .several_gpus = true});
   machines.push_back({Backend::Cuda, {2, 2}, tight_budget, false, true});
   return machines;

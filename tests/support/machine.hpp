@@ -23,6 +23,8 @@ struct Machine {
   /// Puts the grid's devices on as many GPUs as there are, rather than all on the first.
   bool several_gpus = false;
   Arithmetic arithmetic = Arithmetic::Native;
+  /// Multiplies residues as a card other than Hopper would.
+  bool portable = false;
 };
 
 std::ostream& operator<<(std::ostream& out, const Machine& machine);

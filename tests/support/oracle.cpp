@@ -94,6 +94,22 @@ class Oracle {
   double norm_of_a_;
 };
 
+long double dot(const long double* x, const long double* y, Index count) {
+  return std::inner_product(x, x + count, y, 0.0L);
+}
+
+// x^H y, written out since the standard product's care for infinities is slow.
+std::complex<long double> dot(const std::complex<long double>* x,
+                              const std::complex<long double>* y, Index count) {
+  long double real = 0;
+  long double imag = 0;
+  for (Index k = 0; k < count; ++k) {
+    real += x[k].real() * y[k].real() + x[k].imag() * y[k].imag();
+    imag += x[k].real() * y[k].imag() - x[k].imag() * y[k].real();
+  }
+  return {real, imag};
+}
+
 }  // namespace
 
 template <Element T>
@@ -105,37 +121,41 @@ Residuals residuals_of(Index n, const std::vector<T>& a, const std::vector<T>& f
           oracle.inverse_residual({inverse.begin(), inverse.end()})};
 }
 
-std::vector<long double> precise_inverse_diagonal(Index n, const std::vector<Value>& a) {
-  using Precise = std::complex<long double>;
-  // x^H y, written out since the standard product's care for infinities is slow.
-  const auto dot = [](const Precise* x, const Precise* y, Index count) {
-    long double real = 0;
-    long double imag = 0;
-    for (Index k = 0; k < count; ++k) {
-      real += x[k].real() * y[k].real() + x[k].imag() * y[k].imag();
-      imag += x[k].real() * y[k].imag() - x[k].imag() * y[k].real();
-    }
-    return Precise(real, imag);
-  };
+template <Element T>
+std::vector<long double> precise_inverse_diagonal(Index n, const std::vector<T>& a) {
+  using Precise =
+      std::conditional_t<is_complex(precision_of<T>), std::complex<long double>, long double>;
   std::vector<Precise> u(a.begin(), a.end());  // A = U^H U
-  for (Index j = 0; j < n; ++j) {
-    for (Index i = 0; i <= j; ++i) {
-      const Precise rest = u[i + j * n] - dot(&u[i * n], &u[j * n], i);
-      u[i + j * n] = i == j ? std::sqrt(rest.real()) : rest / u[i + i * n].real();
+  // The zeros at the top of each column stay zero, and skipping them makes a banded matrix quick.
+  std::vector<Index> tops(n);
+  // Solves U^H x = x, for the entries from `first` up to `end`.
+  const auto substitute = [&](Precise* x, Index first, Index end) {
+    for (Index i = first; i < end; ++i) {
+      const Index top = std::max(first, tops[i]);
+      x[i] = (x[i] - dot(&u[top + i * n], &x[top], i - top)) / std::real(u[i + i * n]);
     }
+  };
+  for (Index j = 0; j < n; ++j) {
+    Precise* column = &u[j * n];
+    while (tops[j] < j && column[tops[j]] == Precise(0)) ++tops[j];
+    substitute(column, tops[j], j);
+    column[j] = std::sqrt(std::real(column[j] - dot(column, column, j)));
   }
-  // Entry j is |x|^2, where U^H x is column j of I.
   std::vector<long double> diagonal(n);
-  std::vector<Precise> x(n);
   for (Index j = 0; j < n; ++j) {
-    for (Index i = j; i < n; ++i) {
-      x[i] = (Precise(i == j ? 1 : 0) - dot(&u[j + i * n], &x[j], i - j)) / u[i + i * n].real();
-      diagonal[j] += std::norm(x[i]);
-    }
+    std::vector<Precise> x(n);
+    x[j] = 1;
+    substitute(x.data(), j, n);
+    diagonal[j] = std::real(dot(x.data(), x.data(), n));
   }
   return diagonal;
 }
 
+template std::vector<long double> precise_inverse_diagonal(Index, const std::vector<float>&);
+template std::vector<long double> precise_inverse_diagonal(Index, const std::vector<double>&);
+template std::vector<long double> precise_inverse_diagonal(Index,
+                                                           const std::vector<std::complex<float>>&);
+template std::vector<long double> precise_inverse_diagonal(Index, const std::vector<Value>&);
 template Residuals residuals_of(Index, const std::vector<float>&, const std::vector<float>&,
                                 const std::vector<float>&);
 template Residuals residuals_of(Index, const std::vector<double>&, const std::vector<double>&,

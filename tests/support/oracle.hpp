@@ -22,7 +22,7 @@ Residuals residuals_of(Index n, const std::vector<T>& a, const std::vector<T>& f
 
 /// The diagonal of the inverse of the n x n positive definite A, by Cholesky's method in long
 /// double.
-std::vector<long double> precise_inverse_diagonal(Index n,
-                                                  const std::vector<std::complex<double>>& a);
+template <Element T>
+std::vector<long double> precise_inverse_diagonal(Index n, const std::vector<T>& a);
 
 }  // namespace tilesolve::testing

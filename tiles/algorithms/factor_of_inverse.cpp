@@ -8,6 +8,7 @@ void factor_of_inverse(Flow& flow, const Block& a, Report& pivots) {
   const Block reversed = reverse(adjoint(a));
   potrf(flow, reversed, pivots);
   trtri(flow, Diag::NonUnit, reversed);
+  flow.mark_as_cholesky();
 }
 
 }  // namespace tilesolve::detail::algorithms

@@ -17,6 +17,7 @@ void potrf(Flow& flow, const Block& a, Report& pivots) {
     flow.herk(-1, a(after(next), k), 1, a(after(next), after(next)));
     flow.end_step();
   }
+  flow.mark_as_cholesky();
 }
 
 }  // namespace tilesolve::detail::algorithms

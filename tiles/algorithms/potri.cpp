@@ -7,6 +7,7 @@ void potri(Flow& flow, const Block& a, Report& diagonal) {
   lauum(flow, a);
   // Each diagonal entry sums the squares of a column of inv(L), so any overflow or NaN shows there.
   scan_diagonal(flow, a, diagonal);
+  flow.mark_as_cholesky();
 }
 
 void invert(Flow& flow, const Block& a, Report& pivots, Report& diagonal) {

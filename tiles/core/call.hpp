@@ -179,8 +179,12 @@ struct Operation {
   /// second.
   bool conjugates = false;
   bool conjugates_second = false;
-  /// Of a product by residues, whose records do not tell it.
+  /// Of a product by residues, whose records do not tell them: its depth, and where the factor on
+  /// `side` has entries, with the inner index along its columns.
   Index depth = 0;
+  Part factor_part = Part::Full;
+  /// to_residues takes a row that is not finite as zero, since add_non_finite will follow.
+  bool omits_non_finite = false;
   Direction direction = Direction::Forward;
   /// For plan_swaps: the first row below the top tile.
   Index top_end = 0;

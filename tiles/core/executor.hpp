@@ -7,6 +7,7 @@
 
 #include "tiles/core/call.hpp"
 #include "tiles/core/interrupt.hpp"
+#include "tiles/core/tiled_matrix.hpp"
 #include "tiles/core/token.hpp"
 #include "tiles/core/tuning.hpp"
 
@@ -67,6 +68,14 @@ struct Launch {
   std::span<std::byte> workspace{};
 };
 
+/// What tests can ask of a GPU.
+struct GpuTestOptions {
+  /// Fills a workspace with NaN each time that it is handed out.
+  bool poisons_workspaces = false;
+  /// Multiplies residues as a card other than Hopper would.
+  bool keeps_to_portable = false;
+};
+
 /// Provides memory, and runs jobs in an order that their tokens allow.
 class Executor {
  public:
@@ -74,6 +83,12 @@ class Executor {
 
   /// Whether one call on many tiles is better than a call for each.
   [[nodiscard]] virtual bool prefers_large_calls() const = 0;
+  /// Whether such a matrix, on one device, is factored and inverted faster by residues.
+  [[nodiscard]] virtual bool gains_from_residues(const Layout& /*matrix*/) const { return false; }
+  /// What a device's queues keep for themselves once they have updated such a matrix by residues.
+  [[nodiscard]] virtual std::size_t residue_workspace_bytes(const Layout& /*matrix*/) const {
+    return 0;
+  }
   /// The same for spaces that share one physical memory.
   [[nodiscard]] virtual int memory_id_of(Space space) const = 0;
   /// What can still be allocated in the space's physical memory, less a margin.

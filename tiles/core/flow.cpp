@@ -213,24 +213,33 @@ void Flow::balance(const Block& left_maxima, const Block& right_maxima, const Bl
   add({.kernel = Kernel::balance}, {{left_maxima}, {right_maxima}, {exponents, Access::Write}});
 }
 
-void Flow::to_residues(Side side, const Block& a, const std::optional<Block>& exponents,
+void Flow::to_residues(Operation conversion, const Block& a, const std::optional<Block>& exponents,
                        const Block& records) {
-  const Operation operation{.kernel = Kernel::to_residues, .side = side};
-  const Operand factor{a, Access::Read, Axis::m, Axis::k};
+  conversion.kernel = Kernel::to_residues;
+  const Operand factor{a, Access::Read, Axis::m, Axis::k, stored_part(conversion.factor_part, a)};
   const Operand result{records, Access::Write};
-  if (!exponents) return add(operation, {factor, result});
-  add(operation, {factor, {*exponents, Access::Read, Axis::k, Axis::n}, result});
+  if (!exponents) return add(conversion, {factor, result});
+  add(conversion, {factor, {*exponents, Access::Read, Axis::k, Axis::n}, result});
 }
 
-void Flow::residue_product(Operation product, Index depth, const Block& a, const Block& b,
-                           const Operand& c) {
+void Flow::residue_product(Operation product, const Block& a, const Block& b, const Operand& c) {
   product.kernel = product.kernel == Kernel::herk ? Kernel::residue_herk : Kernel::residue_gemm;
   product.conjugates = a.conjugated;
   product.conjugates_second = b.conjugated;
-  product.depth = depth;
   add(product, {{unconjugated(a), Access::Read, Axis::m, Axis::k},
                 {unconjugated(b), Access::Read, Axis::n, Axis::k},
                 c});
+}
+
+void Flow::add_non_finite(const Task& product) {
+  auto [a, b, c, unused] = product.operand_array;
+  c.access = Access::ReadWrite;
+  add({.kernel = Kernel::add_non_finite, .part = c.part, .alpha = product.operation.alpha},
+      {a, b, c});
+}
+
+void Flow::mark_as_cholesky() {
+  for (Task& task : tasks_) task.in_cholesky = true;
 }
 
 void Flow::allow_half_precision() {

@@ -73,14 +73,17 @@ class Flow {
   void max_abs(Part part, const Block& a, Report& report);
   void scan_diagonal(Part part, const Block& a, Report& report);
 
-  // The rewriting emits these three. A matrix of records is seen with a row for each record.
+  // The rewriting emits these four. A matrix of records is seen with a row for each record.
   void balance(const Block& left_maxima, const Block& right_maxima, const Block& exponents);
-  void to_residues(Side side, const Block& a, const std::optional<Block>& exponents,
+  void to_residues(Operation conversion, const Block& a, const std::optional<Block>& exponents,
                    const Block& records);
-  /// What the gemm or herk `product` does to C, as A B^T on records of that depth.
-  void residue_product(Operation product, Index depth, const Block& a, const Block& b,
-                       const Operand& c);
+  /// What the gemm or herk `product` does to C, as A B^T on records.
+  void residue_product(Operation product, const Block& a, const Block& b, const Operand& c);
+  /// What the residues of that gemm or herk have omitted.
+  void add_non_finite(const Task& product);
 
+  /// Sets Task::in_cholesky for the tasks so far.
+  void mark_as_cholesky();
   /// Lets the tasks so far multiply in half precision. The first step's are twice as exact: most of
   /// a covariance matrix cancels there, and their rounding errors would outweigh all the others.
   void allow_half_precision();

@@ -9,32 +9,32 @@ struct Call;
 /// Each has a row in the table in kernel.cpp. r, c and v are columns of doubles; ipiv and plan are
 /// columns of row numbers, from 0.
 enum class Kernel {
-  gemm,           ///< (A, B, C): C = alpha A B + beta C
-  herk,           ///< (A, A^H, C): the same, on one triangle of C
-  hemm,           ///< (A, B, C): the same, with A Hermitian and on either side
-  trsm,           ///< (A, B): B = alpha inv(A) B, with A triangular and on either side
-  trmm,           ///< (A, B): B = alpha A B, likewise
-  potrf,          ///< (A): reports the first bad pivot and the sum of the pivots' logarithms
-  trtri,          ///< (A)
-  lauum,          ///< (A)
-  lacpy,          ///< (A, B): B = A
-  generate,       ///< (A): A = the pattern + beta A
-  geadd,          ///< (A, B) or (A, r, c, B): B = diag(r) A diag(c) + beta B, in B's precision
-  mirror,         ///< (A): fills the other triangle from the given one
-  reduce_rows,    ///< (A, v) or (A, B, v): folds each row into its entry of v
-  max_abs,        ///< (A): reports the largest magnitude
-  scan_diagonal,  ///< (A): reports the first entry that is zero or not finite, and the sum
-  getrf,          ///< (ipiv, A), or (A) for no pivoting: factors a panel
-  plan_swaps,     ///< (ipiv, plan): restates a panel's swaps, as kernels/swaps.hpp says
-  laswp,          ///< (plan, A) swaps rows within the top tile A; (plan, A, B), between A and B
-  geqrf,          ///< (tau, W, W, A): factors a panel, with two tiles to work in
-  scale_rows,     ///< (tau, A): A = diag(tau) A
-  balance,       ///< (r, c, e): exponents e that bring columns whose maxima are r and c to one size
-  to_residues,   ///< (A, R) or (A, e, R): R gets a record of each row of A diag(2^e), or on the
-                 ///< right 2^-e
-  residue_gemm,  ///< (R, S, C): C = alpha A B^T + beta C, given the records of A and of B
-  residue_herk,  ///< (R, R, C): the same, on one triangle of C
-  count,         ///< not a kernel, and always the last
+  gemm,            ///< (A, B, C): C = alpha A B + beta C
+  herk,            ///< (A, A^H, C): the same, on one triangle of C
+  hemm,            ///< (A, B, C): the same, with A Hermitian and on either side
+  trsm,            ///< (A, B): B = alpha inv(A) B, with A triangular and on either side
+  trmm,            ///< (A, B): B = alpha A B, likewise
+  potrf,           ///< (A): reports the first bad pivot and the sum of the pivots' logarithms
+  trtri,           ///< (A)
+  lauum,           ///< (A)
+  lacpy,           ///< (A, B): B = A
+  generate,        ///< (A): A = the pattern + beta A
+  geadd,           ///< (A, B) or (A, r, c, B): B = diag(r) A diag(c) + beta B, in B's precision
+  mirror,          ///< (A): fills the other triangle from the given one
+  reduce_rows,     ///< (A, v) or (A, B, v): folds each row into its entry of v
+  max_abs,         ///< (A): reports the largest magnitude
+  scan_diagonal,   ///< (A): reports the first entry that is zero or not finite, and the sum
+  getrf,           ///< (ipiv, A), or (A) for no pivoting: factors a panel
+  plan_swaps,      ///< (ipiv, plan): restates a panel's swaps, as kernels/swaps.hpp says
+  laswp,           ///< (plan, A) swaps rows within the top tile A; (plan, A, B), between A and B
+  geqrf,           ///< (tau, W, W, A): factors a panel, with two tiles to work in
+  scale_rows,      ///< (tau, A): A = diag(tau) A
+  balance,         ///< (r, c, e): exponents e that equalize columns whose maxima are r and c
+  to_residues,     ///< (A, R) or (A, e, R): the records of A diag(2^e); on the right, of 2^-e
+  residue_gemm,    ///< (R, S, C): C = alpha A B^T + beta C, given the records of A and of B
+  residue_herk,    ///< (R, R, C): the same, on one triangle of C
+  add_non_finite,  ///< (A, B, C): C += alpha A B, where A's row or B's column is not finite
+  count,           ///< not a kernel, and always the last
 };
 
 /// All that the layers between an algorithm and the dispatchers know of a kernel.

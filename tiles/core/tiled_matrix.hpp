@@ -34,6 +34,9 @@ struct Range {
   constexpr Range(Index only) : begin(only), end(only + 1) {}  // NOLINT(*-explicit-*): a(k, k)
 
   [[nodiscard]] constexpr Index size() const { return end - begin; }
+  [[nodiscard]] constexpr bool overlaps(Range other) const {
+    return std::max(begin, other.begin) < std::min(end, other.end);
+  }
 
   /// `inner`, which counts from this range's beginning, cut to fit.
   [[nodiscard]] constexpr Range slice(Range inner) const {

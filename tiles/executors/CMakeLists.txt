@@ -23,7 +23,7 @@ target_compile_definitions(tilesolve_scheduler PRIVATE NDEBUG)  # its assertions
 target_link_libraries(tilesolve_scheduler PRIVATE tilesolve_cccl CUDA::cuda_driver)
 
 add_library(tilesolve_cuda MODULE
-  cudastf/cuda_executor.cpp cudastf/gpu_memory.cpp cudastf/job_timer.cpp)
+  cudastf/cuda_executor.cpp cudastf/gpu_memory.cpp cudastf/job_timer.cpp cudastf/residue_costs.cpp)
 target_link_libraries(tilesolve_cuda PRIVATE
   tilesolve_build_id tilesolve_scheduler tilesolve_cuda_kernels tilesolve_host_system OpenMP::OpenMP_CXX)
 target_link_options(tilesolve_cuda PRIVATE LINKER:--exclude-libs,ALL LINKER:--no-undefined)

@@ -1,7 +1,9 @@
 #pragma once
 
+#include <array>
 #include <chrono>
 #include <cstddef>
+#include <limits>
 
 #include "tilesolve/types.hpp"
 
@@ -35,6 +37,27 @@ inline constexpr std::chrono::microseconds backlog_poll_interval{200};
 /// Each stream of a caller's gets handles of its own. This many are kept, which covers a
 /// framework's pool of streams, and bounds the memory if a program makes new ones for ever.
 inline constexpr std::size_t most_borrowed_streams = 64;
+
+/// From this order on, in tiles at least this large, residues beat native arithmetic.
+struct ResidueThreshold {
+  Index order;
+  Index tile_size;
+};
+inline constexpr ResidueThreshold never{std::numeric_limits<Index>::max(), 0};
+/// Single, double, complex and double complex.
+using ResidueThresholds = std::array<ResidueThreshold, 4>;
+
+/// Measured on an H100.
+inline constexpr ResidueThresholds residues_on_hopper{
+    {{8192, 512}, {8192, 1024}, {6144, 512}, {6144, 1024}}};
+/// Estimated from the portable route on an H100, whose integer cores gain less over its
+/// floating-point ones than an A100's or a B200's do.
+inline constexpr ResidueThresholds residues_with_fast_fp64{
+    {{32768, 2048}, never, {16384, 1024}, {32768, 2048}}};
+/// Estimated from peak rates. These cards' integer cores are hundreds of times as fast as their
+/// FP64, but only 8 times as fast as their FP32.
+inline constexpr ResidueThresholds residues_with_slow_fp64{
+    {never, {2048, 256}, never, {2048, 256}}};
 
 // Clusters.
 

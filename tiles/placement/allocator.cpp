@@ -61,8 +61,8 @@ std::shared_ptr<Storage> Allocator::borrow(const Layout& layout, const Address& 
   return track(borrow_storage(layout, array));
 }
 
-std::optional<StoragePlan> Allocator::device_plan(const Layout& layout) {
-  const std::size_t reserve = reserve_for(layout);
+std::optional<StoragePlan> Allocator::device_plan(const Layout& layout, std::size_t spare) {
+  const std::size_t reserve = reserve_for(layout) + spare;
   for (SlotPool& pool : pools_) pool.refresh_capacity();
   const auto if_it_fits = [&](StoragePlan plan) -> std::optional<StoragePlan> {
     for (const auto& [device, bytes] : plan.bytes()) {

@@ -28,8 +28,13 @@ class Allocator {
   std::shared_ptr<Storage> allocate_column(const Layout& layout, int device);
   std::shared_ptr<Storage> borrow(const Layout& layout, const Address& array);
 
+  /// Whether allocate_on_devices() would succeed, and leave `spare` bytes on each device.
+  [[nodiscard]] bool fits_devices(const Layout& layout, std::size_t spare) {
+    return device_plan(layout, spare).has_value();
+  }
+
  private:
-  [[nodiscard]] std::optional<StoragePlan> device_plan(const Layout& layout);
+  [[nodiscard]] std::optional<StoragePlan> device_plan(const Layout& layout, std::size_t spare = 0);
   [[nodiscard]] std::size_t reserve_for(const Layout& layout) const;
   std::shared_ptr<Storage> allocate_as_planned(const StoragePlan& plan);
   std::shared_ptr<Storage> track(std::shared_ptr<Storage> storage);

@@ -37,18 +37,21 @@ std::size_t Memory::usable_bytes(int device) const {
     shared_bytes += used_[other];
     ++sharers;
   }
-  const std::size_t share = shared_bytes / sharers;
+  const std::size_t share = excess(shared_bytes / sharers, set_aside_);
   if (!budget_) return share;
   return std::min(share, *budget_ - std::min(excess(*budget_, tuning::workspace_threshold) / 2,
-                                             tuning::workspace_bytes));
+                                             tuning::workspace_bytes + set_aside_));
 }
 
 std::size_t Memory::room(Space space) const {
   return is_device(space) ? excess(usable_bytes(space), used_[space]) : executor_.free_bytes(space);
 }
 
-std::size_t Memory::budget_for(std::size_t bytes) {
-  return bytes + std::min(excess(bytes, tuning::workspace_threshold), tuning::workspace_bytes);
+std::size_t Memory::beyond_set_aside(std::size_t bytes) const { return excess(bytes, set_aside_); }
+
+std::size_t Memory::budget_for(std::size_t bytes) const {
+  return bytes +
+         std::min(excess(bytes, tuning::workspace_threshold), tuning::workspace_bytes + set_aside_);
 }
 
 }  // namespace tilesolve::detail

@@ -1,5 +1,6 @@
 #pragma once
 
+#include <algorithm>
 #include <cstddef>
 #include <memory>
 #include <optional>
@@ -31,14 +32,20 @@ class Memory {
   [[nodiscard]] std::size_t room(Space space) const;
   [[nodiscard]] std::size_t peak() const { return peak_; }
 
+  /// From now on, each device leaves so much for the workspaces of residues, if it left less.
+  void set_aside(std::size_t bytes) { set_aside_ = std::max(set_aside_, bytes); }
+  /// What that would take from the room.
+  [[nodiscard]] std::size_t beyond_set_aside(std::size_t bytes) const;
+
   /// The least budget that leaves `bytes` usable.
-  static std::size_t budget_for(std::size_t bytes);
+  [[nodiscard]] std::size_t budget_for(std::size_t bytes) const;
 
  private:
   Executor& executor_;
   std::optional<std::size_t> budget_;
   std::vector<std::size_t> used_;
   std::size_t peak_ = 0;
+  std::size_t set_aside_ = 0;
 };
 
 }  // namespace tilesolve::detail

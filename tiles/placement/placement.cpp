@@ -42,8 +42,9 @@ std::shared_ptr<Storage> Placement::borrow(const Layout& layout, void* array, In
   return allocator_.borrow(layout, {static_cast<std::byte*>(array), ld, executor_.space_of(array)});
 }
 
-void Placement::run(std::vector<Task> tasks, Arithmetic arithmetic) {
+Arithmetic Placement::run(std::vector<Task> tasks, Arithmetic requested) {
   if (in_slabs_) add_device_copies(tasks);
+  const Arithmetic arithmetic = choose_arithmetic(tasks, requested);
   tasks = rewrite(std::move(tasks), arithmetic, *this);
   const auto is_at_home = [this](const Task& task) {
     return std::ranges::none_of(task.operands(), [this](const Operand& operand) {
@@ -56,6 +57,28 @@ void Placement::run(std::vector<Task> tasks, Arithmetic arithmetic) {
     run_with_replicas(tasks);
   }
   executor_.end_flow();
+  return arithmetic;
+}
+
+Arithmetic Placement::choose_arithmetic(const std::vector<Task>& tasks, Arithmetic requested) {
+  if (requested == Arithmetic::Native) return requested;
+  const auto product = std::ranges::find_if(tasks, suits_residues);
+  if (product == tasks.end()) return Arithmetic::Native;
+  const TiledMatrix& matrix = *product->last().block.matrix;
+  // Records are several times as large as their tiles, and so would be slow to move.
+  const bool stays_on_one_device =
+      in_slabs_ && (!matrix.on_host() || device_copies_.contains(&matrix));
+  const bool is_automatic = requested == Arithmetic::Auto;
+  if (is_automatic &&
+      !(product->in_cholesky && stays_on_one_device && executor_.gains_from_residues(matrix)))
+    return Arithmetic::Native;
+
+  const std::size_t workspaces = executor_.residue_workspace_bytes(matrix);
+  if (is_automatic &&
+      !allocator_.fits_devices(records_for_cholesky(matrix), memory_.beyond_set_aside(workspaces)))
+    return Arithmetic::Native;
+  memory_.set_aside(workspaces);
+  return Arithmetic::Residues;
 }
 
 void Placement::run_at_home(const std::vector<Task>& tasks) {

@@ -42,8 +42,8 @@ class Placement : private TemporaryAllocator {
   }
   std::shared_ptr<Storage> borrow(const Layout& layout, void* array, Index ld);
 
-  /// The tasks of one flow.
-  void run(std::vector<Task> tasks, Arithmetic arithmetic);
+  /// The tasks of one flow. Returns the arithmetic that they take, which is never Auto.
+  Arithmetic run(std::vector<Task> tasks, Arithmetic requested);
 
   /// Copies between a user's array and the block of `matrix` that it says it begins at.
   void transfer(const TiledMatrix& matrix, View array, Transfer direction);
@@ -67,6 +67,7 @@ class Placement : private TemporaryAllocator {
   const TiledMatrix& panel_buffer(const Task& task, const Layout& layout) override;
   const TiledMatrix& temporary(int number, const Layout& layout) override;
 
+  Arithmetic choose_arithmetic(const std::vector<Task>& tasks, Arithmetic requested);
   void run_at_home(const std::vector<Task>& tasks);
   void run_with_replicas(const std::vector<Task>& tasks);
   void add_device_copies(const std::vector<Task>& tasks);

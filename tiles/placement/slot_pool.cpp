@@ -15,8 +15,8 @@ void SlotPool::require_capacity(std::size_t bytes) const {
   const std::size_t usable = memory_->usable_bytes(device_);
   const std::size_t taken = usable - std::min(usable, capacity_);
   throw OutOfMemory("too little device memory for one task: it needs " +
-                    describe_bytes(Memory::budget_for(taken + bytes)) + ", and the budget is " +
-                    describe_bytes(Memory::budget_for(usable)) +
+                    describe_bytes(memory_->budget_for(taken + bytes)) + ", and the budget is " +
+                    describe_bytes(memory_->budget_for(usable)) +
                     "; allow more, or use smaller tiles");
 }
 

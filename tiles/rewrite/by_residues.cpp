@@ -6,221 +6,147 @@
 #include "kernels/residues/operands.hpp"
 #include "tiles/core/tuning.hpp"
 #include "tiles/rewrite/passes.hpp"
-
-// A step of a factorization multiplies one tile row or column many times. Such products form a
-// group, in which each tile is converted once, just before its first use.
+#include "tiles/rewrite/product_group.hpp"
+#include "tiles/rewrite/tuning.hpp"
 
 namespace tilesolve::detail {
 namespace {
 
-// Two steps are under way at once, so the temporaries come in pairs and take turns.
-constexpr int turns = 2;
-
-// A product is A B^T, so both factors have the inner index along their columns.
-Block left_of(const Task& product) { return product.operands()[0].block; }
-Block right_of(const Task& product) { return transpose(product.operands()[1].block); }
-
-// The factor's tile rows and columns, numbered as in its whole matrix.
-Range& rows_of(Block& factor) {
-  return factor.transposed ? factor.stored_cols : factor.stored_rows;
+// Room for the records of one or two steps, each of which takes up to `step_tiles` tiles of rows.
+Layout records_of_steps(const Block& left, const Block& right, Index step_tiles) {
+  const TiledMatrix& matrix = *left.matrix;
+  const Index tile_size = std::min(matrix.tile_size, std::max(left.rows(), right.rows()));
+  const residues::Format format{.precision = to_precision(matrix.type),
+                                .depth = std::min(matrix.tile_size, left.cols())};
+  const auto matrix_bytes =
+      static_cast<double>(matrix.bytes({0, matrix.tile_rows()}, {0, matrix.tile_cols()}));
+  const Index affordable = static_cast<Index>(tuning::most_record_bytes(matrix_bytes)) /
+                           (tile_size * format.record_bytes());
+  const Index tiles = std::clamp(affordable, step_tiles, tuning::steps_under_way * step_tiles);
+  return {format.record_bytes(), tiles * tile_size, tile_size, ElementType::Byte};
 }
-Range rows_of(Block&& factor) { return rows_of(factor); }
-Range inner_of(const Block& factor) { return rows_of(transpose(factor)); }
 
-// The tile rows of one factor that a group uses.
-class GroupFactor {
+// Converts each tile of a group just before its first use, and multiplies the records.
+class GroupRewriter {
  public:
-  explicit GroupFactor(Block first)
-      : model_(first), is_used_(whole().tile_rows()), is_converted_(is_used_.size()) {
-    model_.conjugated = false;
-  }
+  GroupRewriter(ProductGroup& group, int turn, TemporaryAllocator& allocator,
+                std::vector<Task>& result)
+      : group_(group), turn_(turn), allocator_(allocator), result_(result) {}
 
-  [[nodiscard]] Block whole() const {
-    return model_.transposed ? transpose(Block(*model_.matrix)) : Block(*model_.matrix);
-  }
-  [[nodiscard]] Block rows(Range tiles) const { return whole()(tiles, inner_of(model_)); }
-
-  /// Whether `factor` is some rows of the same tile column.
-  [[nodiscard]] bool matches(const Block& factor) const {
-    return factor.matrix == model_.matrix && factor.transposed == model_.transposed &&
-           inner_of(factor).begin == inner_of(model_).begin;
-  }
-
-  void use(Range tiles) { std::fill_n(is_used_.begin() + tiles.begin, tiles.size(), true); }
-  [[nodiscard]] std::vector<Range> used() const {
-    return runs({0, std::ssize(is_used_)}, is_used_, true);
-  }
-
-  /// Those of the tiles that are still to be converted. They then count as converted.
-  std::vector<Range> take_unconverted(Range tiles) {
-    std::vector<Range> result = runs(tiles, is_converted_, false);
-    std::fill_n(is_converted_.begin() + tiles.begin, tiles.size(), true);
-    return result;
+  void run() {
+    place_records();
+    if (!group_.is_gram()) balance();  // a factor times itself is balanced as it is
+    for (const Task& task : group_.tasks()) {
+      suits_residues(task) ? multiply(task) : result_.push_back(task);
+    }
   }
 
  private:
-  static std::vector<Range> runs(Range tiles, const std::vector<bool>& flags, bool wanted) {
-    std::vector<Range> result;
-    for (Index i = tiles.begin; i < tiles.end; ++i) {
-      if (flags[i] != wanted) continue;
-      if (result.empty() || result.back().end != i) result.emplace_back(i, i);
-      ++result.back().end;
-    }
-    return result;
+  // Groups take the two ends of one buffer in turn, and so meet only if it is short.
+  void place_records() {
+    const GroupColumn& left = group_.column(Side::Left);
+    const GroupColumn& right = group_.column(Side::Right);
+    const Index left_tiles = left.whole().tile_rows();
+    const Index right_tiles = right.whole().tile_rows();
+    const bool needs_both = !group_.is_gram() && left.span().overlaps(right.span());
+    const Layout layout =
+        records_of_steps(left.whole(), right.whole(),
+                         needs_both ? left_tiles + right_tiles : std::max(left_tiles, right_tiles));
+    buffer_ = transpose(Block(allocator_.temporary(0, layout)));
+
+    const Index before_right = group_.is_gram() ? 0 : left.span().size();
+    const Index first = turn_ == 0 ? 0 : buffer_.tile_rows() - before_right - right.span().size();
+    left_offset_ = first - left.span().begin;
+    right_offset_ = first + before_right - right.span().begin;
   }
 
-  Block model_;
-  std::vector<bool> is_used_;
-  std::vector<bool> is_converted_;
-};
-
-bool overlap(Range one, Range other) {
-  return std::max(one.begin, other.begin) < std::min(one.end, other.end);
-}
-
-bool reads_any_of(const Task& product, const std::vector<Block>& blocks) {
-  return std::ranges::any_of(blocks, [&](const Block& block) {
-    return std::ranges::any_of(product.operands().first(2), [&](const Operand& factor) {
-      return factor.block.matrix == block.matrix &&
-             overlap(factor.block.stored_rows, block.stored_rows) &&
-             overlap(factor.block.stored_cols, block.stored_cols);
-    });
-  });
-}
-
-// Products of one step on the same two tile columns, whose factors do not change meanwhile.
-struct Group {
-  /// Of the first task, which is such a product, and as many of the next as can join it.
-  explicit Group(std::span<const Task> following)
-      : left(left_of(following[0])), right(right_of(following[0])) {
-    const Task& first = following[0];
-    std::vector<Block> written;
-    std::size_t count = 0;
-    for (const Task& task : following) {
-      if (task.stage_number != first.stage_number || task.step != first.step) break;
-      if (suits_residues(task)) {
-        if (!left.matches(left_of(task)) || !right.matches(right_of(task)) ||
-            reads_any_of(task, written))
-          break;
-        left.use(rows_of(left_of(task)));
-        right.use(rows_of(right_of(task)));
-      }
-      for (const Operand& operand : task.operands()) {
-        if (operand.access != Access::Read) written.push_back(operand.block);
-      }
-      ++count;
-    }
-    tasks = following.first(count);
+  [[nodiscard]] Block records_of(const Factor& factor, Side side) const {
+    const Index offset = side == Side::Left ? left_offset_ : right_offset_;
+    Block records = buffer_({factor.rows().begin + offset, factor.rows().end + offset}, 0);
+    records.conjugated = factor.block.conjugated;
+    return records;
   }
 
-  /// The products, and the other tasks among them.
-  std::span<const Task> tasks;
-  GroupFactor left;
-  GroupFactor right;
-};
-
-class Converter {
- public:
-  Converter(TemporaryAllocator& allocator, std::vector<Task>& result)
-      : allocator_(allocator), result_(result) {}
-
-  void rewrite(Group group) {
-    const bool is_gram_matrix = group.left.matches(group.right.rows(0));
-    const Block left_records = next_records(group);
-    const Block right_records =
-        is_gram_matrix || !share_rows(group) ? left_records : next_records(group);
-    // A product of a factor with itself is balanced as it is.
-    const std::optional<Block> exponents =
-        is_gram_matrix ? std::nullopt : std::optional(balance(group));
-
-    for (const Task& task : group.tasks) {
-      if (!suits_residues(task)) {
-        result_.push_back(task);
-        continue;
-      }
-      const auto converted = [&](Side side, Block factor, GroupFactor& source, Block records) {
-        append_like(ahead_of(task), result_, [&](Flow& flow) {
-          for (const Range tiles : source.take_unconverted(rows_of(factor))) {
-            flow.to_residues(side, source.rows(tiles), exponents, records(tiles, 0));
-          }
-        });
-        records.conjugated = factor.conjugated;
-        return records(rows_of(factor), 0);
+  // Finds the exponents that bring each column of one factor and its partner in the other to one
+  // size.
+  void balance() {
+    const Task& first = group_.tasks()[0];
+    const Block factor = factor_of(first, Side::Left).block;
+    const auto vector = [&](int number, ElementType type) {
+      return Block(
+          allocator_.temporary(number, {factor.cols(), 1, factor.matrix->tile_size, type}));
+    };
+    const Block left_maxima = vector(2 * turn_, ElementType::Double);
+    const Block right_maxima = vector(2 * turn_ + 1, ElementType::Double);
+    const Block exponents = vector(turn_, ElementType::Int32);
+    append_like(ahead_of(first), result_, [&](Flow& flow) {
+      const auto find_maxima = [&](Side side, const Block& maxima) {
+        flow.generate({}, Part::Full, maxima);
+        for (const auto& [block, part] : group_.column(side).used()) {
+          flow.reduce_rows({Reduction::abs_max, Symmetry::Triangular}, flipped(part),
+                           transpose(block), maxima);
+        }
       };
-      const Block a = converted(Side::Left, left_of(task), group.left, left_records);
-      const Block b = converted(Side::Right, right_of(task),
-                                is_gram_matrix ? group.left : group.right, right_records);
-      append_like(task, result_, [&](Flow& flow) {
-        flow.residue_product(task.operation, left_of(task).cols(), a, b, task.last());
-      });
-    }
+      find_maxima(Side::Left, left_maxima);
+      find_maxima(Side::Right, right_maxima);
+      flow.balance(left_maxima, right_maxima, exponents);
+    });
+    exponents_ = exponents;
   }
 
- private:
+  // Returns the records of the product's factor on that side.
+  Block convert(const Task& product, Side side) {
+    const Factor factor = factor_of(product, side);
+    append_like(ahead_of(product), result_, [&](Flow& flow) {
+      for (const Factor& run : group_.column(side).take_unconverted(factor.rows())) {
+        flow.to_residues(
+            {.side = side, .factor_part = run.part, .omits_non_finite = !product.in_cholesky},
+            run.block, exponents_, records_of(run, side));
+      }
+    });
+    return records_of(factor, side);
+  }
+
+  void multiply(const Task& product) {
+    const Block a = convert(product, Side::Left);
+    const Block b = convert(product, Side::Right);
+    Operation operation = product.operation;
+    operation.depth = factor_of(product, Side::Left).block.cols();
+    if (operation.kernel == Kernel::trmm) {  // its records let it overwrite a factor
+      operation.part = Part::Full;
+      operation.factor_part = factor_of(product, operation.side).part;
+    }
+    append_like(product, result_, [&](Flow& flow) {
+      flow.residue_product(operation, a, b, product.last());
+      if (!product.in_cholesky) flow.add_non_finite(product);
+    });
+  }
+
   // Conversions are short, and so overlap the products of the step before.
   static Task ahead_of(Task product) {
     product.urgency = std::max(product.urgency, Urgency::HighPriority);
     return product;
   }
 
-  static bool share_rows(const Group& group) {
-    return std::ranges::any_of(group.left.used(), [&](Range left) {
-      return std::ranges::any_of(group.right.used(),
-                                 [&](Range right) { return overlap(left, right); });
-    });
-  }
-
-  // Room for a record of each row of either factor's matrix, seen as those rows.
-  Block next_records(const Group& group) {
-    const Block whole = group.left.whole();
-    const Index tile_size = whole.matrix->tile_size;
-    const residues::Format format{.precision = to_precision(whole.matrix->type),
-                                  .depth = std::min(tile_size, whole.cols())};
-    const Layout layout{format.record_bytes(), std::max(whole.rows(), group.right.whole().rows()),
-                        tile_size, ElementType::Byte};
-    return transpose(Block(allocator_.temporary(records_taken_++ % turns, layout)));
-  }
-
-  // Exponents that bring each column of one factor and its partner in the other to one size.
-  Block balance(const Group& group) {
-    const Block factor = left_of(group.tasks[0]);
-    const int turn = balances_taken_++ % turns;
-    const auto column = [&](int number, ElementType type) {
-      return Block(
-          allocator_.temporary(number, {factor.cols(), 1, factor.matrix->tile_size, type}));
-    };
-    const Block left_maxima = column(turn, ElementType::Double);
-    const Block right_maxima = column(turns + turn, ElementType::Double);
-    const Block exponents = column(turn, ElementType::Int32);
-    append_like(ahead_of(group.tasks[0]), result_, [&](Flow& flow) {
-      const auto find_maxima = [&](const GroupFactor& source, const Block& maxima) {
-        flow.generate({}, Part::Full, maxima);
-        for (const Range tiles : source.used()) {
-          flow.reduce_rows({Reduction::abs_max}, Part::Full, transpose(source.rows(tiles)), maxima);
-        }
-      };
-      find_maxima(group.left, left_maxima);
-      find_maxima(group.right, right_maxima);
-      flow.balance(left_maxima, right_maxima, exponents);
-    });
-    return exponents;
-  }
-
+  ProductGroup& group_;
+  int turn_;
   TemporaryAllocator& allocator_;
   std::vector<Task>& result_;
-  int records_taken_ = 0;
-  int balances_taken_ = 0;
+  Block buffer_;
+  Index left_offset_ = 0;  // from a factor's tile row to that of its records
+  Index right_offset_ = 0;
+  std::optional<Block> exponents_;
 };
 
 // A record holds one tile's columns, so a deeper product becomes a sum of several.
 std::vector<Task> one_tile_deep(const std::vector<Task>& tasks) {
   std::vector<Task> result;
   for (const Task& task : tasks) {
-    if (!suits_residues(task)) {
+    if (!suits_residues(task) || task.operation.kernel == Kernel::trmm) {
       result.push_back(task);
       continue;
     }
-    for (Index k = 0; k < left_of(task).tile_cols(); ++k) {
+    for (Index k = 0; k < task.operands()[0].block.tile_cols(); ++k) {
       Task& term = result.emplace_back(task);
       auto& [a, b, c, unused] = term.operand_array;
       a.block = a.block(all, k);
@@ -238,7 +164,10 @@ std::vector<Task> one_tile_deep(const std::vector<Task>& tasks) {
 
 bool suits_residues(const Task& task) {
   const Operation& operation = task.operation;
-  if (operation.kernel != Kernel::gemm && operation.kernel != Kernel::herk) return false;
+  // Elsewhere, add_non_finite would need the factor that a trmm overwrites.
+  const bool is_suitable_trmm = operation.kernel == Kernel::trmm && task.in_cholesky;
+  if (operation.kernel != Kernel::gemm && operation.kernel != Kernel::herk && !is_suitable_trmm)
+    return false;
   const TiledMatrix& result = *task.last().block.matrix;
   // The residues' triangles have a real diagonal.
   const bool is_complex_syrk = operation.kernel == Kernel::herk && is_complex(result.type) &&
@@ -246,26 +175,30 @@ bool suits_residues(const Task& task) {
   // Converting a matrix costs more than multiplying these by it.
   const bool is_few_vectors =
       result.rows != result.cols && std::min(result.rows, result.cols) <= tuning::few_vectors;
-  const Index depth = std::min(left_of(task).cols(), result.tile_size);
+  const Index depth = std::min(factor_of(task, Side::Left).block.cols(), result.tile_size);
   return depth > 0 && depth <= residues::most_depth &&
          std::max(result.rows, result.cols) <= residues::most_rows &&
          operation.rounding == InputRounding::None && !is_complex_syrk && !is_few_vectors;
+}
+
+Layout records_for_cholesky(const TiledMatrix& matrix) {
+  return records_of_steps(Block(matrix), Block(matrix), matrix.tile_rows());
 }
 
 std::vector<Task> multiply_by_residues(const std::vector<Task>& tasks,
                                        TemporaryAllocator& allocator) {
   const std::vector<Task> shallow = one_tile_deep(tasks);
   std::vector<Task> result;
-  Converter converter(allocator, result);
+  int groups = 0;
   for (std::span<const Task> rest = shallow; !rest.empty();) {
     if (!suits_residues(rest[0])) {
       result.push_back(rest[0]);
       rest = rest.subspan(1);
       continue;
     }
-    Group group(rest);
-    rest = rest.subspan(group.tasks.size());
-    converter.rewrite(std::move(group));
+    ProductGroup group(rest);
+    GroupRewriter(group, groups++ % tuning::steps_under_way, allocator, result).run();
+    rest = rest.subspan(group.tasks().size());
   }
   return result;
 }

@@ -26,6 +26,8 @@ class TemporaryAllocator {
 
 /// Whether the task is a product that can be done by residues.
 bool suits_residues(const Task& task);
+/// The temporary in which the Cholesky family keeps the residues of such a matrix.
+Layout records_for_cholesky(const TiledMatrix& matrix);
 
 /// The same work, in which each panel is one plain array, and the products are in that arithmetic.
 std::vector<Task> rewrite(std::vector<Task> tasks, Arithmetic arithmetic,

@@ -157,7 +157,11 @@ const TiledMatrix& ClusterPlacer::temporary(int number, const Layout& layout) {
   return *matrix;
 }
 
-void ClusterPlacer::run(std::vector<Task> tasks, Arithmetic arithmetic) {
+Arithmetic ClusterPlacer::run(std::vector<Task> tasks, Arithmetic requested) {
+  const Arithmetic arithmetic =
+      requested == Arithmetic::Residues && std::ranges::any_of(tasks, suits_residues)
+          ? Arithmetic::Residues
+          : Arithmetic::Native;
   tasks = rewrite(std::move(tasks), arithmetic, *this);
   const Temporaries temporaries = std::exchange(temporaries_, {});  // freed after the flow
   if (const auto task = std::ranges::find_if_not(tasks, is_supported); task != tasks.end())
@@ -169,6 +173,7 @@ void ClusterPlacer::run(std::vector<Task> tasks, Arithmetic arithmetic) {
     statistics_.peak_device_bytes =
         std::max(statistics_.peak_device_bytes, held_bytes_[rank] + costs[rank].peak_copy_bytes);
   }
+  return arithmetic;
 }
 
 void ClusterPlacer::transfer(const TiledMatrix& matrix, const View& array, Transfer direction) {

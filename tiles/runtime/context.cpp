@@ -32,7 +32,7 @@ Layout detail::make_layout(Engine& engine, Index rows, Index cols, ElementType t
   }
   if (tile_size < 0) throw InvalidArgument(fmt::format("the tile size cannot be {}", tile_size));
   const Index side = std::max(rows, cols);
-  if (tile_size == 0) tile_size = engine.placer().tile_size_for(side, type);
+  if (tile_size == 0) tile_size = engine.tile_size_for(side, type);
   const Index tile_rows = ceil_div(rows, tile_size);
   const Index tile_cols = ceil_div(cols, tile_size);
   if (std::max<Index>(tile_rows, 1) > max_tiles / std::max<Index>(tile_cols, 1)) {

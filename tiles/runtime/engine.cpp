@@ -4,6 +4,7 @@
 #include <fmt/ranges.h>
 
 #include <algorithm>
+#include <bit>
 #include <cstdlib>
 #include <utility>
 
@@ -77,6 +78,13 @@ void Engine::set_arithmetic(Arithmetic arithmetic) {
   arithmetic_used_ = Arithmetic::Native;
 }
 
+Index Engine::tile_size_for(Index n, ElementType type) const {
+  const Index size = placer_->tile_size_for(n, type);
+  if (arithmetic_ != Arithmetic::Residues || size < n || n < 2) return size;
+  // A single tile has no products.
+  return static_cast<Index>(std::bit_floor(static_cast<std::size_t>(n - 1)));
+}
+
 std::shared_ptr<Report> Engine::new_report(BadRow meaning) {
   pending_reports_.push_back({std::make_shared<Report>(), meaning});
   return pending_reports_.back().report;
@@ -84,12 +92,9 @@ std::shared_ptr<Report> Engine::new_report(BadRow meaning) {
 
 void Engine::run(Flow flow) {
   if (failure_) wait();  // more work would build on what has failed
-  std::vector<Task> tasks = std::move(flow).tasks();
-  const bool by_residues =
-      arithmetic_ == Arithmetic::Residues && std::ranges::any_of(tasks, suits_residues);
-  if (by_residues) arithmetic_used_ = Arithmetic::Residues;
   try {
-    placer_->run(std::move(tasks), by_residues ? Arithmetic::Residues : Arithmetic::Native);
+    if (placer_->run(std::move(flow).tasks(), arithmetic_) == Arithmetic::Residues)
+      arithmetic_used_ = Arithmetic::Residues;
   } catch (const Interrupted&) {
     drain();
     pending_reports_.clear();  // they saw half-done work

@@ -39,6 +39,9 @@ class Engine {
   void set_arithmetic(Arithmetic arithmetic);
   [[nodiscard]] Arithmetic arithmetic_used() const { return arithmetic_used_; }
 
+  /// The default, for a matrix whose longer side is `n`.
+  [[nodiscard]] Index tile_size_for(Index n, ElementType type) const;
+
   /// While one of these exists, products are native, whatever has been set.
   class NativeArithmetic {
    public:

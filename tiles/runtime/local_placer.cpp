@@ -32,8 +32,8 @@ class LocalPlacer final : public Placer {
     return placement_.slab_width_at_home(matrix);
   }
 
-  void run(std::vector<Task> tasks, Arithmetic arithmetic) override {
-    placement_.run(std::move(tasks), arithmetic);
+  Arithmetic run(std::vector<Task> tasks, Arithmetic requested) override {
+    return placement_.run(std::move(tasks), requested);
   }
   void transfer(const TiledMatrix& matrix, const View& array, Transfer direction) override {
     placement_.transfer(matrix, array, direction);

@@ -22,7 +22,7 @@ class Placer {
   virtual std::shared_ptr<Storage> borrow(const Layout& layout, void* array, Index ld) = 0;
   [[nodiscard]] virtual Index slab_width_at_home(const TiledMatrix& matrix) const = 0;
 
-  virtual void run(std::vector<Task> tasks, Arithmetic arithmetic) = 0;
+  virtual Arithmetic run(std::vector<Task> tasks, Arithmetic requested) = 0;
   virtual void transfer(const TiledMatrix& matrix, const View& array, Transfer direction) = 0;
   virtual void wait() = 0;
 

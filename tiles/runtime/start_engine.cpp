@@ -68,7 +68,7 @@ std::shared_ptr<Engine> start_on_gpus(const ContextOptions& options, const std::
   const std::vector<Gpu> visible = module.visible_gpus();
   const std::vector<int> gpus = choose_gpus(options, static_cast<int>(visible.size()));
   const Grid grid = options.grid.value_or(squarest_grid(static_cast<int>(gpus.size())));
-  return std::make_shared<Engine>(module.make_executor(gpus, false),
+  return std::make_shared<Engine>(module.make_executor(gpus, {}),
                                   PlacementOptions{grid, options.device_memory}, Backend::Cuda,
                                   fmt::format("{}, device {}{} ({})", visible[gpus[0]].name,
                                               fmt::join(gpus, ","), grid_text(grid), reason));

@@ -29,7 +29,10 @@ std::vector<double> diagonal_of_square(Part part, const Matrix& a, const Block& 
 
 std::vector<double> inverse_diagonal_in_place(Uplo uplo, const Matrix& factor) {
   const Block l = as_lower(uplo, block_of(factor));
-  run_flow(factor, [&](Flow& flow) { algorithms::trtri(flow, Diag::NonUnit, l); });
+  run_flow(factor, [&](Flow& flow) {
+    algorithms::trtri(flow, Diag::NonUnit, l);
+    flow.mark_as_cholesky();
+  });
   return diagonal_of_square(Part::Upper, factor, adjoint(l));
 }
 

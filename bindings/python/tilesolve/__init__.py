@@ -13,6 +13,8 @@ check_finite   As SciPy has it, but with no effect: a NaN or an infinity in `a` 
 jitter         An amount to add to the diagonal, or "auto" for the least that is needed.
 devices        "cpu", or GPU ids. By default a GPU array's own, and for a host array all, if any.
 device_memory  The most bytes to use on each device, beside the arrays themselves.
+arithmetic     "residues" multiplies on integer tensor cores, and "native" never does. "auto" takes
+               them where they are faster. By default, what TILESOLVE_ARITHMETIC says, or "auto".
 """
 
 # First, so that an environment with a C++ runtime of its own, as conda's has, loads that one. The

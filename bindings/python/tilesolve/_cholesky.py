@@ -8,7 +8,7 @@ from typing import Any, cast
 from ._factored import Factored
 from ._native import Session
 from ._problem import Options, Problem, for_each, gathered, mirror, nearest, posed, substitute
-from ._types import Array, Devices, Index, Jitter, Sides
+from ._types import Arithmetic, Array, Devices, Index, Jitter, Sides
 
 
 class Cholesky(Factored[Array]):
@@ -119,12 +119,15 @@ def cholesky(
     jitter: Jitter = 0.0,
     devices: Devices = None,
     device_memory: float | None = None,
+    arithmetic: Arithmetic = None,
 ) -> Cholesky[Array]:
     """Factors a = U^H U, or with `lower`, a = L L^H.
 
     `a` is (..., n, n). See `help(tilesolve)` for the keywords.
     """
-    with posed(a, Options(overwrite_a, devices, device_memory, lower, jitter)) as problem:
+    with posed(
+        a, Options(overwrite_a, devices, device_memory, arithmetic, lower, jitter)
+    ) as problem:
         return Cholesky(problem, of_inverse=False)
 
 
@@ -137,10 +140,13 @@ def factor_of_inverse(
     jitter: Jitter = 0.0,
     devices: Devices = None,
     device_memory: float | None = None,
+    arithmetic: Arithmetic = None,
 ) -> Cholesky[Array]:
     """The same as cholesky(inv(a)), in half the work. The jitter is added to `a` itself.
 
     `a` is (..., n, n). See `help(tilesolve)` for the keywords.
     """
-    with posed(a, Options(overwrite_a, devices, device_memory, lower, jitter)) as problem:
+    with posed(
+        a, Options(overwrite_a, devices, device_memory, arithmetic, lower, jitter)
+    ) as problem:
         return Cholesky(problem, of_inverse=True)

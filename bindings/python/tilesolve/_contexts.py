@@ -9,7 +9,7 @@ import weakref
 from collections.abc import Iterable
 
 from . import _native
-from ._types import Devices
+from ._types import Arithmetic, Devices
 
 
 class Context:
@@ -71,9 +71,14 @@ atexit.register(_PauseAfterExitHandlers())
 
 
 @functools.lru_cache(maxsize=8)
-def _start(cpu: bool, gpus: tuple[int, ...], device_memory: int | None) -> Context:
+def _start(
+    cpu: bool,
+    gpus: tuple[int, ...],
+    device_memory: int | None,
+    arithmetic: _native.Arithmetic | None,
+) -> Context:
     with _process.starting:
-        context = Context(_native.Session(cpu, gpus, device_memory))
+        context = Context(_native.Session(cpu, gpus, device_memory, arithmetic))
         _process.contexts.add(context)
         _process.started_cuda |= context.session.on_gpu
         return context
@@ -93,15 +98,24 @@ def _byte_count(device_memory: object) -> int:
     return int(float(device_memory))
 
 
-def context_for(gpu: int | None, devices: Devices, device_memory: float | None) -> Context:
+def _arithmetic_named(name: object) -> _native.Arithmetic:
+    if not (isinstance(name, str) and name in _native.Arithmetic.__members__):
+        raise ValueError(f"arithmetic must be 'auto', 'native' or 'residues', not {name!r}")
+    return _native.Arithmetic[name]
+
+
+def context_for(
+    gpu: int | None, devices: Devices, device_memory: float | None, arithmetic: Arithmetic
+) -> Context:
     """The context for an array on that GPU, or on the host."""
     budget = None if device_memory is None else _byte_count(device_memory)
+    chosen = None if arithmetic is None else _arithmetic_named(arithmetic)
     if devices is None and gpu is None:
-        return _start(_process.lost_cuda, (), budget)
+        return _start(_process.lost_cuda, (), budget, chosen)
     if isinstance(devices, str) and devices == "cpu":
         if gpu is not None:
             raise ValueError(f"the array is on GPU {gpu}; for devices='cpu', move it to the host")
-        return _start(True, (), budget)
+        return _start(True, (), budget, chosen)
     gpus = _gpu_ids(gpu if devices is None else devices)
     if gpu is not None and gpu not in gpus:
         raise ValueError(f"the array is on GPU {gpu}, which devices={devices!r} leaves out")
@@ -109,7 +123,7 @@ def context_for(gpu: int | None, devices: Devices, device_memory: float | None) 
         raise RuntimeError(
             "CUDA does not survive a fork; start the process with the 'spawn' method"
         )
-    return _start(False, gpus, budget)
+    return _start(False, gpus, budget, chosen)
 
 
 def clear_cache() -> None:

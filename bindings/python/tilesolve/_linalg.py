@@ -11,6 +11,7 @@ from ._lu import invert_general, solve_general
 from ._native import Session
 from ._problem import Options, Problem, gathered, mirror, posed, posed_with_sides, substitute
 from ._types import (
+    Arithmetic,
     Array,
     Devices,
     Index,
@@ -103,6 +104,7 @@ def inv(
     jitter: Jitter = 0.0,
     devices: Devices = None,
     device_memory: float | None = None,
+    arithmetic: Arithmetic = None,
     full_output: bool = False,
 ) -> Any:
     """The inverse of a positive definite matrix, with both triangles, or with `general`, of any.
@@ -110,7 +112,7 @@ def inv(
     `a` is (..., n, n), and so is the result.
     With `full_output`, also a Report. See `help(tilesolve)` for the other keywords.
     """
-    options = Options(overwrite_a, devices, device_memory, lower, jitter, general)
+    options = Options(overwrite_a, devices, device_memory, arithmetic, lower, jitter, general)
     _require_one_method(assume_a, options)
     with posed(a, options) as problem:
         x = problem.stack
@@ -165,6 +167,7 @@ def solve(
     mixed_precision: bool = False,
     devices: Devices = None,
     device_memory: float | None = None,
+    arithmetic: Arithmetic = None,
     full_output: bool = False,
 ) -> Any:
     """The x for which a @ x = b, where `a` is positive definite and `b` is (n,) or (..., n, k).
@@ -173,7 +176,7 @@ def solve(
     `mixed_precision` factors in low precision, and refines x to the accuracy of the full one.
     With `full_output`, also a Report. See `help(tilesolve)` for the other keywords.
     """
-    options = Options(overwrite_a, devices, device_memory, lower, jitter, general)
+    options = Options(overwrite_a, devices, device_memory, arithmetic, lower, jitter, general)
     _require_one_method(assume_a, options, mixed_precision)
     with posed_with_sides(a, b, overwrite_b, options) as (problem, sides):
         matrices, x = problem.stack, sides.stack

@@ -12,7 +12,7 @@ from ._frameworks import Place
 from ._native import LuFactors, Session
 from ._problem import Options, Problem, for_each, gathered, nearest, posed, reals
 from ._stack import Stack
-from ._types import Array, Devices, Index, Sides
+from ._types import Arithmetic, Array, Devices, Index, Sides
 
 _OPS = ("N", "T", "C")  # in the order of the library's Op, and of SciPy's numbers
 
@@ -151,6 +151,7 @@ def lu(
     pivoting: bool = True,
     devices: Devices = None,
     device_memory: float | None = None,
+    arithmetic: Arithmetic = None,
 ) -> LU[Array]:
     """Factors P a = L U, where `a` is (..., n, n). See `help(tilesolve)` for the keywords.
 
@@ -159,7 +160,9 @@ def lu(
     """
     if pivoting not in (True, False):
         raise ValueError(f"pivoting must be True or False, not {pivoting!r}")
-    with posed(a, Options(overwrite_a, devices, device_memory, general=True)) as problem:
+    with posed(
+        a, Options(overwrite_a, devices, device_memory, arithmetic, general=True)
+    ) as problem:
         return LU(problem, bool(pivoting))
 
 
@@ -170,13 +173,16 @@ def slogdet(
     *,
     devices: Devices = None,
     device_memory: float | None = None,
+    arithmetic: Arithmetic = None,
 ) -> Slogdet:
     """The sign of a square matrix's determinant, and the natural logarithm of its magnitude.
 
     `a` is (..., n, n). A singular matrix gives (0, -inf), as in NumPy.
     See `help(tilesolve)` for the keywords.
     """
-    with posed(a, Options(overwrite_a, devices, device_memory, general=True)) as problem:
+    with posed(
+        a, Options(overwrite_a, devices, device_memory, arithmetic, general=True)
+    ) as problem:
         results = problem.for_each(
             lambda session, stream, index: session.slogdet(stream, problem.stack[index])
         )

@@ -1,9 +1,15 @@
 """The library's calls on single matrices, in place. Each returns when its work is done."""
 
+from enum import Enum
 from typing import TypeAlias
 
 # An amount, or the untouched copy of the matrix from which an automatic jitter retries.
 _Jitter: TypeAlias = float | Matrix
+
+class Arithmetic(Enum):
+    auto = 0
+    native = 1
+    residues = 2
 
 class Matrix: ...
 
@@ -32,7 +38,13 @@ class LuFactors:
     def rcond(self, stream: int, norm: float, /) -> float: ...
 
 class Session:
-    def __init__(self, cpu: bool, devices: tuple[int, ...], device_memory: int | None) -> None: ...
+    def __init__(
+        self,
+        cpu: bool,
+        devices: tuple[int, ...],
+        device_memory: int | None,
+        arithmetic: Arithmetic | None,
+    ) -> None: ...
     @property
     def on_gpu(self) -> bool: ...
     def invert(self, stream: int, a: Matrix, lower: bool, jitter: _Jitter, /) -> float: ...

@@ -16,7 +16,7 @@ from ._native import Factor, Matrix, Session
 from ._right_sides import RightSides, accept_beside
 from ._stack import Stack
 from ._symmetry import require_hermitian
-from ._types import Devices, DType, Index, Jitter
+from ._types import Arithmetic, Devices, DType, Index, Jitter
 
 Result = TypeVar("Result")
 
@@ -26,6 +26,7 @@ class Options:
     overwrite_a: bool
     devices: Devices
     device_memory: float | None
+    arithmetic: Arithmetic
     lower: bool | None = None
     jitter: Jitter = 0.0
     general: bool = False
@@ -66,7 +67,7 @@ def reals(
 
 def nearest(place: Place, context: Context) -> Context:
     """The context for a mere pass over the entries, which is not worth a trip to a GPU."""
-    return context_for(None, "cpu", None) if place.gpu is None else context
+    return context_for(None, "cpu", None, None) if place.gpu is None else context
 
 
 def mirror(place: Place, context: Context, stack: Stack, lower: bool) -> None:
@@ -106,7 +107,9 @@ class Problem:
             raise ValueError(f"jitter must be 'auto' or a finite amount from 0 up, not {jitter!r}")
         self.place = place
         self.lower = bool(lower)
-        self.context = context_for(place.gpu, options.devices, options.device_memory)
+        self.context = context_for(
+            place.gpu, options.devices, options.device_memory, options.arithmetic
+        )
 
         in_place = options.overwrite_a and given.is_writable
         self.stack = given if in_place else given.copy(place, given.dtype)

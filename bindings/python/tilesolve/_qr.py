@@ -11,7 +11,7 @@ from ._factored import Factored
 from ._native import Session
 from ._problem import Options, Problem, for_each, posed, posed_with_sides, reals
 from ._stack import Stack
-from ._types import Array, Devices, Index, QrKeywords, Sides
+from ._types import Arithmetic, Array, Devices, Index, QrKeywords, Sides
 
 if TYPE_CHECKING:
     from typing_extensions import Unpack
@@ -97,6 +97,7 @@ def qr(
     check_finite: bool = True,
     devices: Devices = None,
     device_memory: float | None = None,
+    arithmetic: Arithmetic = None,
 ) -> Any:
     """Factors a = q @ r, where `a` is (..., m, n). With k = min(m, n), `mode` chooses the result:
 
@@ -109,7 +110,7 @@ def qr(
     """
     if mode not in _MODES:
         raise ValueError(f"mode must be 'reduced', 'complete', 'r' or 'implicit', not {mode!r}")
-    options = Options(overwrite_a, devices, device_memory, general=True, square=False)
+    options = Options(overwrite_a, devices, device_memory, arithmetic, general=True, square=False)
     with posed(a, options) as problem:
         place, factors = problem.place, problem.stack
         m, n = factors.shape[-2:]
@@ -132,6 +133,7 @@ def lstsq(
     check_finite: bool = True,
     devices: Devices = None,
     device_memory: float | None = None,
+    arithmetic: Arithmetic = None,
 ) -> LeastSquares:
     """The x that minimizes |b - a @ x|, or if `a` is wide, the shortest x for which a @ x = b.
 
@@ -140,7 +142,7 @@ def lstsq(
     depend on each other to within rounding.
     See `help(tilesolve)` for the keywords.
     """
-    options = Options(overwrite_a, devices, device_memory, general=True, square=False)
+    options = Options(overwrite_a, devices, device_memory, arithmetic, general=True, square=False)
     with posed_with_sides(a, b, False, options) as (problem, sides):
         place, matrices, columns = problem.place, problem.stack, sides.stack
         count = columns.shape[-1]

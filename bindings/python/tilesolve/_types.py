@@ -11,6 +11,7 @@ DType: TypeAlias = np.dtype[Any]
 Jitter: TypeAlias = float | Literal["auto"]
 Structure: TypeAlias = Literal["pos", "positive definite"]
 Devices: TypeAlias = Literal["cpu"] | int | Sequence[int] | None
+Arithmetic: TypeAlias = Literal["auto", "native", "residues"] | None
 
 
 class SupportsDLPack(Protocol):
@@ -33,6 +34,7 @@ class QrKeywords(TypedDict, total=False):
     check_finite: bool
     devices: Devices
     device_memory: float | None
+    arithmetic: Arithmetic
 
 
 class Keywords(TypedDict, total=False):
@@ -41,6 +43,7 @@ class Keywords(TypedDict, total=False):
     jitter: Jitter
     devices: Devices
     device_memory: float | None
+    arithmetic: Arithmetic
 
 
 class InvKeywords(Keywords, total=False):

@@ -121,11 +121,12 @@ __device__ void convert_span(const Conversion& job, const Factor& factor, Index 
   }
 }
 
-template <class K, bool transposed>
+template <class K, bool transposed, bool full>
 __global__ void __launch_bounds__(threads) convert_kernel(const __grid_constant__ Conversion job) {
   using S = Shape<K, transposed>;
   Factor factor = job.factor;
   __builtin_assume(transposed == (factor.op != Op::NoTrans));
+  if constexpr (full) factor.fill = Fill::Full;  // spares most factors a test of each entry
   const Index row = Index{blockIdx.x} * S::rows + S::row_of(threadIdx.x);
   const bool exists = row < factor.rows;
   const Shift shift = shift_of_row<S>(
@@ -134,7 +135,8 @@ __global__ void __launch_bounds__(threads) convert_kernel(const __grid_constant_
 
   const int rank = S::rank_of(threadIdx.x);
   if (rank < line_bytes / sizeof(Shift)) {
-    reinterpret_cast<Shift*>(job.records.record(row))[rank] = rank == 0 ? shift : 0;
+    reinterpret_cast<Shift*>(job.records.record(row))[rank] =
+        rank == 0 ? factor.header_for(shift) : 0;
   }
   for (int first = job.format.plane_bytes() - (rank + 1) * S::span; first >= 0;
        first -= S::row_threads * S::span) {
@@ -145,7 +147,9 @@ __global__ void __launch_bounds__(threads) convert_kernel(const __grid_constant_
 template <class K, bool transposed>
 void launch_conversion(cudaStream_t stream, const Conversion& job) {
   const Index blocks = pieces_of(job.factor.rows, Shape<K, transposed>::rows);
-  convert_kernel<K, transposed><<<blocks, threads, 0, stream>>>(job);
+  const auto kernel = job.factor.fill == Fill::Full ? convert_kernel<K, transposed, true>
+                                                    : convert_kernel<K, transposed, false>;
+  kernel<<<blocks, threads, 0, stream>>>(job);
   check(cudaGetLastError(), "converting to residues");
 }
 

@@ -2,6 +2,8 @@
 
 #include <cooperative_groups.h>
 
+#include <utility>
+
 #include "kernels/cuda/residues/finish.cuh"
 #include "kernels/cuda/residues/tile_order.hpp"
 
@@ -64,6 +66,18 @@ struct Job {
     return {tile.row * piece_cols + piece % cluster_blocks * piece_rows, tile.col * piece_cols};
   }
 
+  /// The first line of a plane, and the one past the last, in which a triangle has entries for the
+  /// piece's tile.
+  __device__ int2 lines_of(int piece) const {
+    constexpr int tile_lines = piece_cols / line_bytes;
+    const TileOrder::Tile tile = order.in_rectangle(piece / cluster_blocks);
+    const auto [fill, index] =
+        a.fill != Fill::Full ? std::pair(a.fill, tile.row) : std::pair(b.fill, tile.col);
+    const int lines = format.plane_bytes() / line_bytes;
+    return {fill == Fill::Upper ? index * tile_lines : 0,
+            fill == Fill::Lower ? min(lines, (index + 1) * tile_lines) : lines};
+  }
+
   template <int threads>
   __device__ void load_frame(Frame& frame, Parked parked, int thread) const {
     const int2 corner = corner_of(parked.piece());
@@ -104,16 +118,17 @@ __device__ inline int uniform(int value) { return __shfl_sync(~0U, value, 0); }
 /// For one thread.
 __device__ inline void load_pieces(const Job& job, Shared& shared, const Share& share) {
   const Format& format = job.format;
-  const int depth = format.plane_bytes();
   const int b_row = blockIdx.x % cluster_blocks * piece_rows;
   unsigned loaded = 0;
   for (int turn = 0; turn < share.count; ++turn) {
     const int2 corner = job.corner_of(share.piece(turn));
+    const int2 lines = job.lines_of(share.piece(turn));
     for (int i = 0, plane = share.lead % format.planes(); i < format.planes(); ++i) {
       const int a = format.plane_offset(job.a.stored_plane(format, plane));
       const int b = format.plane_offset(job.b.stored_plane(format, plane));
       if (++plane == format.planes()) plane = 0;
-      for (int inner = 0; inner < depth; inner += line_bytes, ++loaded) {
+      for (int line = lines.x; line < lines.y; ++line, ++loaded) {
+        const int inner = line * line_bytes;
         Stage& stage = shared.ring[loaded % stages];
         hopper::Barrier& full = shared.full[loaded % stages];
         shared.empty[loaded % stages].wait((loaded / stages + 1) % 2);
@@ -128,15 +143,15 @@ __device__ inline void load_pieces(const Job& job, Shared& shared, const Share& 
 }
 
 /// For two warpgroups. Each waits for its own products, while the other keeps the cores busy.
-__device__ inline void sum_piece(const Job& job, Shared& shared, int lead, int turn,
-                                 ParkedPiece parked) {
+/// A plane takes `steps` stages, and the block has emptied `used_before` so far.
+__device__ inline void sum_piece(const Job& job, Shared& shared, int lead, int steps,
+                                 int used_before, ParkedPiece parked) {
   const int planes = job.format.planes();
-  const int steps = job.format.plane_bytes() / line_bytes;
   const int lane = threadIdx.x % 32;
   const unsigned a = hopper::operand_at(shared.ring[0].a[uniform(threadIdx.x / 128 * 64)]);
   const unsigned b = hopper::operand_at(shared.ring[0].b);
   hopper::Accumulators sums = {};
-  unsigned used = uniform(turn * planes * steps);
+  unsigned used = uniform(used_before);
   for (int i = 0, plane = uniform(lead % planes); i < planes; ++i) {
     for (int step = 0; step < steps; ++step, ++used) {
       const unsigned stage = used % stages * (sizeof(Stage) / 16);
@@ -196,9 +211,13 @@ __device__ void work(const Job& job, const Update<K>& update, Shared& shared, co
   prepare(last);
   hopper::meet<working_threads>();
 
-  for (int turn = 0; turn < share.count; ++turn) {
+  for (int turn = 0, used = 0; turn < share.count; ++turn) {
     const Parked current = last.then(share.piece(turn));
-    if (sums) sum_piece(job, shared, share.lead, turn, job.residues_of(shared.slot, current));
+    const int2 lines = job.lines_of(share.piece(turn));
+    const int steps = lines.y - lines.x;
+    if (sums)
+      sum_piece(job, shared, share.lead, steps, used, job.residues_of(shared.slot, current));
+    used += steps * job.format.planes();
     if (turn + 1 < share.count) prepare(current);
     if (last.exists()) {
       finish_piece(update, shared.frames[last.half()], job.residues_of(shared.slot, last),

@@ -23,13 +23,20 @@ class TileOrder {
 
   [[nodiscard]] constexpr int count() const { return count_before(cols_); }
 
+  /// at(), if C is full. It has no loop, which would cost a warp its uniform registers.
+  [[nodiscard]] constexpr Tile in_rectangle(int index) const {
+    const int first = index / (rows_ * band) * band;
+    index -= rows_ * first;
+    const int width = std::min(cols_ - first, int{band});
+    return {index / width, first + index % width};
+  }
+
   [[nodiscard]] constexpr Tile at(int index) const {
+    if (fill_ == Fill::Full) return in_rectangle(index);
     int first = 0;
     while (first + band < cols_ && count_before(first + band) <= index) first += band;
     index -= count_before(first);
     const int width = std::min(cols_ - first, int{band});
-    if (fill_ == Fill::Full) return {index / width, first + index % width};
-
     int row = first;
     for (int length = 1; length < width && index >= length; ++length, ++row) index -= length;
     row += index / width;

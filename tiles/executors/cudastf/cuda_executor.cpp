@@ -18,6 +18,7 @@
 #include "tiles/executors/cudastf/gpu_memory.hpp"
 #include "tiles/executors/cudastf/job_timer.hpp"
 #include "tiles/executors/cudastf/module.hpp"
+#include "tiles/executors/cudastf/residue_costs.hpp"
 #include "tiles/executors/cudastf/scheduler.hpp"
 #include "tiles/executors/module_entry.hpp"
 #include "tiles/executors/nvtx_range.hpp"
@@ -58,12 +59,18 @@ void require_usable(int gpu, bool runs_kernels) {
 
 class CudaExecutor final : public Executor {
  public:
-  CudaExecutor(std::vector<int> gpus, bool poison_workspaces)
-      : gpus_(std::move(gpus)), poison_workspaces_(poison_workspaces), streams_(gpus_.size()) {
+  CudaExecutor(std::vector<int> gpus, GpuTestOptions options)
+      : gpus_(std::move(gpus)), options_(options), streams_(gpus_.size()) {
     CudaExecutor::set_stream(nullptr);
   }
 
   [[nodiscard]] bool prefers_large_calls() const override { return true; }
+  [[nodiscard]] bool gains_from_residues(const Layout& matrix) const override {
+    return gpu::gains_from_residues(gpus_[0], matrix);
+  }
+  [[nodiscard]] std::size_t residue_workspace_bytes(const Layout& matrix) const override {
+    return gpu::residue_workspace_bytes(gpus_[0], matrix);
+  }
   [[nodiscard]] int memory_id_of(Space space) const override {
     return is_device(space) ? gpus_[space] : -1;
   }
@@ -97,7 +104,7 @@ class CudaExecutor final : public Executor {
     const int gpu = gpus_[job.device];
     const CurrentGpu current(gpu);
     std::optional<Stream>& stream = streams_[job.device][job.queue];
-    if (!stream) stream.emplace(gpu, queues::is_urgent(job.queue), poison_workspaces_);
+    if (!stream) stream.emplace(gpu, queues::is_urgent(job.queue), options_);
 
     for (CallerStream& caller : caller_streams_) caller.fork(gpu, stream->get());
 
@@ -156,7 +163,7 @@ class CudaExecutor final : public Executor {
   }
 
   std::vector<int> gpus_;
-  bool poison_workspaces_;
+  GpuTestOptions options_;
   std::vector<std::array<std::optional<Stream>, queues::count>> streams_;
   std::map<std::pair<int, cudaStream_t>, Stream> borrowed_streams_;  // by GPU and stream
   Scheduler scheduler_;
@@ -168,13 +175,13 @@ class CudaExecutor final : public Executor {
   std::optional<NvtxRange> stage_range_;
 };
 
-std::unique_ptr<Executor> make_executor(const std::vector<int>& gpus, bool poison_workspaces) {
+std::unique_ptr<Executor> make_executor(const std::vector<int>& gpus, GpuTestOptions options) {
   int visible = 0;
   check(cudaGetDeviceCount(&visible), "counting the GPUs");
   for (int gpu = 0; gpu < visible; ++gpu) require_usable(gpu, std::ranges::count(gpus, gpu) > 0);
   const CurrentGpu current(gpus[0]);
   // CUDASTF's first context enables peer access between all the GPUs that allow it.
-  auto executor = std::make_unique<CudaExecutor>(gpus, poison_workspaces);
+  auto executor = std::make_unique<CudaExecutor>(gpus, options);
   cudaGetLastError();  // that leaves an error behind if the program had enabled it already
   return executor;
 }

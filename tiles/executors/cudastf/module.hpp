@@ -11,8 +11,8 @@ namespace tilesolve::detail {
 /// What the GPU module offers. It is loaded at run time, because it cannot load without a driver.
 struct CudaModule {
   std::vector<Gpu> (*visible_gpus)();
-  /// Grid device d is on GPU gpus[d]. Tests set `poison_workspaces`, which fills them with NaN.
-  std::unique_ptr<Executor> (*make_executor)(const std::vector<int>& gpus, bool poison_workspaces);
+  /// Grid device d is on GPU gpus[d].
+  std::unique_ptr<Executor> (*make_executor)(const std::vector<int>& gpus, GpuTestOptions options);
 };
 
 /// Throws DeviceError, with the reason, if the module or the driver is missing, or the module is of
