@@ -10,6 +10,7 @@ Rows = list[dict[str, str]]
 
 LABELS = {
     "tilesolve": "tilesolve",
+    "tilesolve-native": "tilesolve, native arithmetic",
     "tilesolve-host": "tilesolve",
     "cusolver": "cuSOLVER potrf + potri",
     "cusolver-potrs": "cuSOLVER potrf + potrs on I",

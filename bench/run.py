@@ -18,14 +18,21 @@ TRSM_VARIANTS = ["trsm-" + "".join(flags) for flags in itertools.product("LR", "
 GPU_SUITES = {
     "speed": [
         "tilesolve,cusolver,cusolver-potrs/" + ",".join(map(str, SIZES)),
-        "tilesolve/65536",
+        "tilesolve-native/8192,16384,32768",
+        "tilesolve,tilesolve-native/65536",
         "dgemm,dgemm-large-tiles/16384,32768",
-        "tilesolve-potrf,cusolver-potrf/8192,16384,32768",
+        "tilesolve-potrf,cusolver-potrf/8192",
         "tilesolve-upper/4096,16384",
         "tilesolve,tilesolve-triangle/16383,16385",
-        "tilesolve,cusolver/16384/s,c,z",
         "tilesolve-triangle/16384/d/0,512",
         "tilesolve-memory/32768",
+    ],
+    "arithmetic": [
+        "tilesolve-residues,tilesolve-native,cusolver/16384/s,d,c,z",
+        "tilesolve-residues,tilesolve-native,cusolver/32768/s,d",
+        "tilesolve-residues,tilesolve-native/65536",
+        "tilesolve-potrf-residues,tilesolve-potrf-native,cusolver-potrf/16384,32768/s,d",
+        "tilesolve-inverse-factor-residues,tilesolve-inverse-factor-native/16384,32768/s,d",
     ],
     "memory": [
         "tilesolve,tilesolve-triangle,tilesolve-host/32768",
