@@ -30,7 +30,6 @@ GPU_SUITES = {
     "arithmetic": [
         "tilesolve-residues,tilesolve-native,cusolver/16384/s,d,c,z",
         "tilesolve-residues,tilesolve-native,cusolver/32768/s,d",
-        "tilesolve-residues,tilesolve-native/65536",
         "tilesolve-potrf-residues,tilesolve-potrf-native,cusolver-potrf/16384,32768/s,d",
         "tilesolve-inverse-factor-residues,tilesolve-inverse-factor-native/16384,32768/s,d",
     ],

@@ -47,9 +47,9 @@ inline constexpr ResidueThreshold never{std::numeric_limits<Index>::max(), 0};
 /// Single, double, complex and double complex.
 using ResidueThresholds = std::array<ResidueThreshold, 4>;
 
-/// Measured on an H100.
+/// Measured: from here on the factorization gains even without the inverse, which gains more.
 inline constexpr ResidueThresholds residues_on_hopper{
-    {{8192, 512}, {8192, 1024}, {6144, 512}, {6144, 1024}}};
+    {{8192, 1024}, {16384, 1024}, {6144, 1024}, {8192, 1024}}};
 /// Estimated from the portable route on an H100, whose integer cores gain less over its
 /// floating-point ones than an A100's or a B200's do.
 inline constexpr ResidueThresholds residues_with_fast_fp64{
