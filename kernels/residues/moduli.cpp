@@ -127,7 +127,7 @@ const Moduli& moduli_of(const Format& format) {
 }
 
 double squared_norm_limit(const Format& format) {
-  const double rounding = std::sqrt(static_cast<double>(format.parts() * format.depth)) / 2;
+  const double rounding = std::sqrt(static_cast<double>(format.parts() * format.depth));
   const double limit = moduli_of(format).largest_norm - rounding;
   return limit * limit;
 }

@@ -21,7 +21,7 @@ inline constexpr Index most_rows = Index{1} << 22;
 /// Planes are padded to a multiple of this, and records should be aligned to it: a cache line.
 inline constexpr Index line_bytes = 128;
 
-/// The fewest that are as accurate as native arithmetic. Complex data has smaller moduli.
+/// The fewest that give a row's norm more bits than an entry has. Complex data has smaller moduli.
 constexpr int default_moduli(Precision precision) {
   if (is_single(precision)) return 7;
   return is_complex(precision) ? 15 : 14;

@@ -3,6 +3,7 @@
 #include <array>
 #include <cmath>
 #include <cstdint>
+#include <type_traits>
 
 #include "kernels/residues/moduli.hpp"
 
@@ -28,32 +29,28 @@ TILESOLVE_HOST_DEVICE typename K::Element entry_of(const Factor& factor, Index r
   return entry;
 }
 
-template <int words, class Real>
-TILESOLVE_HOST_DEVICE std::array<Word, words> nearest_integer(Real x) {
-  if constexpr (words == 1) {
-#ifdef __CUDA_ARCH__
-    return {static_cast<Word>(__float2int_rn(x))};  // lrint would take 64 bits
-#else
-    return {static_cast<Word>(std::lrint(x))};
-#endif
-  } else if constexpr (words == 2) {
-    const std::int64_t integer = std::llrint(x);
-    return {static_cast<Word>(integer), static_cast<Word>(integer >> 32)};
-  } else {
-    const Real rounded = std::rint(x);
-    const Real high = std::floor(rounded * 0x1p-32);
-    const auto upper = nearest_integer<2>(high);
-    return {static_cast<Word>(std::fma(high, -0x1p32, rounded)), upper[0], upper[1]};
-  }
+/// Rounding to nearest would move a row's equal entries all one way, and their errors would add up.
+/// So an entry is rounded down after adding this many 128ths. Multiples of the golden ratio spread
+/// those evenly over any run of columns, and the errors cancel.
+TILESOLVE_HOST_DEVICE inline int dither_of(Index inner) {
+  return static_cast<int>(static_cast<Word>(inner) * 0x9e3779b9 >> 25);
 }
 
 /// Rounds entry 2^exponent, which must be within the norm's limit.
 template <class K>
-TILESOLVE_HOST_DEVICE ScaledEntry<K> scale_entry(const typename K::Element& entry, int exponent) {
+TILESOLVE_HOST_DEVICE ScaledEntry<K> scale_entry(const typename K::Element& entry, int exponent,
+                                                 int dither) {
+  // The moduli that two words serve leave room for the 128ths.
+  using Integer = std::conditional_t<K::words <= 2, std::int64_t, __int128_t>;
   ScaledEntry<K> scaled;
   TILESOLVE_UNROLL
   for (int part = 0; part < K::parts; ++part) {
-    scaled[part] = nearest_integer<K::words>(times_power_of_two(entry[part], exponent));
+    const auto fine =
+        static_cast<Integer>(std::rint(times_power_of_two(entry[part], exponent + 7)));
+    const Integer integer = (fine + dither) >> 7;
+    TILESOLVE_UNROLL
+    for (int word = 0; word < K::words; ++word)
+      scaled[part][word] = static_cast<Word>(integer >> (32 * word));
     scaled[part][K::words - 1] ^= 0x80000000;
   }
   return scaled;

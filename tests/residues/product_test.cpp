@@ -1,6 +1,7 @@
 #include <cmath>
 #include <limits>
 
+#include "kernels/residues/reduction.hpp"
 #include "kernels/residues/scaling.hpp"
 #include "tests/residues/exact.hpp"
 #include "tests/residues/support.hpp"
@@ -17,8 +18,13 @@ Number scaled(Number x, int exponent) {
   return {std::ldexp(x.real(), exponent), std::ldexp(x.imag(), exponent)};
 }
 
-Number integer_of(Number x, Shift shift) {
-  return {std::rint(scaled(x, shift).real()), std::rint(scaled(x, shift).imag())};
+// The entry in that column, as its row's shift scales it and the column's dither rounds it.
+Number integer_of(Number x, Shift shift, Index inner) {
+  const auto rounded = [&](long double part) {
+    const long double whole = std::floor(part);
+    return whole + std::floor((std::rint((part - whole) * 128) + dither_of(inner)) / 128);
+  };
+  return {rounded(scaled(x, shift).real()), rounded(scaled(x, shift).imag())};
 }
 
 class ResidueProduct : public OnMachine {
@@ -45,8 +51,8 @@ class ResidueProduct : public OnMachine {
       ExactSum real;
       ExactSum imag;
       for (Index l = 0; l < format.depth; ++l) {
-        const Number x = integer_of(a.at(i, l), left.shift(i));
-        const Number y = integer_of(b.at(j, l), right.shift(j));
+        const Number x = integer_of(a.at(i, l), left.shift(i), l);
+        const Number y = integer_of(b.at(j, l), right.shift(j), l);
         real.add_product(x.real(), y.real());
         real.add_product(-x.imag(), y.imag());
         imag.add_product(x.real(), y.imag());
@@ -179,6 +185,18 @@ TEST_P(ResidueProduct, IsAsAccurateAsOneRoundingOfTheNorms) {
   const Array a = random(12, 700, 1);
   const Array b = random(13, 700, 2);
   EXPECT_LT(error_of(product_of(a, b), a, b), 1);
+}
+
+// As in the factor of a Brownian covariance. Rounded to nearest, their errors would add up.
+TEST_P(ResidueProduct, IsAsAccurateOnRowsOfEqualEntries) {
+  const Array entries = random(8, 1, 1);
+  Array a(precision(), 8, 4096);
+  a.assign([&](Index i, Index) { return entries.at(i, 0); });
+  const Array c = product_of(a, a);
+  for (Index i = 0; i < 8; ++i) {
+    const Number exact = 4096.0L * a.at(i, 0) * a.at(i, 0);
+    EXPECT_LT(std::abs(c.at(i, i) - exact), 2 * epsilon() * std::abs(exact));
+  }
 }
 
 TEST_P(ResidueProduct, ReachesBothEndsOfTheExponentRange) {

@@ -19,6 +19,8 @@ namespace {
 
 using Formula = std::function<Value(Index, Index)>;
 
+enum class Judged { ResidualsAndDiagonal, ResidualsAlone };
+
 template <Element T>
 class ResidueGate {
  public:
@@ -35,7 +37,7 @@ class ResidueGate {
   }
 
   /// Returns whether the matrix is positive definite, and native arithmetic could invert it.
-  bool expect_parity(Index tiles) {
+  bool expect_parity(Index tiles, Judged judged) {
     const Index tile_size = detail::ceil_div(n_, tiles);
     bool inverted = false;
     for (const Uplo uplo : both_triangles) {
@@ -44,7 +46,7 @@ class ResidueGate {
       inverted = true;
       const std::optional<Errors> found = errors_of(Arithmetic::Residues, uplo, tile_size);
       EXPECT_TRUE(found) << "residues fail where native arithmetic does not";
-      if (found) expect_as_small(*found, *native);
+      if (found) expect_as_small(*found, *native, judged);
     }
     return inverted;
   }
@@ -55,7 +57,7 @@ class ResidueGate {
     double diagonal;      // the largest relative error on the inverse's
   };
 
-  void expect_as_small(const Errors& found, const Errors& native) const {
+  void expect_as_small(const Errors& found, const Errors& native, Judged judged) const {
     fmt::print(
         "{} N {}: factor {:.1e} against {:.1e}, inverse {:.1e} against {:.1e}, diagonal {:.1e} "
         "against {:.1e}\n",
@@ -64,6 +66,7 @@ class ResidueGate {
     const double negligible = detail::unit_roundoff(precision_of<T>) / 4;
     EXPECT_LE(found.residuals.factor, std::max(3 * native.residuals.factor, negligible));
     EXPECT_LE(found.residuals.inverse, std::max(3 * native.residuals.inverse, negligible));
+    if (judged == Judged::ResidualsAlone) return;
     EXPECT_LE(found.diagonal, 10 * native.diagonal);
   }
 
@@ -125,9 +128,10 @@ class ResidueAccuracy : public ::testing::TestWithParam<std::tuple<Backend, Prec
   // The CPU's product is a plain reference, and slow.
   static Index size() { return on_cpu() ? 200 : 600; }
 
-  [[nodiscard]] bool expect_parity(Index n, const Formula& formula, Index tiles = 6) const {
+  [[nodiscard]] bool expect_parity(Index n, const Formula& formula, Index tiles = 6,
+                                   Judged judged = Judged::ResidualsAndDiagonal) const {
     return detail::with_element_type(precision(), [&]<class T>() {
-      return ResidueGate<T>(*context_, n, formula).expect_parity(tiles);
+      return ResidueGate<T>(*context_, n, formula).expect_parity(tiles, judged);
     });
   }
 
@@ -168,6 +172,23 @@ TEST_P(ResidueAccuracy, OnKernelMatricesDownToTheLeastJitter) {
 TEST_P(ResidueAccuracy, OnMaternAndBrownianCovariances) {
   EXPECT_TRUE(expect_parity(size(), matern_on_a_line));
   EXPECT_TRUE(expect_parity(size(), [](Index /*i*/, Index j) { return 0.1 * (j + 1); }));
+
+  Random random;
+  std::vector<double> times(size());
+  double time = 0;
+  for (double& each : times) each = time += std::uniform_real_distribution(0.5, 1.5)(random);
+  EXPECT_TRUE(expect_parity(
+      size(), [&](Index /*i*/, Index j) { return times[j]; }, 2));
+}
+
+// All entries of the factor are equal, so rounding errors may add up. For such steps, native sums
+// may also round to the very answer, whose diagonal not even an exact product would then match.
+TEST_P(ResidueAccuracy, OnBrownianCovariancesWithRoundSteps) {
+  for (const double step : {2.0, 3.0, 0.01}) {
+    SCOPED_TRACE(step);
+    const auto entry = [&](Index /*i*/, Index j) { return step * static_cast<double>(j + 1); };
+    EXPECT_TRUE(expect_parity(on_cpu() ? size() : 1024, entry, 2, Judged::ResidualsAlone));
+  }
 }
 
 // A row has a few large entries, and many small ones that native arithmetic rounds to their own
