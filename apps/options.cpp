@@ -289,6 +289,8 @@ std::optional<Options> parse_subcommand(const std::string& invocation, const Sub
   } else if (options.input && app.count("N") > 0) {
     throw InvalidArgument("with --input, the file gives N; set the tile size with --nb");
   }
+  if (options.command != Command::Devices && app.count("--arithmetic") == 0)
+    options.arithmetic = detail::arithmetic_from_environment();
   read_environment(options);
   return options;
 }

@@ -32,7 +32,7 @@ struct Options {
   std::optional<Precision> precision;
   std::optional<Uplo> uplo;
   ContextOptions context;
-  std::optional<Arithmetic> arithmetic;
+  Arithmetic arithmetic = Arithmetic::Auto;
   std::optional<Index> repeat;
   bool check_inverse = true;
   bool check_solve = true;

@@ -34,6 +34,7 @@ Outcome compute(const Options& options) {
   } catch (const NumericalError& error) {
     run.outcome.refusal = error;
   }
+  run.outcome.arithmetic = run.context.arithmetic_used();
   run.outcome.peak_device_bytes = run.context.statistics().peak_device_bytes;
   return run.outcome;
 }

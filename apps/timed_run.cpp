@@ -20,7 +20,7 @@ double median(std::vector<double> values) {
 
 Context start_context(const Options& options) {
   Context context(options.context);
-  if (options.arithmetic) context.set_arithmetic(*options.arithmetic);
+  context.set_arithmetic(options.arithmetic);
   return context;
 }
 
@@ -69,9 +69,11 @@ void TimedRun::warm_up(const Work& work) {
     const ProgressBar bar = progress("Warming up", work.flops_over_n3);
     work.timed();
   } else if (context.backend() == Backend::Cuda) {
-    constexpr Index largest = tuning::largest_warm_up;
-    const Index n = std::min(
-        {tuning::warm_up_tiles * std::min(a.tile_size(), largest), largest, a.rows(), a.cols()});
+    const bool may_choose_residues = options.arithmetic == Arithmetic::Auto && !options.general &&
+                                     context.grid().rows * context.grid().cols == 1;
+    const auto [tiles, largest] = may_choose_residues ? tuning::warm_up_for_auto : tuning::warm_up;
+    const Index n =
+        std::min({tiles * std::min(a.tile_size(), largest), largest, a.rows(), a.cols()});
     const Matrix small =
         n == a.rows() && n == a.cols()
             ? a
@@ -84,6 +86,7 @@ void TimedRun::warm_up(const Work& work) {
 
 void TimedRun::time(const Work& work) {
   warm_up(work);
+  context.set_arithmetic(options.arithmetic);  // forgets what the warm-up used
   const Index runs = options.repeat.value_or(1);
   std::vector<double> times;
   for (Index run = 1; run <= runs; ++run) {
@@ -105,7 +108,6 @@ void TimedRun::time(const Work& work) {
     if (trace) write_pictures(options, *trace);
   }
   outcome.routine = work.routine;
-  outcome.arithmetic = context.arithmetic_used();
   outcome.flops = flops_in(work.flops_over_n3);
   outcome.seconds = median(times);
 }

@@ -6,10 +6,15 @@
 
 namespace tilesolve::app::tuning {
 
-/// A warm-up needs only to meet each kernel and queue, which a few tiles and vectors do. But it
-/// must be large enough to take residues if the real run will.
-inline constexpr Index warm_up_tiles = 16;
-inline constexpr Index largest_warm_up = 16384;
+/// The matrix of a warm-up has at most so many tiles a side, and this order.
+struct WarmUp {
+  Index tiles;
+  Index order;
+};
+/// It needs only to meet each kernel and queue, which a few tiles and vectors do.
+inline constexpr WarmUp warm_up{5, 8192};
+/// Where the size decides the arithmetic, it must be large enough to take residues too.
+inline constexpr WarmUp warm_up_for_auto{16, 16384};
 inline constexpr Index warm_up_vectors = 64;
 
 /// The quick check of --diagonal solves for this many entries, so that it stays O(N^2).

@@ -138,6 +138,9 @@ TEST_P(CommandOn, TakesItsArithmeticFromTheOptionOrTheEnvironment) {
   EXPECT_EQ(used("100 100", "residues"), "native");  // one tile has no products
   expect_refusal(run_built("potri", "100 --backend " + backend(), "TILESOLVE_ARITHMETIC=int8"), 2,
                  "TILESOLVE_ARITHMETIC is 'int8', and must be one of auto, native, residues");
+  const Finished refused = run("300 --matrix kernel --arithmetic residues");
+  EXPECT_EQ(refused.status, 3);
+  EXPECT_EQ(refused.json().at("arithmetic"), "residues");
 }
 
 TEST_P(CommandOn, TakesAnEmptyMatrix) {

@@ -71,6 +71,50 @@ TEST_P(ChosenArithmetic, SaysHowMuchMemoryItNeeds) {
   EXPECT_TRUE(download(a).values == before.values);
 }
 
+// By default each of these is one tile on a GPU, and the first is on the CPU too.
+TEST_P(ChosenArithmetic, CutsASingleTileThatStillSuitsOtherMatrices) {
+  Context context = matrix_on({}).context();
+  const Matrix a = context.allocate_triangle(100, Precision::Double);
+  const Matrix b = context.allocate(100, 300, Precision::Double);
+  source.load(Uplo::Lower, a);
+  invert(a);
+  EXPECT_EQ(context.arithmetic_used(), Arithmetic::Residues);
+  EXPECT_LT(inverse_ratio(source, Uplo::Lower, a), 5);
+
+  TestMatrix(TestMatrix::Kind::Min).load(Uplo::Lower, a);
+  laset(1, 1, b);
+  posv(Uplo::Lower, a, b);
+  const Dense x = download(b);  // the first column of min(i, j) is all ones
+  EXPECT_EQ(x(0, 299), 1.0);
+  EXPECT_EQ(x(99, 299), 0.0);
+}
+
+TEST_P(ChosenArithmetic, LetsNoRightHandSideSpoilTheOthers) {
+  constexpr Index n = 200;
+  constexpr Index count = 30;
+  Context context = matrix_on({}).context();
+  using Solve = std::function<void(const Matrix&, const Matrix&)>;
+  const auto last_solution = [&](const Solve& solve, double outlier) {
+    const Matrix a = context.allocate(n, n, Precision::Double, tile_size);
+    source.load_columns(0, a);
+    std::vector<double> b(n * count, 1);
+    b[5] = outlier;
+    solve(a, context.wrap(b.data(), n, count, n, tile_size));
+    return std::vector(b.end() - n, b.end());
+  };
+  const auto least_squares = [&](const Matrix& a, const Matrix& b) {
+    const Matrix x = context.allocate(n, count, Precision::Double, tile_size);
+    gels(a, b, x);
+    lacpy(x, b);
+    context.wait();
+  };
+  for (const Solve& solve :
+       std::vector<Solve>{[](const Matrix&a, const Matrix&b) { cholesky(a).solve(b); },
+                          [](const Matrix&a, const Matrix&b) { Lu(a).solve(b); }, least_squares}) {
+    EXPECT_TRUE(last_solution(solve, 1e30) == last_solution(solve, 1));
+  }
+}
+
 class AutomaticArithmetic : public OnEachBackend {
  protected:
   // What the call takes on a machine where residues always pay, for a matrix of 8 x 8 tiles.
@@ -104,7 +148,10 @@ TEST_P(AutomaticArithmetic, TakesResiduesForTheCholeskyFamilyAlone) {
 
 // The matrix takes 131 kB, its records 492 kB, and the replicas of one task 92 kB.
 TEST_P(AutomaticArithmetic, IsNativeWithoutRoomOnOneDevice) {
-  EXPECT_EQ(used_by(inverts, {.device_memory = 1 << 30}), Arithmetic::Residues);
+  EXPECT_EQ(used_by(inverts, {.device_memory = std::size_t{8} << 30}), Arithmetic::Residues);
+  // This leaves nothing for workspaces, which only a GPU needs.
+  EXPECT_EQ(used_by(inverts, {.device_memory = 1 << 30}),
+            GetParam() == Backend::Cpu ? Arithmetic::Residues : Arithmetic::Native);
   EXPECT_EQ(used_by(inverts, {.device_memory = 600'000}), Arithmetic::Native);
   EXPECT_EQ(used_by(inverts, {.device_memory = 50'000}), Arithmetic::Native);
   EXPECT_EQ(used_by(inverts, {.grid = {1, 2}}), Arithmetic::Native);

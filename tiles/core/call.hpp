@@ -175,9 +175,9 @@ struct Operation {
   /// If set, potrf or trtri numbers its tile's rows and columns from the far end of a matrix of
   /// this order.
   Index reversed_order = 0;
-  /// geadd, scale_rows or a product by residues conjugates its first operand; the last, also its
-  /// second.
+  /// geadd, scale_rows or a product by residues conjugates its first operand.
   bool conjugates = false;
+  /// A product by residues conjugates its second operand.
   bool conjugates_second = false;
   /// Of a product by residues, whose records do not tell them: its depth, and where the factor on
   /// `side` has entries, with the inner index along its columns.

@@ -1,10 +1,15 @@
 #pragma once
 
+#include <fmt/ranges.h>
+
+#include <algorithm>
 #include <array>
 #include <cstddef>
+#include <cstdlib>
 #include <string_view>
 
 #include "tilesolve/context.hpp"
+#include "tilesolve/errors.hpp"
 
 namespace tilesolve::detail {
 
@@ -18,6 +23,16 @@ constexpr std::string_view name_of(Backend backend) {
 
 constexpr std::string_view name_of(Arithmetic arithmetic) {
   return arithmetic_names.at(static_cast<std::size_t>(arithmetic));
+}
+
+inline Arithmetic arithmetic_from_environment() {
+  const char* value = std::getenv("TILESOLVE_ARITHMETIC");  // NOLINT(concurrency-mt-unsafe)
+  if (value == nullptr || *value == '\0') return Arithmetic::Auto;
+  const auto* name = std::ranges::find(arithmetic_names, value);
+  if (name != arithmetic_names.end())
+    return static_cast<Arithmetic>(name - arithmetic_names.begin());
+  throw InvalidArgument(fmt::format("TILESOLVE_ARITHMETIC is '{}', and must be one of {}", value,
+                                    fmt::join(arithmetic_names, ", ")));
 }
 
 }  // namespace tilesolve::detail

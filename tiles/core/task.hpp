@@ -46,8 +46,8 @@ struct Task {
   Index step = 0;
   /// It is a whole stage, and each tile along k is a step.
   bool steps_along_k = false;
-  /// It helps to factor or invert a positive definite matrix. There residues are as accurate as
-  /// native arithmetic on any data, and an entry that is not finite ends in an error.
+  /// It helps to factor or invert a positive definite matrix. There residues meet Cholesky's own
+  /// error bound, and an entry that is not finite ends in an error.
   bool in_cholesky = false;
 
   [[nodiscard]] std::span<const Operand> operands() const {

@@ -9,6 +9,10 @@ namespace {
 
 std::size_t excess(std::size_t amount, std::size_t over) { return amount - std::min(amount, over); }
 
+std::size_t most_for_workspaces(std::size_t budget) {
+  return excess(budget, tuning::workspace_threshold) / 2;
+}
+
 }  // namespace
 
 void Memory::Release::operator()(std::byte* data) const noexcept {
@@ -39,12 +43,16 @@ std::size_t Memory::usable_bytes(int device) const {
   }
   const std::size_t share = excess(shared_bytes / sharers, set_aside_);
   if (!budget_) return share;
-  return std::min(share, *budget_ - std::min(excess(*budget_, tuning::workspace_threshold) / 2,
+  return std::min(share, *budget_ - std::min(most_for_workspaces(*budget_),
                                              tuning::workspace_bytes + set_aside_));
 }
 
 std::size_t Memory::room(Space space) const {
   return is_device(space) ? excess(usable_bytes(space), used_[space]) : executor_.free_bytes(space);
+}
+
+bool Memory::budget_allows_aside(std::size_t bytes) const {
+  return !budget_ || bytes == 0 || most_for_workspaces(*budget_) >= tuning::workspace_bytes + bytes;
 }
 
 std::size_t Memory::beyond_set_aside(std::size_t bytes) const { return excess(bytes, set_aside_); }

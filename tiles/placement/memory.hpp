@@ -32,9 +32,11 @@ class Memory {
   [[nodiscard]] std::size_t room(Space space) const;
   [[nodiscard]] std::size_t peak() const { return peak_; }
 
-  /// From now on, each device leaves so much for the workspaces of residues, if it left less.
+  /// From now on, each device leaves at least so much for the workspaces of residues. Under a
+  /// budget that is too small for that, it leaves as much as the budget allows for workspaces.
   void set_aside(std::size_t bytes) { set_aside_ = std::max(set_aside_, bytes); }
-  /// What that would take from the room.
+  [[nodiscard]] bool budget_allows_aside(std::size_t bytes) const;
+  /// How much less room there would be after set_aside(bytes).
   [[nodiscard]] std::size_t beyond_set_aside(std::size_t bytes) const;
 
   /// The least budget that leaves `bytes` usable.

@@ -74,8 +74,9 @@ Arithmetic Placement::choose_arithmetic(const std::vector<Task>& tasks, Arithmet
     return Arithmetic::Native;
 
   const std::size_t workspaces = executor_.residue_workspace_bytes(matrix);
-  if (is_automatic &&
-      !allocator_.fits_devices(records_for_cholesky(matrix), memory_.beyond_set_aside(workspaces)))
+  if (is_automatic && !(memory_.budget_allows_aside(workspaces) &&
+                        allocator_.fits_devices(records_for_cholesky(matrix),
+                                                memory_.beyond_set_aside(workspaces))))
     return Arithmetic::Native;
   memory_.set_aside(workspaces);
   return Arithmetic::Residues;

@@ -164,12 +164,14 @@ std::vector<Task> one_tile_deep(const std::vector<Task>& tasks) {
 
 bool suits_residues(const Task& task) {
   const Operation& operation = task.operation;
-  // Elsewhere, add_non_finite would need the factor that a trmm overwrites.
+  // Other routines multiply rows with a NaN or an infinity again, natively, which needs the factor
+  // that a trmm has overwritten by then.
   const bool is_suitable_trmm = operation.kernel == Kernel::trmm && task.in_cholesky;
   if (operation.kernel != Kernel::gemm && operation.kernel != Kernel::herk && !is_suitable_trmm)
     return false;
   const TiledMatrix& result = *task.last().block.matrix;
-  // The residues' triangles have a real diagonal.
+  // A product by residues takes a complex triangle for Hermitian, and zeroes its imaginary
+  // diagonal.
   const bool is_complex_syrk = operation.kernel == Kernel::herk && is_complex(result.type) &&
                                operation.symmetry == Symmetry::Symmetric;
   // Converting a matrix costs more than multiplying these by it.

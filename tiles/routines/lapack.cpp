@@ -50,6 +50,7 @@ void potri(Uplo uplo, const Matrix& factor) {
 void potrs(Uplo uplo, const Matrix& factor, const Matrix& b) {
   require_triangle(uplo, factor);
   require_side(Side::Left, factor, b);
+  const Engine::NativeArithmetic native(engine_of(b));
   run_routine({{factor, part_of(uplo)}, {b}}, needs_of_solve(Side::Left, b),
               [&](Flow& flow, auto m) { algorithms::potrs(flow, as_lower(uplo, m[0]), m[1]); });
 }

@@ -32,7 +32,7 @@ Layout detail::make_layout(Engine& engine, Index rows, Index cols, ElementType t
   }
   if (tile_size < 0) throw InvalidArgument(fmt::format("the tile size cannot be {}", tile_size));
   const Index side = std::max(rows, cols);
-  if (tile_size == 0) tile_size = engine.tile_size_for(side, type);
+  if (tile_size == 0) tile_size = engine.placer().tile_size_for(side, type);
   const Index tile_rows = ceil_div(rows, tile_size);
   const Index tile_cols = ceil_div(cols, tile_size);
   if (std::max<Index>(tile_rows, 1) > max_tiles / std::max<Index>(tile_cols, 1)) {
@@ -50,7 +50,14 @@ Matrix detail::allocate_matrix(const Context& context, Index rows, Index cols, E
   const Layout layout = make_layout(engine, rows, cols, type, stored, tile_size);
   // A square matrix this large is left to be refused for the memory that it needs.
   if (rows != cols) require_blas_range("a side", std::max(rows, cols));
-  return Internals::make_matrix(Internals::engine(context), engine.placer().allocate(layout));
+  std::shared_ptr<Storage> storage = engine.placer().allocate(layout);
+  if (const Layout cut = engine.with_products(layout); tile_size == 0 && cut != layout) {
+    // As one array, it can still be cut anew to suit the other operands of a routine.
+    auto array = engine.placer().borrow(cut, storage->homes[0].data, storage->homes[0].ld);
+    array->allocations = std::move(storage->allocations);
+    storage = array;
+  }
+  return Internals::make_matrix(Internals::engine(context), storage);
 }
 
 const std::shared_ptr<Engine>& Internals::engine(const Context& context) {
@@ -97,8 +104,9 @@ Matrix Context::allocate_triangle(Index n, Precision precision, Uplo uplo, Index
 
 Matrix Context::wrap_array(void* data, Precision precision, Index rows, Index cols, Index ld,
                            Index tile_size) {
-  const Layout layout =
+  Layout layout =
       make_layout(engine_of(*this), rows, cols, to_element_type(precision), Part::Full, tile_size);
+  if (tile_size == 0) layout = engine_->with_products(layout);
   if (ld < rows) {
     throw InvalidArgument(fmt::format("the leading dimension {} is under the {} rows", ld, rows));
   }

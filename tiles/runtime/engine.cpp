@@ -1,11 +1,9 @@
 #include "tiles/runtime/engine.hpp"
 
 #include <fmt/format.h>
-#include <fmt/ranges.h>
 
 #include <algorithm>
 #include <bit>
-#include <cstdlib>
 #include <utility>
 
 #include "tiles/core/names.hpp"
@@ -13,19 +11,6 @@
 #include "tilesolve/errors.hpp"
 
 namespace tilesolve::detail {
-namespace {
-
-Arithmetic arithmetic_from_environment() {
-  const char* value = std::getenv("TILESOLVE_ARITHMETIC");  // NOLINT(concurrency-mt-unsafe)
-  if (value == nullptr || *value == '\0') return Arithmetic::Auto;
-  const auto* name = std::ranges::find(arithmetic_names, value);
-  if (name != arithmetic_names.end())
-    return static_cast<Arithmetic>(name - arithmetic_names.begin());
-  throw InvalidArgument(fmt::format("TILESOLVE_ARITHMETIC is '{}', and must be one of {}", value,
-                                    fmt::join(arithmetic_names, ", ")));
-}
-
-}  // namespace
 
 void raise_if_bad(Index row, BadRow meaning) {
   if (row == Report::none) return;
@@ -78,11 +63,13 @@ void Engine::set_arithmetic(Arithmetic arithmetic) {
   arithmetic_used_ = Arithmetic::Native;
 }
 
-Index Engine::tile_size_for(Index n, ElementType type) const {
-  const Index size = placer_->tile_size_for(n, type);
-  if (arithmetic_ != Arithmetic::Residues || size < n || n < 2) return size;
-  // A single tile has no products.
-  return static_cast<Index>(std::bit_floor(static_cast<std::size_t>(n - 1)));
+Layout Engine::with_products(Layout layout) const {
+  const Index side = std::max(layout.rows, layout.cols);
+  if (arithmetic_ == Arithmetic::Residues && on_cluster() == nullptr && layout.tile_size >= side &&
+      side > 1 && std::min(layout.rows, layout.cols) > 0) {
+    layout.tile_size = static_cast<Index>(std::bit_floor(static_cast<std::size_t>(side - 1)));
+  }
+  return layout;
 }
 
 std::shared_ptr<Report> Engine::new_report(BadRow meaning) {

@@ -39,10 +39,11 @@ class Engine {
   void set_arithmetic(Arithmetic arithmetic);
   [[nodiscard]] Arithmetic arithmetic_used() const { return arithmetic_used_; }
 
-  /// The default, for a matrix whose longer side is `n`.
-  [[nodiscard]] Index tile_size_for(Index n, ElementType type) const;
+  /// A single tile has no products. So if residues are forced, this cuts it into smaller ones.
+  [[nodiscard]] Layout with_products(Layout layout) const;
 
-  /// While one of these exists, products are native, whatever has been set.
+  /// While one of these exists, products are native, whatever has been set. That is for the checks,
+  /// and for solves, where by residues one huge right-hand side would cost the others their digits.
   class NativeArithmetic {
    public:
     explicit NativeArithmetic(Engine& engine)

@@ -69,6 +69,7 @@ void getrs(Op op, const Matrix& factors, std::span<const Index> ipiv, const Matr
   require_side(Side::Left, factors, b);
   const std::vector<Matrix> given = conformed({factors, b});
   const Matrix& x = given.back();
+  const Engine::NativeArithmetic native(engine_of(x));
 
   // Whether it is L or op(U), the lower triangle comes first.
   const bool plain = op == Op::NoTrans;

@@ -110,6 +110,7 @@ std::vector<double> gels(const Matrix& a, const Matrix& b, const Matrix& x) {
   const Matrix r = leading(m[0], order, order);
   require_full_rank(m[0], lengths);
 
+  const Engine::NativeArithmetic native(engine_of(a));
   const Matrix c = allocate_like(m[0], std::max(a.rows(), a.cols()), b.cols());
   const Matrix c_top = leading(c, order, b.cols());
   const auto multiply_by_q = [&](Op op) {
