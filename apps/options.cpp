@@ -10,6 +10,7 @@
 
 #include "apps/values.hpp"
 #include "tiles/core/names.hpp"
+#include "tiles/io/text.hpp"
 
 namespace tilesolve::app {
 namespace {
@@ -102,6 +103,18 @@ class Declarer {
     return value(name, fmt::format("{}", fmt::join(choices, "|")), target, parse, help);
   }
 
+  /// By its name, or as itself.
+  CLI::Option* mark(const std::string& name, std::optional<char>& target,
+                    std::span<const io::Mark> marks, const std::string& help) {
+    std::vector<std::string_view> names;
+    for (const io::Mark& mark : marks) names.push_back(mark.name);
+    const auto parse = [marks, names](std::string_view option, std::string_view text) {
+      if (text.size() == 1 && !io::name_among(marks, text[0]).empty()) return text[0];
+      return marks[parse_choice(option, text == "\\t" ? "tab" : text, names)].letter;
+    };
+    return value(name, fmt::format("{}", fmt::join(names, "|")), target, parse, help);
+  }
+
   CLI::Option* file(const std::string& name, std::optional<std::filesystem::path>& target,
                     const std::string& help) {
     const auto parse = [](std::string_view option, const std::string& text) {
@@ -161,7 +174,8 @@ void declare_cholesky_options(Declarer& add, Options& o) {
 void declare_matrix_options(Declarer& add, const Subcommand& subcommand, Options& o) {
   const bool square = subcommand.command != Command::LeastSquares;
   add.begin_group("Matrix");
-  add.file("--input", o.input, "The matrix: .npy, .mtx, .csv, .tsv, text or .grm.bin")
+  add.file("--input", o.input,
+           "The matrix: .npy, .mtx, .csv, .tsv, text, .grm.bin, .grm.gz or .rel")
       ->required(!square);
   add.file("--output", o.output,
            fmt::format("Where to save {}: .npy, .mtx, .csv or .tsv", subcommand.result));
@@ -196,6 +210,22 @@ void declare_method_options(Declarer& add, Command command, Options& o) {
   }
 }
 
+void declare_table_options(Declarer& add, const std::string& prefix, const std::string& file,
+                           TableFormat& format) {
+  add.begin_group("Tables (by default, the one reading that fits)");
+  for (CLI::Option* option :
+       {add.choice<bool>(prefix + "header", format.header, {"no", "yes"},
+                         "Whether " + file + " has a row of column names"),
+        add.choice<bool>(prefix + "row-names", format.row_names, {"no", "yes"},
+                         "Whether its first column holds names"),
+        add.mark(prefix + "delimiter", format.delimiter, io::delimiters,
+                 "What stands between its cells"),
+        add.mark(prefix + "decimal", format.decimal, io::decimal_marks,
+                 "Its decimal mark; the other may stand between thousands")}) {
+    option->needs(file);
+  }
+}
+
 void declare_machine_options(Declarer& add, Options& o) {
   add.begin_group("Machine");
   add.choice<Backend>("--backend", o.context.backend,
@@ -223,7 +253,10 @@ void declare_options(CLI::App& app, const std::string& invocation, const Subcomm
   if (subcommand.command != Command::Devices) {
     declare_method_options(add, subcommand.command, o);
     declare_matrix_options(add, subcommand, o);
+    declare_table_options(add, "--", "--input", o.input_format);
   }
+  if (subcommand.command == Command::Solve || subcommand.command == Command::LeastSquares)
+    declare_table_options(add, "--rhs-", "--rhs", o.rhs_format);
   declare_machine_options(add, o);
 
   add.begin_group("Results");

@@ -23,6 +23,8 @@ struct Options {
   bool no_pivoting = false;
   std::optional<std::filesystem::path> pivots;
   std::optional<std::filesystem::path> rhs;
+  TableFormat input_format;
+  TableFormat rhs_format;
   double jitter = 0;
   bool automatic_jitter = false;
   bool diagonal = false;

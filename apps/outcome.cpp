@@ -6,6 +6,7 @@
 
 #include "tiles/core/names.hpp"
 #include "tiles/core/scalar.hpp"
+#include "tiles/io/text.hpp"
 
 namespace tilesolve::app {
 namespace {
@@ -39,6 +40,25 @@ std::string as_text(const Outcome& outcome, std::complex<double> value) {
                                       : fmt::format("{:.15g}", value.real());
 }
 
+Json as_json(const InputFile& file) {
+  if (!file.table) return {};
+  return {{"rows", file.rows},
+          {"cols", file.cols},
+          {"header", *file.table->header},
+          {"row_names", *file.table->row_names},
+          {"delimiter", io::name_among(io::delimiters, *file.table->delimiter)},
+          {"decimal", io::name_among(io::decimal_marks, *file.table->decimal)}};
+}
+
+void print_reading(const InputFile& file) {
+  if (!file.table) return;
+  fmt::print("{}: {} x {}, header: {}, row names: {}, delimiter: {}, decimal: {}\n", file.path,
+             file.rows, file.cols, *file.table->header ? "yes" : "no",
+             *file.table->row_names ? "yes" : "no",
+             io::name_among(io::delimiters, *file.table->delimiter),
+             io::name_among(io::decimal_marks, *file.table->decimal));
+}
+
 void print_check(const char* name, std::optional<double> ratio) {
   if (!ratio) return;
   fmt::print("[CHECK] {}: {:.3g}, {}\n", name, *ratio, ratio_passes(*ratio) ? "passed" : "FAILED");
@@ -57,7 +77,8 @@ std::optional<std::string> Outcome::failed_check() const {
 }
 
 std::vector<std::string> Outcome::warnings() const {
-  std::vector<std::string> found;
+  std::vector<std::string> found = files.input.warnings;
+  found.insert(found.end(), files.rhs.warnings.begin(), files.rhs.warnings.end());
   const bool single = detail::is_single(precision);
   if (mixed && mixed->fell_back) {
     found.push_back(
@@ -103,6 +124,8 @@ void print_text(const Outcome& outcome) {
     fmt::print("\n");
   }
   fmt::print("arithmetic: {}\n", detail::name_of(outcome.arithmetic));
+  print_reading(outcome.files.input);
+  print_reading(outcome.files.rhs);
   if (outcome.residual_norm) fmt::print("residual norm: {:.15g}\n", *outcome.residual_norm);
   if (outcome.jitter.value_or(0) != 0) fmt::print("jitter: {}\n", *outcome.jitter);
   if (outcome.mixed) fmt::print("iterations: {}\n", outcome.mixed->iterations);
@@ -140,6 +163,8 @@ void print_json(const Outcome& outcome) {
       {"ipiv", or_null(outcome.ipiv)},
       {"ranks", outcome.backend == Backend::Starpu ? outcome.grid.rows * outcome.grid.cols : 1},
       {"arithmetic", detail::name_of(outcome.arithmetic)},
+      {"input_table", as_json(outcome.files.input)},
+      {"rhs_table", as_json(outcome.files.rhs)},
   };
   fmt::print("{}\n", object.dump());
 }

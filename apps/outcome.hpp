@@ -9,6 +9,20 @@
 
 namespace tilesolve::app {
 
+/// How a file was read. Without a file, it is empty.
+struct InputFile {
+  std::string path;
+  Index rows = 0;
+  Index cols = 0;
+  std::optional<TableFormat> table;
+  std::vector<std::string> warnings;
+};
+
+struct InputFiles {
+  InputFile input;
+  InputFile rhs;
+};
+
 /// What a run found. A field is empty if it was not computed.
 struct Outcome {
   /// LU or QR was used.
@@ -20,6 +34,7 @@ struct Outcome {
   Backend backend = Backend::Cpu;
   Arithmetic arithmetic = Arithmetic::Native;
   Grid grid;
+  InputFiles files;
   /// Set if the matrix was refused for its values.
   std::optional<NumericalError> refusal;
   std::optional<Index> right_hand_sides;

@@ -16,20 +16,22 @@ Precision holding_both(Precision one, Precision other) {
   return single ? Precision::Single : Precision::Double;
 }
 
-GeneralMatrixFile open_right_hand_sides(const Options& options, Index rows) {
-  GeneralMatrixFile rhs(*options.rhs, rows);
-  if (rhs.rows() != rows) {
-    const bool may_lack_a_header =
-        options.command == Command::LeastSquares && rhs.rows() == rows - 1;
-    const std::string advice =
-        may_lack_a_header ? fmt::format("; if the first row of {} holds names, put them in quotes",
-                                        options.input->string())
-                          : "";
-    throw InvalidArgument(
-        fmt::format("{}: the right-hand sides are {} x {}, and need the matrix's {} rows{}",
-                    options.rhs->string(), rhs.rows(), rhs.cols(), rows, advice));
-  }
-  return rhs;
+template <class File>
+GeneralMatrixFile open_right_hand_sides(const Options& options, const std::optional<File>& matrix,
+                                        Index rows) {
+  if (matrix) return GeneralMatrixFile::right_hand_sides(*options.rhs, *matrix, options.rhs_format);
+  GeneralMatrixFile rhs(*options.rhs, rows, options.rhs_format);
+  if (rhs.rows() == rows) return rhs;
+  throw InvalidArgument(
+      fmt::format("{}: the right-hand sides are {} x {}, and need the matrix's {} rows{}",
+                  options.rhs->string(), rhs.rows(), rhs.cols(), rows,
+                  rhs.table_format() && rhs.rows() == rows + 1
+                      ? "; if the first row holds names, give --rhs-header yes"
+                      : ""));
+}
+
+InputFile described(const std::filesystem::path& path, const GeneralMatrixFile& file) {
+  return {path, file.rows(), file.cols(), file.table_format(), file.warnings()};
 }
 
 template <class Open>
@@ -42,15 +44,19 @@ std::optional<GeneralMatrixFile> if_readable(Open open) {
 }
 
 // A factorization takes any shape. Some tables make sense only as a square, and some in two ways.
-GeneralMatrixFile open_for_factoring(const std::filesystem::path& path) {
-  const auto square = if_readable([&] { return GeneralMatrixFile::square(path); });
-  if (!square) return GeneralMatrixFile(path);
-  const auto other = if_readable([&] { return GeneralMatrixFile(path); });
+GeneralMatrixFile open_for_factoring(const std::filesystem::path& path, const TableFormat& format) {
+  const auto square = if_readable([&] { return GeneralMatrixFile::square(path, format); });
+  if (!square) return {path, std::nullopt, format};
+  TableFormat unnamed = format;
+  unnamed.row_names = format.row_names.value_or(false);
+  auto other = if_readable([&] { return GeneralMatrixFile(path, std::nullopt, format); });
+  if (!other) other = if_readable([&] { return GeneralMatrixFile(path, std::nullopt, unnamed); });
   if (!other || (other->rows() == square->rows() && other->cols() == square->cols()))
     return *square;
+  if (format.header && format.row_names) return *other;
   throw InvalidArgument(
       fmt::format("{0}: this is either {1} x {2}, or {3} x {3} with names or its size before the "
-                  "values; put names in quotes, or save it as .npy",
+                  "values; say which with --header and --row-names",
                   path.string(), other->rows(), other->cols(), square->rows()));
 }
 
@@ -66,12 +72,14 @@ void require_no_totals(const std::filesystem::path& path, const Names& names) {
 }
 
 GeneralMatrixFile open_general(const Options& options) {
-  if (options.command == Command::LeastSquares) return GeneralMatrixFile(*options.input);
-  if (options.command == Command::Factor) return open_for_factoring(*options.input);
+  const TableFormat& format = options.input_format;
+  const auto of_any_shape = [&] { return GeneralMatrixFile(*options.input, std::nullopt, format); };
+  if (options.command == Command::LeastSquares) return of_any_shape();
+  if (options.command == Command::Factor) return open_for_factoring(*options.input, format);
   try {
-    return GeneralMatrixFile::square(*options.input);
+    return GeneralMatrixFile::square(*options.input, format);
   } catch (const InvalidArgument& error) {
-    const auto other = if_readable([&] { return GeneralMatrixFile(*options.input); });
+    const auto other = if_readable(of_any_shape);
     if (!options.rhs || !other || other->rows() == other->cols()) throw;
     throw InvalidArgument(fmt::format("{}; for least squares, see tilesolve lstsq", error.what()));
   }
@@ -81,15 +89,16 @@ GeneralMatrixFile open_general(const Options& options) {
 
 Problem::Problem(const Options& options) : matrix(options.matrix), n(options.n) {
   if (options.input) {
-    file.emplace(*options.input, MatrixFile::Options{.trust = options.uplo});
+    file.emplace(*options.input, MatrixFile::Options{.trust = options.uplo}, options.input_format);
     n = file->size();
     precision = file->precision();
     names = file->names();
+    files.input = {*options.input, n, n, file->table_format(), file->warnings()};
   }
   source = with_jitter(options.jitter);
   if (options.rhs) {
-    rhs = open_right_hand_sides(options, n);
-    if (file) rhs->require_rows_of(*file);
+    rhs = open_right_hand_sides(options, file, n);
+    files.rhs = described(*options.rhs, *rhs);
     precision = holding_both(precision, rhs->precision());
   }
   precision = options.precision.value_or(precision);
@@ -108,6 +117,7 @@ GeneralProblem::GeneralProblem(const Options& options) : rows(options.n), cols(o
     cols = file->cols();
     precision = file->precision();
     names = file->names();
+    files.input = described(*options.input, *file);
     if (rows != cols || options.command == Command::LeastSquares)
       require_no_totals(*options.input, names);
     source = std::make_unique<GeneralMatrixFile>(*file);
@@ -117,8 +127,8 @@ GeneralProblem::GeneralProblem(const Options& options) : rows(options.n), cols(o
     source = std::make_unique<TestMatrix>(options.matrix);
   }
   if (options.rhs) {
-    rhs = open_right_hand_sides(options, rows);
-    if (file) rhs->require_rows_of(*file);
+    rhs = open_right_hand_sides(options, file, rows);
+    files.rhs = described(*options.rhs, *rhs);
     precision = holding_both(precision, rhs->precision());
   }
   precision = options.precision.value_or(precision);

@@ -4,6 +4,7 @@
 #include <optional>
 
 #include "apps/options.hpp"
+#include "apps/outcome.hpp"
 
 namespace tilesolve::app {
 
@@ -21,6 +22,7 @@ struct Problem {
   Index n;
   Precision precision = Precision::Double;
   Names names;
+  InputFiles files;
 };
 
 /// The same for LU and QR.
@@ -33,6 +35,7 @@ struct GeneralProblem {
   Index cols;
   Precision precision = Precision::Double;
   Names names;
+  InputFiles files;
 };
 
 }  // namespace tilesolve::app

@@ -20,6 +20,7 @@ enum ExitStatus { fine, check_failed, bad_input, bad_matrix, machine_failure };
 template <class KindOfRun>
 Outcome compute(const Options& options) {
   KindOfRun run(options);
+  run.outcome.files = run.problem.files;
   try {
     if (options.command == Command::Invert) run_invert(run);
     if (options.command == Command::Factor) run_factor(run);

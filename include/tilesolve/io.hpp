@@ -10,7 +10,8 @@
 #include "tilesolve/source.hpp"
 #include "tilesolve/types.hpp"
 
-// Matrix files: NumPy's .npy, Matrix Market, tables of text such as CSV, and GCTA's .grm.bin.
+// Matrix files: NumPy's .npy, Matrix Market, tables of text such as CSV, and the relationship
+// matrices of GCTA and PLINK.
 
 namespace tilesolve {
 
@@ -18,8 +19,20 @@ namespace tilesolve {
 struct Names {
   std::vector<std::string> rows{};
   std::vector<std::string> cols{};
-  /// The cell above the row names.
+  /// The cell above the row names. If it is "FID\tIID", they are sample ids in two columns, and
+  /// each has a tab between its two parts.
   std::string corner{};
+};
+
+/// How a table of text is written. What is left empty is found by trying each plausible reading,
+/// and a table that two of them fit is refused. Other formats ignore it.
+struct TableFormat {
+  std::optional<bool> header{};
+  std::optional<bool> row_names{};
+  /// One of , ; | and \t, or a space for any run of blanks, or \n for a single column.
+  std::optional<char> delimiter{};
+  /// A point or a comma.
+  std::optional<char> decimal{};
 };
 
 /// A Hermitian matrix in a file. A file that cannot be used gives InvalidArgument, with the place
@@ -37,12 +50,17 @@ class TILESOLVE_API MatrixFile final : public Source {
   /// and a binary file is held open, until the last copy of this object is gone.
   explicit MatrixFile(const std::filesystem::path& path);
   MatrixFile(const std::filesystem::path& path, const Options& options);
+  MatrixFile(const std::filesystem::path& path, const Options& options, const TableFormat& format);
 
   [[nodiscard]] Index size() const;
   /// The precision that holds the file's values.
   [[nodiscard]] Precision precision() const;
   /// Both are filled if the file names either.
   [[nodiscard]] Names names() const;
+  /// How a table was read, with every field set. Empty for other formats.
+  [[nodiscard]] std::optional<TableFormat> table_format() const;
+  /// What is legal in the file, but may be a mistake.
+  [[nodiscard]] std::vector<std::string> warnings() const;
   /// The same file with another jitter, which is not opened or parsed again.
   [[nodiscard]] MatrixFile with_jitter(double jitter) const;
 
@@ -51,6 +69,7 @@ class TILESOLVE_API MatrixFile final : public Source {
   void load_columns(Index first, const Matrix& columns) const override;
 
  private:
+  friend class GeneralMatrixFile;
   struct State;
   std::shared_ptr<State> state_;
   double jitter_;
@@ -63,8 +82,17 @@ class TILESOLVE_API GeneralMatrixFile final : public GeneralSource {
   /// header. The file may still have another number of rows.
   explicit GeneralMatrixFile(const std::filesystem::path& path,
                              std::optional<Index> expected_rows = std::nullopt);
+  GeneralMatrixFile(const std::filesystem::path& path, std::optional<Index> expected_rows,
+                    const TableFormat& format);
   /// For a file that must hold a square matrix, which settles such things too.
   static GeneralMatrixFile square(const std::filesystem::path& path);
+  static GeneralMatrixFile square(const std::filesystem::path& path, const TableFormat& format);
+  /// For a file that must have A's rows. If both have sample ids, the rows are put in A's order.
+  static GeneralMatrixFile right_hand_sides(const std::filesystem::path& path, const MatrixFile& a,
+                                            const TableFormat& format = {});
+  static GeneralMatrixFile right_hand_sides(const std::filesystem::path& path,
+                                            const GeneralMatrixFile& a,
+                                            const TableFormat& format = {});
 
   [[nodiscard]] Index rows() const;
   [[nodiscard]] Index cols() const;
@@ -73,8 +101,12 @@ class TILESOLVE_API GeneralMatrixFile final : public GeneralSource {
   /// The precision that holds the file's values.
   [[nodiscard]] Precision precision() const;
   [[nodiscard]] Names names() const;
+  /// How a table was read, with every field set. Empty for other formats.
+  [[nodiscard]] std::optional<TableFormat> table_format() const;
+  /// What is legal in the file, but may be a mistake.
+  [[nodiscard]] std::vector<std::string> warnings() const;
 
-  /// Throws InvalidArgument if the names show that the rows are not in the order of A's.
+  /// Throws InvalidArgument if names or empty rows show that the rows are not in the order of A's.
   void require_rows_of(const MatrixFile& a) const;
   void require_rows_of(const GeneralMatrixFile& a) const;
 
@@ -85,7 +117,7 @@ class TILESOLVE_API GeneralMatrixFile final : public GeneralSource {
 
  private:
   struct State;
-  GeneralMatrixFile() = default;
+  explicit GeneralMatrixFile(std::shared_ptr<State> state);
   std::shared_ptr<State> state_;
 };
 

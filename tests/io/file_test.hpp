@@ -37,6 +37,10 @@ class FileTest : public ::testing::Test {
   Values read_general(std::string_view content, std::optional<Index> rows = std::nullopt) {
     const GeneralMatrixFile file(folder_.write("input", content), rows);
     EXPECT_EQ(file.rows(), rows.value_or(file.rows()));
+    return values_in(file);
+  }
+
+  Values values_in(const GeneralMatrixFile& file) {
     const Matrix a = context_.allocate(file.rows(), file.cols(), file.precision());
     file.load(a);
     return download(a).values;

@@ -146,10 +146,7 @@ TEST_F(Tables, RowsMustBeInTheOrderOfTheColumns) {
 
 TEST_F(Tables, BrokenOnesAreRefusedWithThePlace) {
   expect_refusal(",a,b\n", "no row of numbers");
-  expect_refusal(std::string("\xFF\xFE"
-                             "4\0,\0",
-                             6),
-                 "UTF-16");
+  expect_refusal(std::string("4\0,\0", 4), "UTF-16 with no byte-order mark");
   expect_refusal("PK\3\4", "workbook");
   expect_refusal("4,,0\n1,3,2\n0,2,9\n", "line 1: entry (1, 2) is empty or NA");
   expect_refusal("4,1,0\n1,3,NA\n0,2,9\n", "line 2: entry (2, 3) is empty or NA",
@@ -163,7 +160,7 @@ TEST_F(Tables, BrokenOnesAreRefusedWithThePlace) {
   expect_refusal("a,4,1\nb,1,3\nTotal,5,4\n", "which begins with \"Total\"");
   expect_refusal("4,1\n1,3\nSource: ours\n", "line 3: cell 1 is \"Source: ours\"");
   expect_refusal("4,x,0\n1,3,2\n0,2,9\n", "line 1: cell 2 is \"x\"");
-  expect_refusal("4,\u22121\n-1,3\n", "characters beyond ASCII");
+  expect_refusal("4,\u20141\n-1,3\n", "line 1: cell 2 is");
   expect_refusal("4,1\n(1),3\n", "line 2: cell 1 is \"(1)\"");
   expect_refusal("4,\"1\n1,3\n", "line 1: a quote is opened and not closed");
 }
@@ -174,8 +171,10 @@ TEST_F(Tables, ADamagedFirstCellDoesNotMakeAHeader) {
     expect_refusal(fmt::format("{},0.5,0.25\n0.5,3,2\n0.25,2,9\n", cell), "line 1: ");
     if (*cell != '\0') expect_refusal(fmt::format("{},1,2\n1,3,2\n2,2,9\n", cell), "line 1: ");
   }
-  expect_refusal("x,0.5,0.25\n0.5,3,2\n0.25,2,9\n", "whose first cell, \"x\", is not a number");
-  expect_refusal("NA,0,1\n0,2.5,0.5\n1,0.5,3.5\n", "whose first cell, \"NA\", is not a number");
+  expect_refusal(
+      "x,0.5,0.25\n0.5,3,2\n0.25,2,9\n",
+      "cell 1 is \"x\", which is not a plain number; if this line is a header, give --header yes");
+  expect_refusal("NA,0,1\n0,2.5,0.5\n1,0.5,3.5\n", "line 1: entry (1, 1) is empty or NA");
   expect_refusal("1,8,0,2\n2,0,7,1\n3,2,1,6\n", "not square");
   expect_refusal("a,b,c\n,1,2\n1,3,2\n2,2,9\n", "line 2: entry (1, 1) is empty");
   expect_refusal("0.5,3,2\n0.25,2,9\n", "not square");
@@ -184,11 +183,15 @@ TEST_F(Tables, ADamagedFirstCellDoesNotMakeAHeader) {
 
 TEST_F(Tables, MarksBetweenThousandsAreNotTakenForDecimalOnes) {
   expect_refusal("1,200\t30\n30\t4,500\n",
-                 "\"4,500\" may have a decimal mark or one between thousands");
+                 "\"1,200\" may have a decimal mark or one between thousands");
   expect_refusal("1.200;30\n30;4.500\n", "between thousands");
-  expect_refusal("1.200;0,5\n0,5;4\n", "use one decimal mark");
-  expect_refusal("4,0.5\n0.5,\"1,200\"\n", "use one decimal mark");
-  expect_refusal("4;0,5\n0,5;1.200,5\n", "line 2: cell 2 is \"1.200,5\"");
+  expect_refusal("1.25;0,5\n0,5;4\n", "use one decimal mark");
+  expect_refusal("4,0.5\n0.5,\"1,20\"\n", "use one decimal mark");
+  for (const char* text :
+       {"1.200;0,5\n0,5;4\n", "\"1,200\",0.5\n0.5,4\n", "1.200,0;0,5\n0,5;4\n",
+        "1'200\t0.5\n0.5\t4\n", "1 200,0\t0,5\n0,5\t4\n", "1\u202f200;0,5\n0,5;4\n"}) {
+    EXPECT_EQ(read(text), (Values{1200, 0.5, 0.5, 4})) << text;
+  }
   EXPECT_EQ(read("1,200;1\n1;4,500\n"), (Values{1.2, 1, 1, 4.5}));
 }
 
@@ -208,14 +211,14 @@ TEST_F(Tables, RightHandSides) {
     EXPECT_NO_THROW(EXPECT_EQ(read_general(text, 3), (Values{1, 2, 3, 4, 5, 6})) << text) << text;
   }
   expect_rhs_refusal("0,3.5\n1,5\n2,7\n", "may be row names or values");
-  expect_rhs_refusal("x\n7 3.5\n5 5\n60 7\n", "may be row names or values");
+  EXPECT_EQ(read_general("x\n7 3.5\n5 5\n60 7\n", 3), (Values{3.5, 5, 7}));  // some rows from R
   expect_rhs_refusal("1,4\n2,5\n3,6\n", "either two columns, or one with decimal commas");
   expect_rhs_refusal("y\n1\n2,5\n3,6\n", "either two columns, or one with decimal commas");
   expect_rhs_refusal("0\n1.5\n\"\"\n3\n", "is empty or NA");
   expect_rhs_refusal("u,v\n1,\n2,\n3,\n", "the header has 2 cells");
   expect_rhs_refusal("1,4\n2,\n3,6\n", "line 2: entry (2, 2) is missing");
   expect_rhs_refusal("1,4\n2,5\n3,nan\n", "entry (3, 2) is nan");
-  expect_rhs_refusal("y\nNA\n2\n3\n", "the first value, \"NA\", is not a number");
+  expect_rhs_refusal("y\nNA\n2\n3\n", "line 2: entry (1, 1) is empty or NA");
   expect_rhs_refusal("1,050\n2,300\n7\n", "between thousands");
   expect_rhs_refusal("0 1 2\n3 3\n3 0.2\n5 2\n", "line 2: entry (2, 3) is missing");
   expect_rhs_refusal("y\n1\nNA\n3\n", "line 3: entry (2, 1) is empty or NA");
@@ -227,8 +230,13 @@ TEST_F(Tables, NoColumnOfValuesIsLostAsNames) {
               (Values{1.5, 2.5, 3.5, 1, 0, 1, 0, 1, 0}));
     expect_rhs_refusal(std::string(header) + "7,1,0\n5,0,1\n9,1,0\n", "may be row names or values");
   }
-  for (const char* cell : {"\"1,200.50\"", "1.5%", "$5", "TRUE", "1 234"}) {
+  for (const char* cell : {"1.5%", "$5", "12 kg", "5 m2", "(7)"}) {
     expect_rhs_refusal(fmt::format("u,v\n{0},1\n{0},2\n{0},3\n", cell), "line 2: cell 1 is");
+  }
+  for (const auto& [cell, value] :
+       {std::pair{"\"1,200.50\"", 1200.5}, {"TRUE", 1}, {"1 234", 1234}}) {
+    EXPECT_EQ(read_general(fmt::format("u,v\n{0},1\n{0},2\n{0},3\n", cell), 3),
+              (Values{value, value, value, 1, 2, 3}));
   }
   EXPECT_EQ(read_general("day,y\n2024-01-01,3\n2024-01-02,5\n2024-01-03,7\n", 3),
             (Values{3, 5, 7}));
@@ -236,7 +244,7 @@ TEST_F(Tables, NoColumnOfValuesIsLostAsNames) {
 }
 
 TEST_F(Tables, CommasAreNotTakenForDecimalOnesAgainstTheShape) {
-  expect_rhs_refusal("u,v\n1,10\n2,20\n3,05\n", "line 4: \"3,05\" looks like one number");
+  expect_rhs_refusal("u,v\n1,10\n2,20\n3,05\n", "either two columns, or one with decimal commas");
   EXPECT_EQ(read("\"Covariance, 2024\"\n4,1\n1,3\n"), real_);
   expect_refusal("V1\n4,25\n", "either two columns, or one with decimal commas");
 }
@@ -259,6 +267,91 @@ TEST_F(Tables, RightHandSidesMustBeInTheMatrixsOrder) {
   EXPECT_NO_THROW(match(only_columns, ",y\n0,1.5\n1,2.5\n"));
   EXPECT_NO_THROW(match(only_columns, "time,y\n1,1.5\n2,2.5\n"));
   EXPECT_NO_THROW(match(mangled, "id,y\n101,1.5\n102,2.5\n"));
+}
+
+TEST_F(Tables, RowsAreNeverLostAsTitlesUnderAnotherDelimiter) {
+  for (const char* text : {"4 1\n1\n", "4,1,0\n7\n", "a,4,1\nb,1,3\n5\n", "4;1\n1;x\n"})
+    expect_refusal(text, "line ");
+  expect_rhs_refusal("n;a;b;c\nw;x;y;1,5\nv;x;y;2,5\nu;x;y;3,5\n", "line 2: cell 2 is");
+  expect_rhs_refusal("1\t\t3\n4\t5\t\n\t7\t8\n", "entry (1, 2) is empty");
+}
+
+TEST_F(Tables, EachOptionSettlesWhatTheRefusalNamesItFor) {
+  const auto expect = [&](const char* text, const char* advice, const TableFormat& format,
+                          const Values& values) {
+    const std::string path = folder_.write("t.txt", text);
+    EXPECT_THAT([&] { GeneralMatrixFile{path}; },
+                ThrowsMessage<InvalidArgument>(HasSubstr(advice)));
+    EXPECT_EQ(values_in(GeneralMatrixFile(path, std::nullopt, format)), values) << text;
+  };
+  expect("1,4\n2,5\n", "--delimiter comma", {.delimiter = ','}, {1, 2, 4, 5});
+  expect("1,4\n2,5\n", "--delimiter none", {.delimiter = '\n'}, {1.4, 2.5});
+  expect("1,200\t3\n", "--decimal point", {.decimal = '.'}, {1200, 3});
+  expect("1,200\t3\n", "--decimal comma", {.decimal = ','}, {1.2, 3});
+  expect("2019,2020\n1.5,0.5\n", "--header yes for 1 x 2", {.header = true}, {1.5, 0.5});
+  expect("2019,2020\n1.5,0.5\n", "--header no for 2 x 2", {.header = false},
+         {2019, 1.5, 2020, 0.5});
+  const char* counted = "t,y\n1,0.5\n2,1.5\n3,2.5\n";
+  expect(counted, "--row-names yes for 3 x 1", {.row_names = true}, {0.5, 1.5, 2.5});
+  expect(counted, "--row-names no for 3 x 2", {.row_names = false}, {1, 2, 3, 0.5, 1.5, 2.5});
+  expect("sex,y\nM,1\nM,2\n", "--row-names yes", {.row_names = true}, {1, 2});
+}
+
+TEST_F(Tables, WhatIsGivenIsNotSecondGuessed) {
+  const auto open = [&](const char* text, const TableFormat& format) {
+    return GeneralMatrixFile(folder_.write("t.txt", text), std::nullopt, format);
+  };
+  EXPECT_EQ(values_in(open("id,y\n7,1\n", {.row_names = false})), (Values{7, 1}));
+  EXPECT_EQ(values_in(open("0.5 0.1\n0.2 1\n", {.header = true, .row_names = true})), Values{1});
+  EXPECT_EQ(open("# a b\n0.5 0.1\n", {.header = true}).names().cols, (Texts{"a", "b"}));
+  EXPECT_THROW(open("a,b\n1,2\n", {.header = false}), InvalidArgument);
+  EXPECT_THROW(open("a,1\nb,2\n", {.row_names = false}), InvalidArgument);
+  EXPECT_THROW(open("1;2\n", {.delimiter = ','}), InvalidArgument);
+  EXPECT_THROW(open("1.5\n", {.decimal = ','}), InvalidArgument);
+  EXPECT_THROW(open("1:2\n", {.delimiter = ':'}), InvalidArgument);
+
+  const TableFormat found = open(";a\nx;0,5\n", {}).table_format().value();
+  EXPECT_EQ(std::tuple(found.header, found.row_names, found.delimiter, found.decimal),
+            std::tuple(true, true, ';', ','));
+}
+
+TEST_F(Tables, WhatLiesBeyondTheFirstLinesIsCheckedToo) {
+  std::string start;
+  for (int row = 0; row < 300; ++row) start += "1;2\n";
+  EXPECT_EQ(read_general(start + "1;2,5\n").back(), 2.5);
+  for (const char* row : {"1;2;3\n", "1\n", "x;2\n", "1;5%\n"}) {
+    EXPECT_THAT([&] { read_general(start + row + start); },
+                ThrowsMessage<InvalidArgument>(HasSubstr("line 301: ")));
+  }
+}
+
+TEST_F(Tables, InUtf16OfEitherByteOrder) {
+  std::u16string names;
+  for (int i = 0; i < 100; ++i) names += u"\U0001F600é";  // so that a read ends inside a pair
+  std::string bytes = bytes_of<char16_t>([&] {
+    const std::u16string text = u"\uFEFF" + names + u"\tb\r\n4\t1\r\n1\t3\r\n";
+    return std::vector(text.begin(), text.end());
+  }());
+  for (int order = 0; order < 2; ++order) {
+    EXPECT_EQ(read(bytes), real_);
+    EXPECT_EQ(MatrixFile(folder_.path("input")).names().cols[0],
+              std::filesystem::path(names).string());
+    for (std::size_t at = 0; at < bytes.size(); at += 2) std::swap(bytes[at], bytes[at + 1]);
+  }
+}
+
+TEST_F(Tables, RowsSkippedInOneFileMustBeSkippedInTheOther) {
+  const auto pair = [&](const char* x, const char* y) {
+    GeneralMatrixFile::right_hand_sides(folder_.write("y.csv", y),
+                                        GeneralMatrixFile(folder_.write("x.csv", x)));
+  };
+  const char* gap_after_one = "a,b\n1.5,2\n,\n3,1\n";
+  EXPECT_NO_THROW(pair(gap_after_one, "y\n1\n\n2\n"));
+  EXPECT_NO_THROW(pair("a,b\n1.5,2\n3,1\n,\n", "y\n1\n2\n\n"));
+  EXPECT_NO_THROW(pair("a,b\n1.5,2\n3,1\n", "y\n\n1\n\n2\n"));
+  EXPECT_THROW(pair(gap_after_one, "y\n1\n2\n"), InvalidArgument);
+  EXPECT_THROW(pair(gap_after_one, "y\n\n1\n2\n"), InvalidArgument);
+  EXPECT_THROW(pair("a,b\n1.5,2\n#7,7\n3,1\n", "y\n#7\n1\n2\n"), InvalidArgument);
 }
 
 TEST_F(Tables, ThePublicOneMatchesItsReference) {

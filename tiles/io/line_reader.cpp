@@ -3,6 +3,9 @@
 #include <fmt/core.h>
 
 #include <algorithm>
+#include <array>
+#include <cstdint>
+#include <locale>
 #include <utility>
 
 #include "tiles/io/refusal.hpp"
@@ -13,9 +16,37 @@ LineReader::LineReader(std::filesystem::path path)
     : path_(std::move(path)), file_(gzopen(path_.c_str(), "rbe"), gzclose) {
   if (!file_) refuse(system_cause());
   gzbuffer(file_.get(), 1U << 15U);
+  std::array<char, 2> start{};
+  const std::string_view mark(start.data(), std::max(gzread(file_.get(), start.data(), 2), 0));
+  if (mark == "\xFF\xFE") utf16_order_ = std::endian::little;
+  if (mark == "\xFE\xFF") utf16_order_ = std::endian::big;
+  gzrewind(file_.get());
   refill();
-  constexpr std::string_view byte_order_mark = "\xEF\xBB\xBF";
+  constexpr std::string_view byte_order_mark = "\uFEFF";
   if (buffer_.starts_with(byte_order_mark)) next_ = byte_order_mark.size();
+}
+
+int LineReader::read_utf16(char* to, std::size_t room) {
+  std::u16string units(room / 3, u'\0');  // a unit takes up to three bytes in UTF-8
+  const auto read_units = [&](std::size_t first, std::size_t count) {
+    const std::size_t end = first + gzfread(&units[first], 2, count, file_.get());
+    for (std::size_t i = first; i < end && utf16_order_ != std::endian::native; ++i)
+      units[i] = std::rotl<std::uint16_t>(units[i], 8);
+    return end;
+  };
+  std::size_t count = read_units(0, units.size() - 1);
+  const bool splits_a_pair = count > 0 && (units[count - 1] & 0xFC00U) == 0xD800U;
+  if (splits_a_pair) count = read_units(count, 1);
+
+  using Converter = std::codecvt<char16_t, char8_t, std::mbstate_t>;
+  std::mbstate_t state{};
+  const char16_t* read = nullptr;
+  auto* begin = reinterpret_cast<char8_t*>(to);
+  char8_t* end = begin;
+  std::use_facet<Converter>(std::locale::classic())
+      .out(state, units.data(), units.data() + count, read, begin, begin + room, end);
+  if (read != units.data() + count) refuse("the UTF-16 text is damaged");
+  return static_cast<int>(end - begin);
 }
 
 bool LineReader::refill() {
@@ -27,8 +58,9 @@ bool LineReader::refill() {
   std::memmove(buffer_.data(), &buffer_[next_], kept);
   const std::size_t usual = std::clamp<std::size_t>(2 * buffer_.size(), 64, std::size_t{1} << 17);
   buffer_.resize(std::max({buffer_.size(), 2 * kept, usual}));
+  const auto room = static_cast<unsigned>(buffer_.size() - kept);
   const int count =
-      gzread(file_.get(), &buffer_[kept], static_cast<unsigned>(buffer_.size() - kept));
+      utf16_order_ ? read_utf16(&buffer_[kept], room) : gzread(file_.get(), &buffer_[kept], room);
   int status = Z_OK;
   gzerror(file_.get(), &status);
   if (status == Z_ERRNO) refuse(system_cause());

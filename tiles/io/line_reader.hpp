@@ -2,9 +2,11 @@
 
 #include <zlib.h>
 
+#include <bit>
 #include <cstring>
 #include <filesystem>
 #include <memory>
+#include <optional>
 #include <string>
 #include <string_view>
 
@@ -13,7 +15,8 @@
 
 namespace tilesolve::io {
 
-/// The lines of a text file, which may be gzipped. They end in LF, CRLF or CR.
+/// The lines of a text file, which may be gzipped. They end in LF, CRLF or CR, and come as UTF-8
+/// even if a byte-order mark says that the file is UTF-16.
 class LineReader {
  public:
   static constexpr std::size_t longest_line = std::size_t{64} << 20;
@@ -54,11 +57,13 @@ class LineReader {
 
  private:
   bool refill();
+  int read_utf16(char* to, std::size_t room);
   void end_lines_at_returns(std::size_t from);
   [[noreturn]] void refuse_length() const;
 
   std::filesystem::path path_;
   std::unique_ptr<gzFile_s, decltype(&gzclose)> file_;
+  std::optional<std::endian> utf16_order_;
   std::string buffer_;
   std::size_t next_ = 0;
   std::size_t filled_ = 0;

@@ -6,6 +6,7 @@
 #include "tiles/io/hermitian_file.hpp"
 #include "tiles/io/own_tiles.hpp"
 #include "tiles/io/same_rows.hpp"
+#include "tiles/io/symmetry_check.hpp"
 #include "tiles/io/transfer.hpp"
 #include "tilesolve/io.hpp"
 
@@ -38,14 +39,48 @@ void load_general(Reader& reader, Index first, const Matrix& columns) {
   for (const Patch<T>& tile : own_tiles<T>(columns, {})) load_block(tile.rows, tile.cols);
 }
 
-std::unique_ptr<Reader> open_square(const std::filesystem::path& path, bool hermitian) {
-  auto reader = open_reader(
-      path, {.square = true, .room = detail::free_host_bytes(), .hermitian = hermitian});
+std::unique_ptr<Reader> open_square(const std::filesystem::path& path, bool hermitian,
+                                    const TableFormat& format) {
+  auto reader = open_reader(path, {.square = true,
+                                   .room = detail::free_host_bytes(),
+                                   .hermitian = hermitian,
+                                   .format = format});
   const Header& header = reader->header();
   if (header.rows != header.cols) {
     refuse(path, fmt::format("the matrix is {} x {}, not square", header.rows, header.cols));
   }
   return reader;
+}
+
+std::unique_ptr<Reader> open_sides(const std::filesystem::path& path, const Reader& matrix,
+                                   bool hermitian, const TableFormat& format) {
+  const Header& of_matrix = matrix.header();
+  auto reader = open_reader(path, {.rows = of_matrix.rows,
+                                   .room = detail::free_host_bytes(),
+                                   .format = format,
+                                   .samples = of_matrix.samples});
+  const Header& header = reader->header();
+  if (header.rows != of_matrix.rows) {
+    std::string advice;
+    if (header.rows == of_matrix.rows + 1 && header.table && header.table->header == false)
+      advice = "; if the first row holds names, give --rhs-header yes";
+    if (header.rows == of_matrix.rows - 1 && header.cols == 1 && !header.names.cols.empty())
+      advice = fmt::format("; {} was taken as a header", excerpt(header.names.cols[0]));
+    if (header.rows == of_matrix.rows - 1 && !hermitian && of_matrix.table &&
+        of_matrix.table->header == false)
+      advice += fmt::format("; if the first row of {} holds names, give --header yes",
+                            matrix.path().string());
+    refuse(path, fmt::format("the right-hand sides are {} x {}, and need the matrix's {} rows{}",
+                             header.rows, header.cols, of_matrix.rows, advice));
+  }
+  require_same_rows(*reader, matrix, hermitian);
+  return reader;
+}
+
+std::vector<std::string> warnings_of(const Reader& reader) {
+  std::vector<std::string> warnings = reader.header().warnings;
+  for (std::string& warning : warnings) warning.insert(0, reader.path().string() + ": ");
+  return warnings;
 }
 
 }  // namespace
@@ -59,8 +94,12 @@ struct MatrixFile::State {
 MatrixFile::MatrixFile(const std::filesystem::path& path) : MatrixFile(path, Options{}) {}
 
 MatrixFile::MatrixFile(const std::filesystem::path& path, const Options& options)
+    : MatrixFile(path, options, {}) {}
+
+MatrixFile::MatrixFile(const std::filesystem::path& path, const Options& options,
+                       const TableFormat& format)
     : state_(std::make_shared<State>()), jitter_(options.jitter) {
-  state_->file = {open_square(path, true), options.trust};
+  state_->file = {open_square(path, true, format), options.trust};
 }
 
 Index MatrixFile::size() const { return state_->file.reader->header().rows; }
@@ -71,6 +110,24 @@ Names MatrixFile::names() const {
   if (names.rows.empty()) names.rows = names.cols;
   if (names.cols.empty()) names.cols = names.rows;
   return names;
+}
+
+std::optional<TableFormat> MatrixFile::table_format() const {
+  return state_->file.reader->header().table;
+}
+
+std::vector<std::string> MatrixFile::warnings() const {
+  const std::scoped_lock lock(state_->in_use);
+  Reader& reader = *state_->file.reader;
+  std::vector<std::string> warnings = warnings_of(reader);
+  const std::optional<Uplo> trust = state_->file.trust;
+  if (trust && has_entries_only_outside(reader, *trust)) {
+    warnings.push_back(
+        fmt::format("{0}: only the {1} triangle has entries, so the matrix was taken as diagonal; "
+                    "to use them, give --uplo {1}",
+                    reader.path().string(), trust == Uplo::Lower ? "upper" : "lower"));
+  }
+  return warnings;
 }
 
 MatrixFile MatrixFile::with_jitter(double jitter) const {
@@ -90,21 +147,44 @@ void MatrixFile::load_columns(Index first, const Matrix& columns) const {
 }
 
 struct GeneralMatrixFile::State {
+  explicit State(std::unique_ptr<Reader> its_reader) : reader(std::move(its_reader)) {}
+
   std::unique_ptr<Reader> reader;
   std::mutex in_use;
 };
 
+GeneralMatrixFile::GeneralMatrixFile(std::shared_ptr<State> state) : state_(std::move(state)) {}
+
 GeneralMatrixFile::GeneralMatrixFile(const std::filesystem::path& path,
                                      std::optional<Index> expected_rows)
-    : state_(std::make_shared<State>()) {
-  state_->reader = open_reader(path, {.rows = expected_rows, .room = detail::free_host_bytes()});
-}
+    : GeneralMatrixFile(path, expected_rows, {}) {}
+
+GeneralMatrixFile::GeneralMatrixFile(const std::filesystem::path& path,
+                                     std::optional<Index> expected_rows, const TableFormat& format)
+    : GeneralMatrixFile(std::make_shared<State>(open_reader(
+          path, {.rows = expected_rows, .room = detail::free_host_bytes(), .format = format}))) {}
 
 GeneralMatrixFile GeneralMatrixFile::square(const std::filesystem::path& path) {
-  GeneralMatrixFile file;
-  file.state_ = std::make_shared<State>();
-  file.state_->reader = open_square(path, false);
-  return file;
+  return square(path, {});
+}
+
+GeneralMatrixFile GeneralMatrixFile::square(const std::filesystem::path& path,
+                                            const TableFormat& format) {
+  return GeneralMatrixFile(std::make_shared<State>(open_square(path, false, format)));
+}
+
+GeneralMatrixFile GeneralMatrixFile::right_hand_sides(const std::filesystem::path& path,
+                                                      const MatrixFile& a,
+                                                      const TableFormat& format) {
+  return GeneralMatrixFile(
+      std::make_shared<State>(open_sides(path, *a.state_->file.reader, true, format)));
+}
+
+GeneralMatrixFile GeneralMatrixFile::right_hand_sides(const std::filesystem::path& path,
+                                                      const GeneralMatrixFile& a,
+                                                      const TableFormat& format) {
+  return GeneralMatrixFile(
+      std::make_shared<State>(open_sides(path, *a.state_->reader, false, format)));
 }
 
 Index GeneralMatrixFile::rows() const { return state_->reader->header().rows; }
@@ -112,15 +192,21 @@ Index GeneralMatrixFile::cols() const { return state_->reader->header().cols; }
 bool GeneralMatrixFile::is_vector() const { return state_->reader->header().is_vector; }
 Precision GeneralMatrixFile::precision() const { return state_->reader->header().precision; }
 Names GeneralMatrixFile::names() const { return state_->reader->header().names; }
+std::optional<TableFormat> GeneralMatrixFile::table_format() const {
+  return state_->reader->header().table;
+}
+std::vector<std::string> GeneralMatrixFile::warnings() const {
+  return warnings_of(*state_->reader);
+}
 
 void GeneralMatrixFile::require_rows_of(const MatrixFile& a) const {
   const std::scoped_lock lock(state_->in_use);
-  require_same_rows(*state_->reader, a.names());
+  require_same_rows(*state_->reader, *a.state_->file.reader, true);
 }
 
 void GeneralMatrixFile::require_rows_of(const GeneralMatrixFile& a) const {
   const std::scoped_lock lock(state_->in_use);
-  require_same_rows(*state_->reader, {.rows = a.names().rows});
+  require_same_rows(*state_->reader, *a.state_->reader, false);
 }
 
 void GeneralMatrixFile::load(const Matrix& a) const {

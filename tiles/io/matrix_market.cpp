@@ -152,14 +152,8 @@ class MatrixMarket final : public Reader {
     const char* end = lines_.line().end();
     for (std::size_t word = 0; word < index_count_ + part_count_; ++word) {
       const char* begin = skip_blanks(at, end);
-      if (word < index_count_) {
-        std::uint64_t index = 0;
-        at = scan_digits(begin, end, index);
-        if (at == begin || at - begin > 18) return false;
-        entry.place[word] = static_cast<Index>(index);
-      } else {
-        at = scan_real(begin, end, '.', entry.parts[word - index_count_]);
-      }
+      at = word < index_count_ ? scan_number(begin, end, entry.place[word])
+                               : scan_number(begin, end, entry.parts[word - index_count_]);
       if (at == nullptr || (at != end && !is_blank(*at))) return false;
     }
     return skip_blanks(at, end) == end;

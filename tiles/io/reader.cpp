@@ -4,6 +4,15 @@
 
 namespace tilesolve::io {
 
+void Reader::name_samples(SampleIds samples) {
+  if (samples.size() != header_.rows || samples.size() != header_.cols) {
+    refuse(path_, fmt::format("the matrix is {} x {}, but {} lists {} individuals", header_.rows,
+                              header_.cols, samples.path().string(), samples.size()));
+  }
+  header_.names = {samples.names(), samples.names()};
+  header_.samples = std::make_shared<SampleIds>(std::move(samples));
+}
+
 void Reader::read(const AnyPatch& patch) {
   std::visit(
       [&](const auto& typed) {

@@ -3,16 +3,28 @@
 #include <filesystem>
 #include <memory>
 #include <optional>
+#include <string>
 #include <utility>
+#include <vector>
 
 #include "tiles/io/patch.hpp"
 #include "tiles/io/refusal.hpp"
+#include "tiles/io/sample_ids.hpp"
 #include "tilesolve/io.hpp"
 
 namespace tilesolve::io {
 
 /// What the entries that a file leaves out are, given those across the diagonal.
 enum class Mirror { same, conjugate, negated };
+
+/// A line among a table's rows that was passed over.
+struct SkippedLine {
+  /// The number of rows above it.
+  Index row = 0;
+  Index line = 0;
+  /// It has delimiters, and so is surely a row. A blank line or a comment may be one.
+  bool is_empty_row = false;
+};
 
 struct Header {
   Index rows = 0;
@@ -25,6 +37,15 @@ struct Header {
   std::optional<Uplo> stored{};
   Mirror mirror = Mirror::conjugate;
   Names names{};
+  /// Of the rows: from the matrix's file of ids, or those that right-hand sides were matched to.
+  std::shared_ptr<const SampleIds> samples{};
+  std::vector<std::string> warnings{};
+
+  /// How a table was read.
+  std::optional<TableFormat> table{};
+  std::vector<SkippedLine> skipped_lines{};
+  /// The words of a comment just above a table, if there is one for each column.
+  std::vector<std::string> commented_names{};
 
   [[nodiscard]] Index line_count() const { return by_rows ? rows : cols; }
   [[nodiscard]] Index line_length() const { return by_rows ? cols : rows; }
@@ -39,6 +60,9 @@ struct Expectation {
   std::size_t room = 0;
   /// Of a square matrix: its rows and columns stand for the same things, in the same order.
   bool hermitian = true;
+  TableFormat format{};
+  /// Of the matrix whose right-hand sides these are.
+  std::shared_ptr<const SampleIds> samples{};
 };
 
 /// The entries of a file, in any order. A patch's columns are the file's lines, so it shows the
@@ -49,6 +73,9 @@ class Reader {
 
   [[nodiscard]] const std::filesystem::path& path() const { return path_; }
   [[nodiscard]] const Header& header() const { return header_; }
+
+  /// Names the rows and columns from a file of ids.
+  void name_samples(SampleIds samples);
 
   /// Comes before each pass over the entries.
   virtual void prepare() {}
@@ -98,6 +125,7 @@ std::unique_ptr<Reader> open_reader(const std::filesystem::path& path, const Exp
 
 std::unique_ptr<Reader> open_npy(const std::filesystem::path& path);
 std::unique_ptr<Reader> open_grm(const std::filesystem::path& path);
+std::unique_ptr<Reader> open_grm_text(const std::filesystem::path& path, std::size_t room);
 std::unique_ptr<Reader> open_matrix_market(const std::filesystem::path& path, std::size_t room);
 std::unique_ptr<Reader> open_table(const std::filesystem::path& path, const Expectation& expected);
 

@@ -32,6 +32,7 @@ void require_room(const std::filesystem::path& path, double bytes, std::size_t r
 std::string excerpt(std::string_view text) {
   constexpr std::size_t longest = 40;
   std::string shown(text.substr(0, longest));
+  std::ranges::replace(shown, '\t', ' ');
   std::ranges::replace_if(
       shown, [](char letter) { return letter < ' ' || letter > '~'; }, '?');
   return fmt::format("\"{}{}\"", shown, text.size() > longest ? "..." : "");

@@ -3,6 +3,27 @@
 #include <fmt/core.h>
 
 namespace tilesolve::io {
+namespace {
+
+bool is_zero_beside_diagonal(Reader& reader, bool below) {
+  const Index n = reader.header().rows;
+  PatchBuffer<Value> buffer;
+  for (Index j = 0; j < n; ++j) {
+    const Patch<Value> run = buffer.patch(below ? Span{j + 1, n} : Span{0, j}, {j, j + 1});
+    reader.read(run);
+    if (std::count(run.data, run.data + run.rows.size(), 0.0) != run.rows.size()) return false;
+  }
+  return true;
+}
+
+}  // namespace
+
+bool has_entries_only_outside(Reader& reader, Uplo triangle) {
+  if (reader.header().stored) return false;  // then one triangle stands for both
+  reader.prepare();
+  const bool below = (triangle == Uplo::Lower) != reader.header().by_rows;
+  return is_zero_beside_diagonal(reader, below) && !is_zero_beside_diagonal(reader, !below);
+}
 
 void SymmetryCheck::read_scales() {
   for (Index i = 0; i < reader_.header().rows; ++i) {
@@ -10,20 +31,9 @@ void SymmetryCheck::read_scales() {
   }
 }
 
-bool SymmetryCheck::is_zero_beside_diagonal(bool below) const {
-  const Index n = reader_.header().rows;
-  PatchBuffer<Value> buffer;
-  for (Index j = 0; j < n; ++j) {
-    const Patch<Value> run = buffer.patch(below ? Span{j + 1, n} : Span{0, j}, {j, j + 1});
-    reader_.read(run);
-    if (std::count(run.data, run.data + run.rows.size(), 0.0) != run.rows.size()) return false;
-  }
-  return true;
-}
-
 std::string SymmetryCheck::advice() const {
   for (const bool below : {true, false}) {
-    if (!is_zero_beside_diagonal(below)) continue;
+    if (!is_zero_beside_diagonal(reader_, below)) continue;
     const bool lower = below != reader_.header().by_rows;
     return fmt::format("the {} triangle is all zero, so to use the other, give --uplo {}",
                        lower ? "lower" : "upper", lower ? "upper" : "lower");

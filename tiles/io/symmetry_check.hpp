@@ -6,6 +6,9 @@
 
 namespace tilesolve::io {
 
+/// Whether that triangle of a square file is zero beside the diagonal, and the other is not.
+bool has_entries_only_outside(Reader& reader, Uplo triangle);
+
 /// Finds the pair of entries that is furthest from Hermitian. Indices are a Reader's.
 class SymmetryCheck {
  public:
@@ -55,7 +58,6 @@ class SymmetryCheck {
   };
 
   void read_scales();
-  [[nodiscard]] bool is_zero_beside_diagonal(bool below) const;
   [[nodiscard]] std::string advice() const;
 
   Reader& reader_;

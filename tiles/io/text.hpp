@@ -1,6 +1,8 @@
 #pragma once
 
 #include <algorithm>
+#include <array>
+#include <span>
 #include <string>
 #include <string_view>
 #include <vector>
@@ -25,6 +27,25 @@ constexpr std::string_view trimmed(std::string_view text) {
   while (!text.empty() && is_blank(text.front())) text.remove_prefix(1);
   while (!text.empty() && is_blank(text.back())) text.remove_suffix(1);
   return text;
+}
+
+/// A table's delimiter or decimal mark, as the command's options spell it.
+struct Mark {
+  char letter;
+  std::string_view name;
+};
+inline constexpr std::array<Mark, 6> delimiters{{{'\t', "tab"},
+                                                 {';', "semicolon"},
+                                                 {'|', "pipe"},
+                                                 {',', "comma"},
+                                                 {' ', "space"},
+                                                 {'\n', "none"}}};
+inline constexpr std::array<Mark, 2> decimal_marks{{{'.', "point"}, {',', "comma"}}};
+
+/// Empty if `letter` is not among them.
+constexpr std::string_view name_among(std::span<const Mark> marks, char letter) {
+  const auto found = std::ranges::find(marks, letter, &Mark::letter);
+  return found == marks.end() ? "" : found->name;
 }
 
 inline std::string lower_case(std::string_view text) {

@@ -3,24 +3,10 @@
 #include <algorithm>
 #include <array>
 
-#include "tiles/io/numbers.hpp"
-#include "tiles/io/refusal.hpp"
-
 namespace tilesolve::io {
 namespace {
 
 constexpr std::size_t nowhere = std::string_view::npos;
-
-bool may_separate(char letter) { return letter == ',' || letter == ';' || is_blank(letter); }
-
-// From `from` on, the first quote that is not doubled, and that a cell may end after.
-std::size_t closing_quote(std::string_view text, std::size_t from) {
-  for (std::size_t at = text.find('"', from); at != nowhere; at = text.find('"', at + 1)) {
-    if (at + 1 == text.size() || may_separate(text[at + 1])) return at;
-    if (text[at + 1] == '"') ++at;
-  }
-  return nowhere;
-}
 
 // Spreadsheets double a quote, and R's write.table puts a backslash before it.
 std::string unescaped(std::string_view text) {
@@ -33,12 +19,14 @@ std::string unescaped(std::string_view text) {
   return result;
 }
 
-bool ends_inside_quotes(std::string_view line, bool inside) {
-  for (std::size_t at = 0;; ++at) {
-    at = inside ? closing_quote(line, at) : line.find('"', at);
-    if (at == nowhere) return inside;
-    inside = !inside && (at == 0 || may_separate(line[at - 1]));
-  }
+Cell::Kind kind_of(std::string_view text, std::optional<char> decimal) {
+  if (means_missing(text)) return Cell::Kind::missing;
+  const auto reads_with = [&](char mark) {
+    return decimal.value_or(mark) == mark && parse_cell(text, mark);
+  };
+  const bool has_loose_comma = text.starts_with(',') || text.ends_with(',');
+  return !has_loose_comma && (reads_with('.') || reads_with(',')) ? Cell::Kind::number
+                                                                  : Cell::Kind::word;
 }
 
 }  // namespace
@@ -51,27 +39,37 @@ bool means_missing(std::string_view text) {
   return is_sheet_error || std::ranges::find(words, text) != words.end();
 }
 
-bool is_decimal_comma_number(std::string_view text) {
-  text = trimmed(text);
-  return !text.starts_with(',') && !text.ends_with(',') && parse_real(text, ',').has_value();
+std::size_t closing_quote(std::string_view text, std::size_t from) {
+  for (std::size_t at = text.find('"', from); at != nowhere; at = text.find('"', at + 1)) {
+    if (at + 1 == text.size() || may_delimit(text[at + 1])) return at;
+    if (text[at + 1] == '"') ++at;
+  }
+  return nowhere;
 }
 
-Cell::Kind Cell::kind() const {
-  const std::string_view content = trimmed(text);
-  if (means_missing(content)) return Kind::missing;
-  return parse_value(content, content.find(',') == nowhere ? '.' : ',') ? Kind::number : Kind::text;
-}
-
-std::optional<Index> Cell::whole_number() const {
-  return std::ranges::all_of(text, is_digit) ? parse_integer(text) : std::nullopt;
+CellCursor::CellCursor(std::string_view line, char delimiter, std::string* buffer)
+    : begin_(line.begin()),
+      respelled_(begin_),
+      at_(begin_),
+      end_(line.end()),
+      delimiter_(delimiter) {
+  while (end_ != at_ && (end_[-1] == delimiter || is_blank(end_[-1]))) --end_;
+  skip_padding();
+  if (buffer == nullptr) return;
+  buffer->resize(line.size());
+  std::ranges::transform(line, buffer->begin(),
+                         [comma = delimiter == ',' ? ',' : '.'](char letter) {
+                           return letter == '.' ? '?' : letter == ',' ? comma : letter;
+                         });
+  respelled_ = buffer->data();
 }
 
 Cell CellCursor::take() {
   const std::string_view rest(at_, end_);
   const std::size_t quote = rest.starts_with('"') ? closing_quote(rest, 1) : nowhere;
   const char* after_quote = quote == nowhere ? at_ : at_ + quote + 1;
-  const char* stop = separator_ == blanks ? std::find_if(after_quote, end_, is_blank)
-                                          : std::find(after_quote, end_, separator_);
+  const char* stop = delimiter_ == blanks ? std::find_if(after_quote, end_, is_blank)
+                                          : std::find(after_quote, end_, delimiter_);
   const bool quoted = quote != nowhere && skip_blanks(after_quote, stop) == stop;
   Cell cell{quoted ? unescaped(rest.substr(1, quote - 1)) : std::string(trimmed({at_, stop})),
             quoted};
@@ -80,24 +78,13 @@ Cell CellCursor::take() {
   return cell;
 }
 
-Cells cells_of(std::string_view line, char separator) {
-  Cells cells;
-  for (CellCursor cursor(line, separator); !cursor.done();) cells.push_back(cursor.take());
-  while (!cells.empty() && cells.back().text.empty()) cells.pop_back();
+Cells cells_of(std::string_view line, char delimiter, std::optional<char> decimal) {
+  CellCursor cursor(line, delimiter);
+  Cells cells{cursor.take()};
+  while (cursor.has_more()) cells.push_back(cursor.take());
+  while (cells.size() > 1 && cells.back().text.empty()) cells.pop_back();
+  for (Cell& cell : cells) cell.kind = kind_of(trimmed(cell.text), decimal);
   return cells;
-}
-
-void RecordReader::join_quoted_lines() {
-  const char first = trimmed(text_).front();
-  if (first == '#' || first == '%' || !ends_inside_quotes(text_, false)) return;
-  joined_ = text_;
-  do {
-    if (!lines_.advance() || joined_.size() > LineReader::longest_line) {
-      refuse(lines_.path(), number_, "a quote is opened and not closed");
-    }
-    joined_.append("\n").append(lines_.line());
-  } while (ends_inside_quotes(lines_.line(), true));
-  text_ = joined_;
 }
 
 }  // namespace tilesolve::io

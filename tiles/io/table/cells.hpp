@@ -1,58 +1,71 @@
 #pragma once
 
 #include <optional>
+#include <span>
 #include <string>
 #include <string_view>
 #include <vector>
 
-#include "tiles/io/line_reader.hpp"
+#include "tiles/io/numbers.hpp"
 
 namespace tilesolve::io {
 
-/// As a separator, any run of spaces and tabs.
+/// As a delimiter, any run of spaces and tabs.
 inline constexpr char blanks = ' ';
+/// The delimiter of a single column.
+inline constexpr char no_delimiter = '\n';
 
 struct Cell {
-  enum class Kind { missing, number, text };
+  enum class Kind { missing, number, word };
 
   /// Without its quotes, or the blanks around it.
   std::string text;
   bool quoted = false;
+  /// Only cells_of() finds this.
+  Kind kind = Kind::missing;
 
-  bool operator==(const Cell&) const = default;
-
-  /// A number may have either decimal mark. NA and its like are missing, as an empty cell is.
-  [[nodiscard]] Kind kind() const;
-  /// If it is digits alone.
-  [[nodiscard]] std::optional<Index> whole_number() const;
+  [[nodiscard]] bool is_missing() const { return kind == Kind::missing; }
+  [[nodiscard]] bool is_number() const { return kind == Kind::number; }
+  [[nodiscard]] bool is_word() const { return kind == Kind::word; }
 };
 
 using Cells = std::vector<Cell>;
+using Rows = std::span<const Cells>;
 
+inline Index count_words(const Cells& cells, Index first) {
+  return std::count_if(cells.begin() + std::min(first, std::ssize(cells)), cells.end(),
+                       [](const Cell& cell) { return cell.is_word(); });
+}
+
+constexpr bool may_delimit(char letter) {
+  return letter == ',' || letter == ';' || letter == '|' || is_blank(letter);
+}
+
+/// Empty, NA and their like.
 bool means_missing(std::string_view text);
-/// Or a whole number.
-bool is_decimal_comma_number(std::string_view text);
+
+/// From `from` on, the first quote that is not doubled, and that a cell may end after.
+std::size_t closing_quote(std::string_view text, std::size_t from);
 
 /// Walks along the cells of a line.
 class CellCursor {
  public:
-  CellCursor(std::string_view line, char separator)
-      : at_(line.begin()), end_(line.end()), separator_(separator) {
-    skip_padding();
-  }
+  /// With `buffer`, which must last as `line` must, take_number() reads decimal commas.
+  CellCursor(std::string_view line, char delimiter, std::string* buffer = nullptr);
 
-  /// An empty last cell does not count.
-  [[nodiscard]] bool done() const { return at_ == end_; }
+  /// Empty cells at the end do not count.
+  [[nodiscard]] bool has_more() const { return at_ != end_; }
+  /// Past the end, the cells are empty.
   Cell take();
 
-  /// The fast way to take a cell, if `scan(begin, end)` returns the end of all that is in it.
-  template <class Scan>
-  bool take_if(Scan scan) {
-    const char* stop = scan(at_, end_);
-    if (stop == nullptr) return false;
-    if (stop != end_ && *stop != separator_ && !(separator_ == blanks && is_blank(*stop))) {
+  /// The fast way, which leaves all but a real number in C's spelling to take().
+  bool take_number(double& number) {
+    const char* from = respelled_ + (at_ - begin_);
+    const char* past = scan_number(from, from + (end_ - at_), number);
+    if (past == nullptr) return false;
+    const char* stop = at_ + (past - from);
+    if (stop != end_ && *stop != delimiter_ && !(delimiter_ == blanks && is_blank(*stop)))
       return false;
-    }
     at_ = stop == end_ ? stop : stop + 1;
     skip_padding();
     return true;
@@ -60,41 +73,18 @@ class CellCursor {
 
  private:
   void skip_padding() {
-    while (at_ != end_ && is_blank(*at_) && (separator_ != '\t' || *at_ != '\t')) ++at_;
+    while (at_ != end_ && is_blank(*at_) && (delimiter_ != '\t' || *at_ != '\t')) ++at_;
   }
 
+  const char* begin_;
+  const char* respelled_;  // the same text, with decimal points
   const char* at_;
   const char* end_;
-  char separator_;
+  char delimiter_;
 };
 
-/// Leaves out the empty cells at the end.
-Cells cells_of(std::string_view line, char separator);
-
-/// The lines of a table, joined where a quoted name holds a line break.
-class RecordReader {
- public:
-  explicit RecordReader(const std::filesystem::path& path) : lines_(path) {}
-
-  /// Moves to the next record that is not blank.
-  bool next() {
-    if (!lines_.next()) return false;
-    text_ = lines_.line();
-    number_ = lines_.number();
-    if (text_.find('"') != std::string_view::npos) join_quoted_lines();
-    return true;
-  }
-
-  [[nodiscard]] std::string_view text() const { return text_; }
-  [[nodiscard]] Index line_number() const { return number_; }
-
- private:
-  void join_quoted_lines();
-
-  LineReader lines_;
-  std::string joined_;
-  std::string_view text_;
-  Index number_ = 0;
-};
+/// Leaves out the empty cells at the end, but gives at least one. Without `decimal`, a number may
+/// have either mark.
+Cells cells_of(std::string_view line, char delimiter, std::optional<char> decimal = {});
 
 }  // namespace tilesolve::io

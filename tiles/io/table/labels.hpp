@@ -1,14 +1,25 @@
 #pragma once
 
 #include "tiles/io/reader.hpp"
-#include "tiles/io/table/body.hpp"
+#include "tiles/io/table/cells.hpp"
+
+// Whether a table's first row and first columns look like names. The shape has no say here.
 
 namespace tilesolve::io {
 
-/// Decides which of the headings, if any, names the columns, and whether the rows' first cells are
-/// names. A header that was read as the first row is taken out of `body`. Refuses a table that
-/// could be read in two ways.
-Names find_labels(const std::filesystem::path& path, const Opening& opening, Body& body,
-                  const Expectation& expected);
+/// With `rather`, the other way is taken only where the shape demands it.
+enum class Look { values, rather_values, either, rather_names, names };
+
+/// Of a first row that has numbers in it.
+Look look_of_first_row(const Cells& first, Rows below);
+
+/// `header` may be empty. The widest row has `width` cells.
+Look look_of_first_column(const Cells& header, Rows rows, Index width, const Expectation& expected);
+
+/// Given that the first column holds names. An index may stand before them, or a family's id.
+Index count_name_columns(const Cells& header, Rows rows, Index width, const Expectation& expected);
+
+/// Whether a header has the names of the first and the last of the rows.
+bool names_the_rows(const Cells& header, Rows rows);
 
 }  // namespace tilesolve::io

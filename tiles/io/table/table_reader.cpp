@@ -1,233 +1,217 @@
-// CSV, TSV, and numbers apart by blanks. Only the whole of one shows its shape.
+// CSV, TSV, and numbers apart by blanks: parses a table by the reading that was chosen for it.
 
 #include <fmt/core.h>
 
 #include <algorithm>
-#include <cmath>
 
 #include "tiles/io/numbers.hpp"
-#include "tiles/io/reader.hpp"
-#include "tiles/io/table/labels.hpp"
+#include "tiles/io/phenotypes.hpp"
+#include "tiles/io/table/names.hpp"
+#include "tiles/io/table/readings.hpp"
+#include "tiles/io/table/records.hpp"
+#include "tiles/io/text_reader.hpp"
 
 namespace tilesolve::io {
 namespace {
 
-// numpy.savetxt writes N as it does the values.
-std::optional<Index> size_in(const Cell& cell) {
-  const double value = parse_real(cell.text, '.').value_or(0);
-  if (!(value >= 1 && value <= 0x1p31) || value != std::floor(value)) return std::nullopt;
-  return static_cast<Index>(value);
-}
-
-class Table final : public Reader {
+class Table final : public TextReader {
  public:
   Table(const std::filesystem::path& path, const Expectation& expected)
-      : Reader(path, {.by_rows = true}),
-        records_(path),
-        opening_(read_opening(path, records_, expected.square)),
-        body_(this->path(), opening_, expected.room) {
-    const Index size = expected.square ? take_size_line().value_or(0) : 0;
-    if (size > 0 && !has_rows_of_its_own()) {
-      read_as_list(size);
-    } else {
-      read_as_table(expected);
-    }
-    if (size > 0 && size != header_.rows) {
-      refuse(path, size_line_,
-             fmt::format("this says that N is {}, but {} rows follow", size, header_.rows));
-    }
-    body_.require_clear_decimal_mark();
-    header_.is_vector = header_.cols == 1;
-    if (body_.values.is_complex()) header_.precision = Precision::ComplexDouble;
-    opening_ = {};
-  }
-
- private:
-  template <class Visitor>
-  void for_each_row(Visitor visit) {
-    for (const auto& [line, text] : opening_.first_rows) visit(line, text);
-    while (records_.next()) {
-      const std::string_view text = records_.text();
-      if (is_digit(text[0]) || text[0] == '-' || !opening_.is_skipped(text)) {
-        visit(records_.line_number(), text);
-      }
-    }
-  }
-
-  // Empty if there is no such row.
-  [[nodiscard]] Cells early_row(std::size_t row) const {
-    const auto& rows = opening_.first_rows;
-    return row < rows.size() ? cells_of(rows[row].text, opening_.separator) : Cells{};
-  }
-
-  [[nodiscard]] bool starts_like_triangle() const {
-    const std::size_t third = early_row(2).size();
-    return early_row(0).size() == 1 && early_row(1).size() == 2 && (third == 3 || third == 0);
-  }
-
-  [[nodiscard]] bool has_rows_of_its_own() const {
-    const Cells first = early_row(0);
-    return starts_like_triangle() || first.empty() ||
-           opening_.kind_of(first[0]) == Cell::Kind::text;
-  }
-
-  // N, alone on its line or with all the values after it.
-  std::optional<Index> take_size_line() {
-    auto& rows = opening_.first_rows;
-    const Cells first = early_row(0);
-    const auto n =
-        first.empty() || opening_.ends_in_numeric_header ? std::nullopt : size_in(first[0]);
-    if (!n) return std::nullopt;
-    size_line_ = rows[0].line;
-    if (rows.size() == 1 && std::ssize(first) == 1 + *n * *n) {
-      const std::size_t after = rows[0].text.find(first[0].text) + first[0].text.size();
-      rows[0].text.erase(0, rows[0].text.find_first_not_of("\" \t,;", after));
-      return n;
-    }
-    if (first.size() > 1 || rows.size() == 1 || starts_like_triangle()) {
-      return std::nullopt;
-    }
-    rows.erase(rows.begin());
-    return n;
-  }
-
-  // However many there are on a line.
-  void read_as_list(Index n) {
-    for_each_row([&](Index line, std::string_view text) {
-      body_.add_values(line, text);
-      if (body_.values.size() <= n * n) return;
-      refuse(path(), line,
-             fmt::format("there are more than the {} values for N = {}, which line {} gives", n * n,
-                         n, size_line_));
-    });
-    if (body_.values.size() < n * n) {
-      refuse(path(), size_line_,
-             fmt::format("this says that N is {}, but the file ends after {} of the {} values", n,
-                         body_.values.size(), n * n));
-    }
-    header_.rows = header_.cols = n;
-  }
-
-  // Without an expected size, nothing tells N from a first value.
-  void drop_size_row(Index n) {
-    auto& rows = body_.rows;
-    if (std::ssize(rows) == n + 1 && rows[0].width == 1 && rows[0].first.whole_number() == n) {
-      rows.erase(rows.begin());
-    }
-  }
-
-  void read_as_table(const Expectation& expected) {
-    for_each_row([&](Index line, std::string_view text) { body_.add_row(line, text); });
-    if (expected.rows > 0) drop_size_row(*expected.rows);
-    if (body_.rows.empty()) refuse(path(), "there is no row of numbers");
-    header_.names = find_labels(path(), opening_, body_, expected);
-    skipped_ = header_.names.rows.empty() ? 0 : 1;
-    if (skipped_ == 0) {
-      for (const Row& row : body_.rows) body_.parse_first_cell(row);
-    }
-    header_.rows = std::ssize(body_.rows);
-    header_.cols = std::ranges::max(body_.rows, {}, &Row::width).width - skipped_;
-    if (expected.square && expected.hermitian) header_.stored = only_triangle();
-    require_no_gaps();
-    if (expected.square && header_.rows != header_.cols) refuse_shape();
-
-    if (header_.cols == 1 && skipped_ == 0 && !header_.names.cols.empty() &&
-        expected.rows == header_.rows + 1) {
-      refuse(path(), fmt::format("either the first value, {}, is not a number, or it is a header "
-                                 "and one of the {} values is missing",
-                                 excerpt(header_.names.cols[0]), header_.rows + 1));
-    }
-    if (!expected.square && header_.rows == 1 && header_.cols == expected.rows &&
-        header_.cols > 1) {
+      : TextReader(path, expected.room),
+        expected_(expected),
+        reading_(choose_reading(path, expected)) {
+    header_.rows = reading_.rows;
+    header_.cols = reading_.cols;
+    header_.stored = reading_.stored;
+    name_columns();
+    parse();
+    header_.table = {!reading_.header.empty(), reading_.name_columns > 0, reading_.delimiter,
+                     reading_.decimal};
+    if (values_.is_complex()) header_.precision = Precision::ComplexDouble;
+    if (expected.square) require_square();
+    if (header_.rows == 1 && header_.cols > 1 && header_.cols == expected.rows) {
       std::swap(header_.rows, header_.cols);
       std::swap(header_.names.rows, header_.names.cols);
       header_.by_rows = false;
+    } else if (reading_.name_columns > 0) {
+      settle_row_names();
     }
+    header_.is_vector = header_.cols == 1;
   }
 
-  [[nodiscard]] bool is_missing(Index row, Index col) const {
-    return body_.is_missing(body_.rows[row], col + skipped_);
+ private:
+  template <class... Arguments>
+  [[noreturn]] void refuse_at(Index line, fmt::format_string<Arguments...> cause,
+                              Arguments&&... arguments) const {
+    refuse(path(), line, fmt::format(cause, std::forward<Arguments>(arguments)...));
   }
 
-  [[nodiscard]] std::optional<Uplo> only_triangle() const {
-    const Index n = header_.rows;
-    if (n != header_.cols || n < 2) return std::nullopt;
-    for (const Uplo stored : {Uplo::Upper, Uplo::Lower}) {
-      bool rest_is_empty = true;
-      for (Index i = 0; i < n && rest_is_empty; ++i) {
-        const Span rest =
-            stored == Uplo::Upper ? Span{i + 1, body_.rows[i].width - skipped_} : Span{0, i};
-        for (Index j = rest.begin; j < rest.end && rest_is_empty; ++j)
-          rest_is_empty = is_missing(i, j);
-      }
-      if (rest_is_empty) return stored;
+  void name_columns() {
+    const Cells& cells = reading_.header;
+    if (!reading_.has_fitting_header()) {
+      refuse_at(reading_.line_above,
+                "the header has {} cells, but the rows below it have {}; if it is a title, begin "
+                "it with #",
+                cells.size(), reading_.name_columns + header_.cols);
     }
-    return std::nullopt;
+    if (cells.empty() && std::ssize(reading_.comment) == header_.cols)
+      std::ranges::transform(reading_.comment, std::back_inserter(header_.commented_names),
+                             name_in);
+    if (cells.empty()) return;
+    const auto first = cells.end() - header_.cols;
+    std::transform(first, cells.end(), std::back_inserter(header_.names.cols), name_in);
+    if (first != cells.begin()) header_.names.corner = name_in(first[-1]);
   }
 
-  void require_no_gaps() const {
-    // Of a triangle that is cut short, the last row is at fault and not the first.
-    const bool is_ragged = header_.rows > 2 && body_.rows[0].width == 1 + skipped_ &&
-                           body_.rows[1].width == 2 + skipped_;
-    for (Index i = 0; i < header_.rows; ++i) {
-      const Row& row = body_.rows[i];
-      const Span needed =
-          is_ragged && header_.rows != header_.cols ? Span{0, i + 1} : stored_part(i);
-      if (row.missing_count == 0 && row.width - skipped_ >= needed.end &&
-          !is_missing(i, needed.begin))
+  void parse() {
+    using Kind = RecordReader::Kind;
+    Index row = 0;
+    for (RecordReader records(path()); records.advance();) {
+      if (records.line() <= reading_.line_above) continue;
+      const Kind kind = records.kind();
+      if (kind == Kind::cells) {
+        line_ = records.line();
+        CellCursor cursor(records.text(), reading_.delimiter,
+                          reading_.decimal == ',' ? &with_points_ : nullptr);
+        reading_.is_list ? parse_values(cursor) : parse_row(row, cursor);
+        ++row;
         continue;
-      for (Index j = needed.begin; j < needed.end; ++j) {
-        if (is_missing(i, j)) refuse_gap(i, j, needed.end);
       }
+      const bool is_inside = row > 0 || !reading_.header.empty() ||
+                             (kind == Kind::empty_row && reading_.line_above == 0);
+      if (is_inside && (kind != Kind::blank || reading_.delimiter == no_delimiter))
+        header_.skipped_lines.push_back({row, records.line(), kind == Kind::empty_row});
+    }
+    const Index n = reading_.size;
+    if (reading_.is_list && values_.size() < n * n)
+      refuse_at(reading_.first_line,
+                "this says that N is {}, but the file ends after {} of the {} values", n,
+                values_.size(), n * n);
+    if (!reading_.is_list && row != header_.rows)
+      refuse(path(), "the file changed while it was read");
+  }
+
+  void parse_values(CellCursor& cursor) {
+    const Index n = reading_.size;
+    if (line_ == reading_.first_line) cursor.take();
+    for (Index column = 1; cursor.has_more(); ++column) {
+      if (!take_value(cursor, column)) refuse(path(), line_, "a cell is empty or NA");
+    }
+    if (values_.size() > n * n)
+      refuse_at(line_, "there are more than the {} values for N = {}, which line {} gives", n * n,
+                n, reading_.first_line);
+  }
+
+  void parse_row(Index row, CellCursor& cursor) {
+    const Index names = reading_.name_columns;
+    if (names > 0) {  // of several, the last is the row's own
+      std::string before;
+      for (Index column = 1; column < names; ++column) before = name_in(cursor.take()) + '\t';
+      ids_.push_back(before + header_.names.rows.emplace_back(name_in(cursor.take())));
+    }
+    const Span needed = stored_part(row);
+    for (Index col = 0; col < needed.end || cursor.has_more(); ++col) {
+      const bool has_ended = !cursor.has_more();
+      const bool is_needed = col >= needed.begin && col < needed.end;
+      if (take_value(cursor, names + col + 1) == is_needed) continue;
+      const char* cause = has_ended ? "is missing" : "is empty or NA";
+      if (!is_needed)
+        cause = header_.stored ? "is outside the triangle that the table holds"
+                               : "is beyond the last column";
+      refuse_at(line_, "entry ({}, {}) {}{}{}", row + 1, col + 1, cause,
+                names > 0 ? ", in the row of " + excerpt(ids_.back()) : "",
+                advice(names + col + 1));
     }
   }
 
-  [[noreturn]] void refuse_gap(Index i, Index j, Index needed) const {
-    const Row& row = body_.rows[i];
-    if (j + skipped_ < row.width) {
-      refuse(path(), row.line, fmt::format("entry ({}, {}) is empty or NA", i + 1, j + 1));
+  // False if the cell is empty or NA.
+  bool take_value(CellCursor& cursor, Index column) {
+    double number = 0;
+    if (!cursor.take_number(number)) return take_unusual_value(trimmed(cursor.take().text), column);
+    values_.push(number);
+    return true;
+  }
+
+  bool take_unusual_value(std::string_view text, Index column) {
+    if (means_missing(text)) return false;
+    const auto value = parse_cell(text, reading_.decimal);
+    if (!value && cells_of(text, no_delimiter)[0].is_number()) {
+      refuse_at(line_,
+                "cell {} is {}, unlike the numbers above; use one decimal mark, and name it with "
+                "{} or {}",
+                column, excerpt(text), option_for(expected_, "decimal", "point"),
+                option_for(expected_, "decimal", "comma"));
     }
-    refuse(
-        path(), row.line,
-        fmt::format("entry ({}, {}) is missing: the row that begins with {} has {} values, not {}",
-                    i + 1, j + 1, excerpt(row.first.text), row.width - skipped_, needed));
+    if (!value)
+      refuse_at(line_, "cell {} is {}, which is not a plain number{}", column, excerpt(text),
+                advice(column));
+    if (text.ends_with('i') || text.ends_with('j') || text.ends_with(')')) values_.make_complex();
+    values_.push(*value);
+    return true;
   }
 
-  [[noreturn]] void refuse_shape() const {
-    const Row& last = body_.rows.back();
-    refuse(path(),
-           fmt::format("the matrix is {} x {}, not square, from line {} to line {}, which begins "
-                       "with {}{}",
-                       header_.rows, header_.cols, body_.rows[0].line, last.line,
-                       excerpt(last.first.text),
-                       std::abs(header_.rows - header_.cols) == 1 && skipped_ == 0
-                           ? "; if the first row or column holds names, put them in quotes"
-                           : ""));
+  // For a fault in this column of the current line.
+  [[nodiscard]] std::string advice(Index column) const {
+    std::string text;
+    if (line_ == reading_.first_line && reading_.header.empty() && !expected_.format.header)
+      text += "; if this line is a header, give " + option_for(expected_, "header", "yes");
+    if (column == 1 && header_.cols > 1 && !expected_.format.row_names)
+      text +=
+          "; words may be categories, which must be given as numbers, but if this column holds "
+          "names, give " +
+          option_for(expected_, "row-names", "yes");
+    return text;
   }
 
-  void read_stored(const AnyPatch& patch) override {
-    std::visit(
-        [&](const auto& to) {
-          for (Index j = to.cols.begin; j < to.cols.end; ++j) {
-            const Span run = to.rows.within(stored_part(j));
-            const Index start =
-                body_.rows.empty() ? j * header_.cols : body_.rows[j].start + skipped_;
-            if (run.size() > 0) body_.values.copy(start + run.begin, run.size(), &to(run.begin, j));
-          }
-        },
-        patch);
+  void require_square() const {
+    const auto& [rows, cols, corner] = header_.names;
+    const Index excess = header_.rows - header_.cols;
+    if (excess != 0) {
+      refuse_at(
+          0, "the matrix is {} x {}, not square, from line {} to line {}{}{}{}", header_.rows,
+          header_.cols, reading_.first_line, line_,
+          rows.empty() ? "" : ", which begins with " + excerpt(rows.back()),
+          excess == 1 && cols.empty() ? "; if the first row holds names, give --header yes" : "",
+          excess == -1 && rows.empty() ? "; if the first column holds names, give --row-names yes"
+                                       : "");
+    }
+    if (reading_.size > 0 && reading_.size != header_.rows)
+      refuse_at(reading_.line_above, "this says that N is {}, but {} rows follow", reading_.size,
+                header_.rows);
+    if (const auto row = expected_.hermitian ? first_out_of_order(rows, cols) : std::nullopt) {
+      RecordReader records(path());
+      for (std::size_t i = 0; i <= *row; ++i) records.next_from(reading_.first_line);
+      refuse_at(records.line(),
+                "row {0} is named {1}, but column {0} is {2}; the rows must be in the order of the "
+                "columns",
+                *row + 1, excerpt(rows[*row]), excerpt(cols[*row]));
+    }
   }
 
-  RecordReader records_;
-  Opening opening_;
-  Body body_;
-  Index size_line_ = 0;
-  Index skipped_ = 0;  // cells of names in each row
+  void settle_row_names() {
+    const Index columns = reading_.name_columns;
+    RowLabels labels{reading_.header, columns, std::move(ids_)};
+    if (expected_.samples)
+      places_ = match_samples(path(), std::move(labels), *expected_.samples, values_, header_);
+    if (!places_.empty()) header_.samples = expected_.samples;
+    if (places_.empty() && columns > 1 && !is_sample_id_title(header_.names.corner))
+      header_.warnings.push_back(fmt::format("the first {} columns were taken as names", columns));
+  }
+
+  Expectation expected_;
+  Reading reading_;
+  Index line_ = 0;
+  std::string with_points_;
+  std::vector<std::string> ids_;  // each row's last two names, with a tab between
 };
 
 }  // namespace
 
 std::unique_ptr<Reader> open_table(const std::filesystem::path& path, const Expectation& expected) {
+  const auto& [header, row_names, delimiter, decimal] = expected.format;
+  if (name_among(delimiters, delimiter.value_or(',')).empty() ||
+      name_among(decimal_marks, decimal.value_or('.')).empty())
+    refuse(path, "the delimiter or the decimal mark is not one that TableFormat lists");
   return std::make_unique<Table>(path, expected);
 }
 

@@ -7,11 +7,18 @@
 namespace tilesolve::io {
 namespace {
 
+// Sample ids take two cells.
+std::string spell_row_name(const Names& names, const std::string& name, char separator) {
+  const std::size_t tab = names.corner == two_id_columns ? name.find('\t') : std::string::npos;
+  if (tab == std::string::npos) return spell_name(name) + separator;
+  return spell_name(name.substr(0, tab)) + separator + spell_name(name.substr(tab + 1)) + separator;
+}
+
 template <char Separator>
 std::string table_beginning(const Header& header) {
   const Names& names = header.names;
   if (names.cols.empty()) return {};
-  std::string text = names.rows.empty() ? "" : spell_name(names.corner) + Separator;
+  std::string text = names.rows.empty() ? "" : spell_row_name(names, names.corner, Separator);
   for (const std::string& name : names.cols) text += spell_name(name) + Separator;
   text.back() = '\n';
   return text;
@@ -40,7 +47,7 @@ std::string_view table_text(const Header& header, const AnyPatch& lines, std::st
       [&](const auto& patch) {
         patch.for_each([&](Index i, Index line) {
           if (i == 0 && !header.names.rows.empty())
-            text += spell_name(header.names.rows[line]) + Separator;
+            text += spell_row_name(header.names, header.names.rows[line], Separator);
           append_cell(text, patch(i, line));
           text += i + 1 == header.cols ? '\n' : Separator;
         });

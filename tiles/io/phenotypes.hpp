@@ -1,0 +1,35 @@
+#pragma once
+
+#include <string>
+#include <vector>
+
+#include "tiles/io/parsed_values.hpp"
+#include "tiles/io/reader.hpp"
+#include "tiles/io/table/cells.hpp"
+
+// Tables whose rows begin with sample ids, as geneticists' phenotype files do.
+
+namespace tilesolve::io {
+
+/// FID or IID, as in PLINK.
+bool is_sample_id_title(const std::string& title);
+
+/// Whether a column has the ids, alone or after their families'. Values can be some of them by
+/// chance, so under a `title` all must be.
+bool holds_sample_ids(Rows rows, Index column, const std::string& title, const SampleIds& samples);
+
+/// What a table has before its values.
+struct RowLabels {
+  const Cells& header;
+  Index columns;
+  /// The last two of each row, with a tab between.
+  std::vector<std::string> ids;
+};
+
+/// If the labels are sample ids, this puts the table's names in the samples' order, and returns
+/// each sample's row in the file. Otherwise it returns nothing.
+std::vector<Index> match_samples(const std::filesystem::path& path, RowLabels labels,
+                                 const SampleIds& samples, const ParsedValues& values,
+                                 Header& table);
+
+}  // namespace tilesolve::io

@@ -1,0 +1,56 @@
+#pragma once
+
+#include <optional>
+#include <string>
+#include <string_view>
+
+#include "tiles/io/reader.hpp"
+#include "tiles/io/table/cells.hpp"
+
+namespace tilesolve::io {
+
+/// One way to take a table's text for a matrix.
+struct Reading {
+  char delimiter = no_delimiter;
+  char decimal = '.';
+  /// Empty if there is none.
+  Cells header{};
+  /// The cells of a comment just above the values.
+  Cells comment{};
+  Index name_columns = 0;
+  Index rows = 0;
+  Index cols = 0;
+  /// As in Header.
+  std::optional<Uplo> stored{};
+
+  /// The line of the first values, and the last one with cells above it, or 0.
+  Index first_line = 0;
+  Index line_above = 0;
+  /// N, if it comes before the values. In a list, they follow with any number on a line.
+  Index size = 0;
+  bool is_list = false;
+
+  /// What speaks against it, from the worst down.
+  struct Objections {
+    bool mistakes_commas = false;
+    Index faults = 0;  // such as words among the values
+    bool has_wrong_shape = false;
+    int doubts = 0;  // names that look like values, and the other way round
+    auto operator<=>(const Objections&) const = default;
+  } objections{};
+
+  /// Above row names, the corner may be left out.
+  [[nodiscard]] bool has_fitting_header() const {
+    const Index lack = name_columns + cols - std::ssize(header);
+    return header.empty() || lack == 0 || (lack == 1 && name_columns > 0);
+  }
+};
+
+/// Tries each plausible reading, and refuses a table that two of them fit equally well. If none
+/// fits, this gives the nearest, so that parsing finds the place and the cause.
+Reading choose_reading(const std::filesystem::path& path, const Expectation& expected);
+
+/// Like "--header yes", or "--rhs-header yes" for right-hand sides.
+std::string option_for(const Expectation& expected, std::string_view name, std::string_view value);
+
+}  // namespace tilesolve::io
