@@ -60,7 +60,8 @@ void run_factor(Run& run) {
     run.record_condition(*factor);
     if (run.options.check_solve) outcome.solve_ratio = ratio_of_factor(run, *factor);
   }
-  if (run.should_save()) save_triangular(*run.options.output, run.uplo, run.a, run.problem.names);
+  if (run.should_save())
+    run.outputs.save_triangular(*run.options.output, run.uplo, run.a, run.problem.names);
 }
 
 }  // namespace tilesolve::app

@@ -56,7 +56,7 @@ void save_pivots(GeneralRun& run, const std::vector<Index>& ipiv) {
   const std::vector<double> values(ipiv.begin(), ipiv.end());
   const Matrix column = run.context.allocate(std::ssize(ipiv), 1, Precision::Double);
   column.write(0, 0, column.rows(), 1, values.data(), column.rows());
-  save_vector(*run.options.pivots, column);
+  run.outputs.save_vector(*run.options.pivots, column);
 }
 
 void solve_by_lu(GeneralRun& run, const Matrix& b, const Matrix& x) {
@@ -118,7 +118,8 @@ void run_invert(GeneralRun& run) {
                                                                                       run.a);
   }
   const Names& names = run.problem.names;
-  if (run.should_save()) save(*run.options.output, run.a, {.rows = names.cols, .cols = names.rows});
+  if (run.should_save())
+    run.outputs.save(*run.options.output, run.a, {.rows = names.cols, .cols = names.rows});
 }
 
 void run_factor(GeneralRun& run) {
@@ -141,7 +142,7 @@ void run_factor(GeneralRun& run) {
   run.outcome.ipiv = ipiv;
   if (options.check_solve) run.outcome.solve_ratio = ratio_of_factors(run, ipiv);
   if (run.outcome.failed_check()) return;
-  if (options.output) save(*options.output, run.a, {.cols = run.problem.names.cols});
+  if (options.output) run.outputs.save(*options.output, run.a, {.cols = run.problem.names.cols});
   if (options.pivots) save_pivots(run, ipiv);
   const auto is_swap = [row = Index{0}](Index pivot) mutable { return pivot != ++row; };
   run.outcome.swaps_unsaved =

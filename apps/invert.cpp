@@ -64,7 +64,7 @@ void save_diagonal(Run& run, const std::vector<double>& diagonal) {
   });
   Names names{.rows = run.problem.names.rows};
   if (!names.rows.empty()) names.cols = {"inverse_diagonal"};
-  save_vector(*run.options.output, column, names);
+  run.outputs.save_vector(*run.options.output, column, names);
 }
 
 // The timed flow overwrites its factor without a pause, so what needs one gets it here.
@@ -116,7 +116,8 @@ void invert_whole(Run& run) {
     run.outcome.inverse_ratio = (run.options.full_check ? full_inverse_ratio : inverse_ratio)(
         run.judged(), run.uplo, run.a);
   }
-  if (run.should_save()) save_hermitian(*run.options.output, run.uplo, run.a, run.problem.names);
+  if (run.should_save())
+    run.outputs.save_hermitian(*run.options.output, run.uplo, run.a, run.problem.names);
 }
 
 }  // namespace

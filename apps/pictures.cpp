@@ -1,9 +1,11 @@
 #include "apps/pictures.hpp"
 
 #include <fmt/format.h>
+#include <unistd.h>
 
 #include <algorithm>
 #include <fstream>
+#include <sstream>
 #include <system_error>
 #include <vector>
 
@@ -17,9 +19,19 @@ std::string failure(const fs::path& path) {
   return fmt::format("{}: cannot be written: {}", path.string(), cause);
 }
 
-void write_file(const fs::path& path, Trace& trace, void (Trace::*write)(std::ostream&)) {
+// A pipe or a device, such as /dev/stdout, has no content to replace.
+bool is_stream(const fs::path& path) {
+  std::error_code ignored;
+  return fs::is_other(path, ignored);
+}
+
+void write_file(const fs::path& path, Trace& trace, void (Trace::*write)(std::ostream&),
+                OutputFiles& outputs) {
+  std::ostringstream text;
+  (trace.*write)(text);
+  if (!is_stream(path)) return outputs.save_text(path, text.view());
   std::ofstream file(path);
-  (trace.*write)(file);
+  file << text.view();
   file.close();
   if (!file) throw DeviceError(failure(path));
 }
@@ -32,7 +44,7 @@ void require_writable_pictures(const Options& options) {
     return fs::weakly_canonical(fs::absolute(path, ignored), ignored);
   };
   std::vector<fs::path> taken;
-  for (const auto& path : {options.input, options.rhs, options.output}) {
+  for (const auto& path : {options.input, options.rhs, options.output, options.pivots}) {
     if (path) taken.push_back(resolved(*path));
   }
   for (const auto& path : {options.graph_file, options.timeline_file}) {
@@ -41,15 +53,15 @@ void require_writable_pictures(const Options& options) {
       throw InvalidArgument(fmt::format("{}: another option names this file too", path->string()));
     }
     taken.push_back(resolved(*path));
-    const bool existed = fs::exists(fs::symlink_status(*path, ignored));
-    if (!std::ofstream(*path, std::ios::app)) throw InvalidArgument(failure(*path));
-    if (!existed) fs::remove(*path, ignored);
+    if (!is_stream(*path)) OutputFiles().save_text(*path, "");
+    if (is_stream(*path) && access(path->c_str(), W_OK) != 0) throw InvalidArgument(failure(*path));
   }
 }
 
-void write_pictures(const Options& options, Trace& trace) {
-  if (options.graph_file) write_file(*options.graph_file, trace, &Trace::write_graph);
-  if (options.timeline_file) write_file(*options.timeline_file, trace, &Trace::write_timeline);
+void write_pictures(const Options& options, Trace& trace, OutputFiles& outputs) {
+  if (options.graph_file) write_file(*options.graph_file, trace, &Trace::write_graph, outputs);
+  if (options.timeline_file)
+    write_file(*options.timeline_file, trace, &Trace::write_timeline, outputs);
 }
 
 }  // namespace tilesolve::app

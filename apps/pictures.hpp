@@ -13,6 +13,6 @@ inline bool wants_pictures(const Options& options) {
 /// Throws InvalidArgument now, rather than after the work.
 void require_writable_pictures(const Options& options);
 
-void write_pictures(const Options& options, Trace& trace);
+void write_pictures(const Options& options, Trace& trace, OutputFiles& outputs);
 
 }  // namespace tilesolve::app

@@ -1,8 +1,11 @@
 #include "apps/program.hpp"
 
+#include <fcntl.h>
 #include <fmt/format.h>
+#include <unistd.h>
 
 #include <chrono>
+#include <csignal>
 #include <cstdio>
 #include <exception>
 #include <new>
@@ -35,8 +38,17 @@ Outcome compute(const Options& options) {
   } catch (const NumericalError& error) {
     run.outcome.refusal = error;
   }
+  run.outputs.commit();
   run.outcome.peak_device_bytes = run.context.statistics().peak_device_bytes;
   return run.outcome;
+}
+
+// Otherwise a file that we open would take the place of a closed stream, and get its text. Writing
+// to the stand-in fails, as it would have.
+void occupy_closed_streams() {
+  for (const int descriptor : {STDIN_FILENO, STDOUT_FILENO, STDERR_FILENO}) {
+    if (fcntl(descriptor, F_GETFD) < 0) open("/dev/null", O_RDONLY);
+  }
 }
 
 // This process, which may be one rank of many. Rank 0 speaks for all.
@@ -106,6 +118,8 @@ class Process {
 }  // namespace
 
 int run_program(Program program, int argc, const char* const* argv) noexcept {
+  occupy_closed_streams();
+  std::signal(SIGXFSZ, SIG_IGN);  // so that a limit on a file's size is reported as a full disk is
   Process process(program);
   try {
     const auto options = parse_options(program, argc, argv);

@@ -40,8 +40,9 @@ void solve_and_save(TimedRun& run, const GeneralMatrixFile& rhs, const SolveMeth
     const ProgressBar bar = run.progress("Checking", product_over_n3(run.a, x));
     run.outcome.solve_ratio = method.ratio(x, b);
   }
-  if (run.should_save())
-    (rhs.is_vector() ? save_vector : save)(*run.options.output, x, method.names);
+  if (!run.should_save()) return;
+  if (rhs.is_vector()) return run.outputs.save_vector(*run.options.output, x, method.names);
+  run.outputs.save(*run.options.output, x, method.names);
 }
 
 Matrix ones_for(TimedRun& run, const Matrix& small, const Matrix& b) {

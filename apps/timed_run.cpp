@@ -1,10 +1,9 @@
 #include "apps/timed_run.hpp"
 
-#include <fmt/format.h>
-
 #include <algorithm>
 #include <chrono>
 #include <cmath>
+#include <cstdio>
 #include <vector>
 
 #include "apps/pictures.hpp"
@@ -47,7 +46,7 @@ TimedRun::TimedRun(const Options& its_options, Index rows, Index cols, Precision
       context(options.context),
       a(allocate_matrix(context, rows, cols, precision, triangle, options.tile_size)) {
   if (options.arithmetic) context.set_arithmetic(*options.arithmetic);
-  if (context.rank() == 0) fmt::print(stderr, "Back end: {}\n", context.description());
+  if (context.rank() == 0) std::fprintf(stderr, "Back end: %s\n", context.description().c_str());
   outcome.general = options.general;
   outcome.m = rows;
   outcome.n = cols;
@@ -97,7 +96,7 @@ void TimedRun::time(const Work& work) {
 
     outcome.tasks = context.statistics().tasks - before.tasks;
     outcome.bytes_copied = context.statistics().bytes_copied - before.bytes_copied;
-    if (trace) write_pictures(options, *trace);
+    if (trace) write_pictures(options, *trace, outputs);
   }
   outcome.routine = work.routine;
   outcome.arithmetic = context.arithmetic_used();

@@ -46,6 +46,7 @@ class TimedRun {
   Context context;
   const Matrix a;
   Outcome outcome;
+  OutputFiles outputs;
 
  protected:
   /// `a` stores only the `triangle`, if one is given.

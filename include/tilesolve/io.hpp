@@ -4,6 +4,7 @@
 #include <memory>
 #include <optional>
 #include <string>
+#include <string_view>
 #include <vector>
 
 #include "tilesolve/matrix.hpp"
@@ -147,5 +148,31 @@ TILESOLVE_API void save_triangular(const std::filesystem::path& path, Uplo uplo,
 /// @param[in] a N x N.
 TILESOLVE_API void save_hermitian(const std::filesystem::path& path, Uplo uplo, const Matrix& a,
                                   const Names& names = {});
+
+/// Files that belong together, such as LU's factors and pivots. Each is written at once, but no
+/// destination changes before commit(). A matrix on a cluster is the exception, and does not wait.
+class TILESOLVE_API OutputFiles {
+ public:
+  OutputFiles();
+  ~OutputFiles();
+  OutputFiles(const OutputFiles&) = delete;
+  OutputFiles& operator=(const OutputFiles&) = delete;
+
+  /// As the functions above.
+  void save(const std::filesystem::path& path, const Matrix& a, const Names& names = {});
+  void save_vector(const std::filesystem::path& path, const Matrix& a, const Names& names = {});
+  void save_triangular(const std::filesystem::path& path, Uplo uplo, const Matrix& a,
+                       const Names& names = {});
+  void save_hermitian(const std::filesystem::path& path, Uplo uplo, const Matrix& a,
+                      const Names& names = {});
+  void save_text(const std::filesystem::path& path, std::string_view text);
+
+  /// Replaces all the files, or throws and leaves them all as they were.
+  void commit();
+
+ private:
+  struct State;
+  std::unique_ptr<State> state_;
+};
 
 }  // namespace tilesolve

@@ -1,9 +1,7 @@
 #include <fcntl.h>
-#include <sys/wait.h>
 #include <unistd.h>
 
-#include <csignal>
-
+#include "tests/apps/command.hpp"
 #include "tests/io/file_test.hpp"
 
 namespace tilesolve::testing {
@@ -114,28 +112,66 @@ bool has_unnamed_files(const std::string& folder) {
   return descriptor >= 0 && close(descriptor) == 0;
 }
 
-// Past the limit on a file's size, a write kills the process, or fails if the signal is ignored.
-TEST_F(Saving, AKillOrAFullDiskInMidWriteLeavesTheInputWholeAndNothingElse) {
-  const Matrix a = context_.allocate_triangle(100, Precision::Double);
-  TestMatrix(TestMatrix::Kind::Min).load(Uplo::Lower, a);
-  const ScratchFolder logs;
-  for (const auto& [name, disposition, status] :
-       {std::tuple{"a.npy", "-", 128 + SIGXFSZ}, std::tuple{"a.csv", "''", 4}}) {
-    const std::string path = folder_.path(name);
-    save_hermitian(path, Uplo::Lower, a);
-    const std::string before = content_of(path);
-    const std::string command = fmt::format(
-        "exec >{3} 2>&1; trap {0} XFSZ; ulimit -c 0; ulimit -f 8; '{1}' --backend cpu --input {2} "
-        "--output {2}; exit $?",
-        disposition, (build_folder() / "bin/potri").string(), path, logs.path("log"));
-    const int result = std::system(command.c_str());  // NOLINT(concurrency-mt-unsafe)
-    EXPECT_EQ(WEXITSTATUS(result), status) << content_of(logs.path("log"));
-    EXPECT_TRUE(content_of(path) == before);
-    if (has_unnamed_files(folder_.path(""))) {
-      EXPECT_EQ(folder_.file_count(), 1);
-    }
-    std::filesystem::remove(path);
+// What a killed process would leave.
+TEST_F(Saving, NothingChangesBeforeTheCommit) {
+  const std::string old = folder_.write("a.csv", "old");
+  OutputFiles outputs;
+  outputs.save(old, a_);
+  outputs.save_text(folder_.path("note"), "new");
+  EXPECT_EQ(content_of(old), "old");
+  if (has_unnamed_files(folder_.path(""))) {
+    EXPECT_EQ(folder_.file_count(), 1);
   }
+  outputs.commit();
+  EXPECT_EQ(read_path(old), Values(values_.begin(), values_.end()));
+  EXPECT_EQ(content_of(folder_.path("note")), "new");
+  EXPECT_EQ(folder_.file_count(), 2);
+}
+
+TEST_F(Saving, AFailedRenameUndoesThoseBeforeIt) {
+  const std::string old = folder_.write("a.csv", "old");
+  OutputFiles outputs;
+  for (const char* name : {"a.csv", "new.csv", "blocked.csv"}) outputs.save(folder_.path(name), a_);
+  std::filesystem::create_directory(folder_.path("blocked.csv"));
+  EXPECT_THAT([&] { outputs.commit(); },
+              ThrowsMessage<DeviceError>(HasSubstr("blocked.csv: writing failed: Is a directory")));
+  EXPECT_EQ(content_of(old), "old");
+  EXPECT_EQ(folder_.file_count(), 2);
+}
+
+// A limit on a file's size stands in for a full disk. Only the last file of each case exceeds it.
+TEST_F(Saving, AFullDiskLeavesEveryOldFileWhole) {
+  std::string wide;
+  for (int col = 0; col < 2000; ++col) wide += "1.5 ";
+  std::ignore = folder_.write("wide.txt", wide);
+  const Texts names{"o.npy", "o.csv", "p.csv", "dag", "trace"};
+  for (const auto& [arguments, failed] :
+       {std::pair{"invert 100 --output o.npy", "o.npy"},
+        {"invert 100 --output o.csv", "o.csv"},
+        {"invert 8 1 --output o.npy --dag dag", "dag"},
+        {"invert 8 1 --output o.npy --trace trace", "trace"},
+        {"invert 100 100 --dag dag --trace trace --output o.npy", "o.npy"},
+        {"factor --general --input wide.txt --pivots p.csv --dag dag --output o.npy", "o.npy"}}) {
+    SCOPED_TRACE(arguments);
+    for (const std::string& name : names) std::ignore = folder_.write(name, "old");
+    const Finished run = run_built("tilesolve", fmt::format("{} --backend cpu", arguments),
+                                   fmt::format("cd '{}'; ulimit -f 8;", folder_.path("")));
+    EXPECT_EQ(run.status, 4);
+    EXPECT_THAT(run.err, HasSubstr(fmt::format("{}: writing failed: File too large", failed)));
+    for (const std::string& name : names) EXPECT_EQ(content_of(folder_.path(name)), "old") << name;
+    EXPECT_EQ(folder_.file_count(), names.size() + 1);
+  }
+}
+
+TEST_F(Saving, AClosedStreamCostsNoFileAndAPipeTakesAPicture) {
+  const auto in_shell = [&](const char* rest) {
+    return run_built("tilesolve", "invert 6 --backend cpu",
+                     fmt::format("cd '{}'; sh -c '\"$0\" \"$@\" {}'", folder_.path(""), rest));
+  };
+  EXPECT_EQ(in_shell("--output o.csv 2>&-").status, 0);
+  EXPECT_EQ(MatrixFile(folder_.path("o.csv")).size(), 6);
+  EXPECT_EQ(in_shell(">&-").status, 4);
+  EXPECT_THAT(in_shell("--dag /dev/stdout | cat").out, HasSubstr("digraph"));
 }
 
 }  // namespace

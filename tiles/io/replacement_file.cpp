@@ -80,29 +80,61 @@ std::filesystem::path ReplacementFile::spare_name() const {
 ReplacementFile::~ReplacementFile() {
   if (stream_ != nullptr) gzclose(stream_);
   if (!temporary_.empty()) unlink(temporary_.c_str());
+  if (!old_.empty()) unlink(old_.c_str());
 }
 
 void ReplacementFile::write(std::string_view bytes) {
   if (bytes.empty()) return;
   if (gzfwrite(bytes.data(), 1, bytes.size(), stream_) != bytes.size()) fail();
-  // The disk works while the next lines are made, and leaves little for commit() to wait for.
+  // The disk works while the next lines are made, and leaves little for finish() to wait for.
   bytes_since_flush_ += bytes.size();
   if (bytes_since_flush_ < std::size_t{16} << 20) return;
   sync_file_range(descriptor_, 0, 0, SYNC_FILE_RANGE_WRITE);
   bytes_since_flush_ = 0;
 }
 
-void ReplacementFile::commit() {
+void ReplacementFile::finish() {
   if (gzflush(stream_, Z_FINISH) != Z_OK || fsync(descriptor_) != 0) fail();
-  if (temporary_.empty()) {  // a link cannot replace a file, and a rename needs a name
+}
+
+// A link cannot replace a file, and a rename needs a name.
+void ReplacementFile::close_under_a_name() {
+  if (temporary_.empty()) {
     std::filesystem::path name = spare_name();
     const std::string link = link_to(descriptor_);
     if (linkat(AT_FDCWD, link.c_str(), AT_FDCWD, name.c_str(), AT_SYMLINK_FOLLOW) != 0) fail();
     temporary_ = std::move(name);
   }
   if (gzclose(std::exchange(stream_, nullptr)) != Z_OK) fail();
-  if (rename(temporary_.c_str(), destination_.c_str()) != 0) fail();
-  temporary_.clear();
+}
+
+// A file system without hard links can still be written to, but cannot undo.
+void ReplacementFile::keep_old() {
+  std::filesystem::path name = spare_name();
+  if (link(destination_.c_str(), name.c_str()) == 0) old_ = std::move(name);
+  is_new_ = old_.empty() && errno == ENOENT;
+}
+
+void ReplacementFile::restore_old() {
+  if (is_new_) unlink(destination_.c_str());
+  if (!old_.empty()) rename(std::exchange(old_, {}).c_str(), destination_.c_str());
+}
+
+void ReplacementFile::replace_together(std::span<const std::unique_ptr<ReplacementFile>> files) {
+  for (const auto& file : files) {
+    file->close_under_a_name();
+    if (file != files.back()) file->keep_old();
+  }
+  for (std::size_t done = 0; done < files.size(); ++done) {
+    ReplacementFile& file = *files[done];
+    if (rename(file.temporary_.c_str(), file.destination_.c_str()) != 0) {
+      const int cause = errno;
+      while (done > 0) files[--done]->restore_old();
+      errno = cause;
+      file.fail();
+    }
+    file.temporary_.clear();
+  }
 }
 
 void ReplacementFile::fail() const { fail_to_write(destination_); }

@@ -1,6 +1,7 @@
 #include <fmt/core.h>
 
 #include <algorithm>
+#include <utility>
 
 #include "tiles/io/own_tiles.hpp"
 #include "tiles/io/replacement_file.hpp"
@@ -89,8 +90,10 @@ void require_savable(const std::filesystem::path& path, Form form, Uplo uplo, co
   }
 }
 
-void save_as(Form form, const std::filesystem::path& path, Uplo uplo, const Matrix& a,
-             const Names& names) {
+using FinishedFiles = std::vector<std::unique_ptr<ReplacementFile>>;
+
+void add_matrix(FinishedFiles& files, Form form, const std::filesystem::path& path, Uplo uplo,
+                const Matrix& a, const Names& names) {
   const Writer& writer = writer_for(path);
   require_savable(path, form, uplo, a, names);
   const Header header{.rows = a.rows(),
@@ -103,8 +106,8 @@ void save_as(Form form, const std::filesystem::path& path, Uplo uplo, const Matr
     if (&writer != &npy_writer) refuse(path, "the StarPU back end writes only .npy files");
     return save_together(path, writer.beginning(header), form, uplo, a);
   }
-  ReplacementFile file(path);
-  file.write(writer.beginning(header));
+  auto file = std::make_unique<ReplacementFile>(path);
+  file->write(writer.beginning(header));
   detail::with_element_type(a.precision(), [&]<class T>() {
     LineSource<T> source(a, form, uplo, writer.by_rows);
     std::string text;
@@ -115,11 +118,19 @@ void save_as(Form form, const std::filesystem::path& path, Uplo uplo, const Matr
         text.clear();
         const Patch<T> part{patch.empty() ? patch.data : patch.column(some.begin), patch.ld,
                             patch.rows, some};
-        file.write(writer.spell(header, part, text));
+        file->write(writer.spell(header, part, text));
       });
     });
   });
-  file.commit();
+  file->finish();
+  files.push_back(std::move(file));
+}
+
+void save_as(Form form, const std::filesystem::path& path, Uplo uplo, const Matrix& a,
+             const Names& names) {
+  FinishedFiles files;
+  add_matrix(files, form, path, uplo, a, names);
+  ReplacementFile::replace_together(files);
 }
 
 }  // namespace
@@ -146,5 +157,40 @@ void save_hermitian(const std::filesystem::path& path, Uplo uplo, const Matrix& 
                     const Names& names) {
   save_as(Form::hermitian, path, uplo, a, names);
 }
+
+struct OutputFiles::State {
+  FinishedFiles files;
+};
+
+OutputFiles::OutputFiles() : state_(std::make_unique<State>()) {}
+OutputFiles::~OutputFiles() = default;
+
+void OutputFiles::save(const std::filesystem::path& path, const Matrix& a, const Names& names) {
+  add_matrix(state_->files, Form::general, path, {}, a, names);
+}
+
+void OutputFiles::save_vector(const std::filesystem::path& path, const Matrix& a,
+                              const Names& names) {
+  add_matrix(state_->files, Form::vector, path, {}, a, names);
+}
+
+void OutputFiles::save_triangular(const std::filesystem::path& path, Uplo uplo, const Matrix& a,
+                                  const Names& names) {
+  add_matrix(state_->files, Form::triangular, path, uplo, a, names);
+}
+
+void OutputFiles::save_hermitian(const std::filesystem::path& path, Uplo uplo, const Matrix& a,
+                                 const Names& names) {
+  add_matrix(state_->files, Form::hermitian, path, uplo, a, names);
+}
+
+void OutputFiles::save_text(const std::filesystem::path& path, std::string_view text) {
+  auto file = std::make_unique<ReplacementFile>(path);
+  file->write(text);
+  file->finish();
+  state_->files.push_back(std::move(file));
+}
+
+void OutputFiles::commit() { ReplacementFile::replace_together(std::exchange(state_->files, {})); }
 
 }  // namespace tilesolve

@@ -3,6 +3,7 @@
 #include <fcntl.h>
 #include <unistd.h>
 
+#include <memory>
 #include <optional>
 
 #include "tiles/io/own_tiles.hpp"
@@ -81,10 +82,10 @@ void save_together(const std::filesystem::path& path, const std::string& beginni
                    Uplo uplo, const Matrix& a) {
   const Context context = a.context();
   const Index start = std::ssize(beginning);
-  std::optional<ReplacementFile> replacement;
+  std::unique_ptr<ReplacementFile> replacement;
   context.together([&] {
     if (context.rank() != 0) return;
-    replacement.emplace(path, true);
+    replacement = std::make_unique<ReplacementFile>(path, true);
     const SharedFile file(replacement->shared_name(), path);
     file.write(0, beginning.data(), start);
     file.resize(start + a.rows() * a.cols() * detail::element_bytes(a.precision()));
@@ -98,7 +99,9 @@ void save_together(const std::filesystem::path& path, const std::string& beginni
     file.flush();
   });
   context.together([&] {
-    if (replacement) replacement->commit();
+    if (!replacement) return;
+    replacement->finish();
+    ReplacementFile::replace_together({&replacement, 1});
   });
 }
 
