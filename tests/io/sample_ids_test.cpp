@@ -56,8 +56,20 @@ TEST_F(Samples, FaultsAreRefusedByName) {
   expect_refused("1 11 1\n1 12 NA\n2 13 3\n",
                  "line 2: entry (2, 1) is empty or NA, in the row of \"1 12\"");
   expect_refused("2 13 NA\n1 11 1\n1 12 2\n", "in the row of \"2 13\"");
+  expect_refused("2 13 3\n1 11 nan\n1 12 2\n", "sample \"1 11\" has NaN");
+  expect_refused("2 13 3\n1 11 .\n1 12 2\n", "in the row of \"1 11\"");
+  expect_refused("id,y\n7,1\n8,2\n9,3\n", "sample \"7\", in row 1, is not in");
+  expect_refused("y,IID\n3,13\n1,11\n2,12\n", "must be the first columns");
+  expect_refused("IID FID y\n13 2 3\n11 1 1\n12 1 2\n", "must be the first columns");
   EXPECT_THAT(phenotypes("1 12 -9\n1 11 1\n2 13 3\n").warnings(),
               ElementsAre(HasSubstr("sample \"1 12\" has -9")));
+}
+
+TEST_F(Samples, IdsThatDoNotMatchAreNotSolvedFor) {
+  for (const char* text : {"7 7 1\n8 8 2\n9 9 3\n", "2.0 13.0 3\n1.0 11.0 1\n1.0 12.0 2\n",
+                           "herd cow y\n2 13 3\n1 11 1\n1 19 2\n", "cow y\n13 3\n11 1\n19 2\n"}) {
+    expect_refused(text, "--rhs-row-names yes for 3 x 1");
+  }
 }
 
 TEST_F(Samples, TextMatricesMustAgreeWithTheirIds) {

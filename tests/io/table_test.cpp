@@ -230,7 +230,7 @@ TEST_F(Tables, NoColumnOfValuesIsLostAsNames) {
               (Values{1.5, 2.5, 3.5, 1, 0, 1, 0, 1, 0}));
     expect_rhs_refusal(std::string(header) + "7,1,0\n5,0,1\n9,1,0\n", "may be row names or values");
   }
-  for (const char* cell : {"1.5%", "$5", "12 kg", "5 m2", "(7)"}) {
+  for (const char* cell : {"1.5%", "$5", "12 kg", "5 m2", "(7)", "EUR 5.50"}) {
     expect_rhs_refusal(fmt::format("u,v\n{0},1\n{0},2\n{0},3\n", cell), "line 2: cell 1 is");
   }
   for (const auto& [cell, value] :
@@ -241,6 +241,30 @@ TEST_F(Tables, NoColumnOfValuesIsLostAsNames) {
   EXPECT_EQ(read_general("day,y\n2024-01-01,3\n2024-01-02,5\n2024-01-03,7\n", 3),
             (Values{3, 5, 7}));
   EXPECT_EQ(read_general("id,y\n8,3\n8,5\n9,7\n", 3), (Values{3, 5, 7}));
+}
+
+TEST_F(Tables, NoColumnIsDroppedOrFittedWithoutAWord) {
+  const auto warnings = [&](const char* text, const TableFormat& format = {}) {
+    return GeneralMatrixFile(folder_.write("t.csv", text), 4, format).warnings();
+  };
+  for (const auto& [text, warning, has_names] :
+       {std::tuple{"size,y\n5k,1\n6M,2\n7k,3\n8B,4\n", "\"5k\" was taken as row names", true},
+        {"ill,y\nyes,1\nno,2\nyes,3\nno,4\n", "\"yes\" was taken as row names", true},
+        {"X,y\n1,7\n2,5\n3,9\n4,1\n", "column \"X\" looks like an index", false},
+        {"y,Unnamed: 0\n7,0\n5,1\n9,2\n1,3\n", "\"Unnamed: 0\" looks like an index", false}}) {
+    EXPECT_THAT(warnings(text), ::testing::ElementsAre(HasSubstr(warning)));
+    EXPECT_EQ(warnings(text, {.row_names = has_names}), Texts{});
+  }
+  EXPECT_EQ(warnings("day,y\n2024-01-01,3\n2024-01-02,5\n2024-01-03,7\n2024-01-04,1\n"), Texts{});
+  expect_rhs_refusal("u,v\n1.5 (0.1),1\n2.5 (0.2),2\n3.5 (0.3),3\n", "line 2: cell 1 is");
+}
+
+TEST_F(Tables, AScaleFactorIsNotPassedOver) {
+  for (const char* line :
+       {"1.0e+03 *", "a = 1e3*", "1.0e+03 \u00d7", "Common scale factor is 1000"})
+    expect_refusal(fmt::format("{}\n\n4 1\n1 3\n", line), "is the scale factor");
+  EXPECT_THAT(MatrixFile(folder_.write("a.txt", "Covariance (x 10^-3)\n\n4 1\n1 3\n")).warnings(),
+              ::testing::ElementsAre(HasSubstr("may give a scale factor")));
 }
 
 TEST_F(Tables, CommasAreNotTakenForDecimalOnesAgainstTheShape) {

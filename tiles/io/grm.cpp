@@ -51,6 +51,7 @@ class GrmText final : public TextReader {
       }
     }
     if (lines.next()) lines.refuse("the file goes on, but " + listed);
+    if (samples.size() == 0) refuse(path, "the file is empty");
     header_ = triangle_by_rows(samples.size());
     name_samples(std::move(samples));
   }

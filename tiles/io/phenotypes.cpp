@@ -3,8 +3,11 @@
 #include <fmt/core.h>
 
 #include <algorithm>
+#include <cmath>
 #include <set>
+#include <utility>
 
+#include "tiles/io/numbers.hpp"
 #include "tiles/io/table/names.hpp"
 
 namespace tilesolve::io {
@@ -14,7 +17,7 @@ bool is_sample_id_title(const std::string& title) {
   return plain == "fid" || plain == "iid";
 }
 
-bool holds_sample_ids(Rows rows, Index column, const std::string& title, const SampleIds& samples) {
+double share_of_ids(Rows rows, Index column, const SampleIds& samples) {
   std::set<std::string> known;
   for (const Cells& row : rows) {
     if (std::ssize(row) <= column) continue;
@@ -22,8 +25,18 @@ bool holds_sample_ids(Rows rows, Index column, const std::string& title, const S
     const std::string pair = column > 0 ? row[column - 1].text + '\t' + id : id;
     if (samples.has(pair) || samples.has(id)) known.insert(samples.has(pair) ? pair : id);
   }
-  if (!title.empty()) return known.size() == rows.size();
-  return 2 * std::ssize(known) > std::min(std::ssize(rows), samples.size());
+  return static_cast<double>(known.size()) / std::min(std::ssize(rows), samples.size());
+}
+
+bool begin_like_ids(Rows rows) {
+  std::set<std::pair<double, double>> seen;
+  return std::ranges::all_of(rows, [&](const Cells& row) {
+    if (row.size() < 3) return false;
+    const double family = parse_real(row[0].text).value_or(-1);
+    const double individual = parse_real(row[1].text).value_or(-1);
+    return family >= 0 && individual > 0 && family == std::floor(family) &&
+           individual == std::floor(individual) && seen.emplace(family, individual).second;
+  });
 }
 
 std::vector<Index> match_samples(const std::filesystem::path& path, RowLabels labels,
@@ -41,19 +54,23 @@ std::vector<Index> match_samples(const std::filesystem::path& path, RowLabels la
                  (samples.has_families() && !corner.empty() && any_is_known(labels.ids)));
   // What R and pandas write where rows have no names can be ids by chance.
   const bool is_a_count = !labels.header.empty() && corner.empty() && count_start(names);
-  if (!has_families && !is_sample_id_title(corner) && (is_a_count || !any_is_known(names)))
-    return {};
+  const bool go_by_position =
+      any_is_known(names) ? is_a_count
+                          : count_start(names) || are_the_same_names(names, samples.names());
+  if (!has_families && !is_sample_id_title(corner) && go_by_position) return {};
 
   const std::vector<std::string> ids = has_families ? std::move(labels.ids) : names;
   std::vector<Index> places = samples.places_among(ids, path);
   for (Index row = 0; row < table.rows; ++row) names[row] = ids[places[row]];
   if (has_families) corner = two_id_columns;
+  bool has_warned = false;
   for (Index at = 0; at < values.size(); ++at) {
-    if (values.real(at) != -9) continue;
+    if (std::isnan(values.real(at)))
+      refuse(path, fmt::format("sample {} has NaN for a phenotype", excerpt(ids[at / table.cols])));
+    if (values.real(at) != -9 || std::exchange(has_warned, true)) continue;
     table.warnings.push_back(fmt::format(
         "sample {} has -9, PLINK's mark for a missing phenotype; every -9 was taken as a number",
         excerpt(ids[at / table.cols])));
-    break;
   }
   return places;
 }

@@ -14,9 +14,11 @@ namespace tilesolve::io {
 /// FID or IID, as in PLINK.
 bool is_sample_id_title(const std::string& title);
 
-/// Whether a column has the ids, alone or after their families'. Values can be some of them by
-/// chance, so under a `title` all must be.
-bool holds_sample_ids(Rows rows, Index column, const std::string& title, const SampleIds& samples);
+/// The share of a column's cells that are the samples' ids, alone or after their families'.
+double share_of_ids(Rows rows, Index column, const SampleIds& samples);
+
+/// Whether the rows begin with two whole numbers that could be anyone's FID and IID.
+bool begin_like_ids(Rows rows);
 
 /// What a table has before its values.
 struct RowLabels {

@@ -55,17 +55,22 @@ bool exercise_reader(std::string_view format, std::string_view content,
     const std::size_t end = content.find('\0');
     file_with("a.grm.id", content.substr(0, end));
     const auto path = file_with("a.grm.bin", content.substr(end + 1));
-    return is_accepted(folder, [&] { return io::open_grm(path); });
+    const bool as_text = is_accepted(folder, [&] { return io::open_grm_text(path, fuzzing_room); });
+    return is_accepted(folder, [&] { return io::open_grm(path); }) || as_text;
   }
   const auto path = file_with("a", content);
   if (format == "npy") return is_accepted(folder, [&] { return io::open_npy(path); });
   if (format == "mtx") {
     return is_accepted(folder, [&] { return io::open_matrix_market(path, fuzzing_room); });
   }
+  file_with("ids.id", "1 11\n1 12\nf a\n");
+  const auto samples = std::make_shared<const io::SampleIds>(folder / "ids");
   bool accepted = false;
   for (const io::Expectation& expected :
        {io::Expectation{true, {}, fuzzing_room}, io::Expectation{false, 3, fuzzing_room},
-        io::Expectation{false, {}, fuzzing_room}}) {
+        io::Expectation{false, {}, fuzzing_room},
+        io::Expectation{.rows = 3, .room = fuzzing_room, .samples = samples},
+        io::Expectation{.room = fuzzing_room, .format = {true, true, ',', ','}}}) {
     accepted |= is_accepted(folder, [&] { return io::open_reader(path, expected); });
   }
   return accepted;

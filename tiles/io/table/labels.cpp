@@ -25,11 +25,6 @@ std::string title_of(const Cells& header, Index column, Index width) {
   return at >= 0 && at < std::ssize(header) ? lower_case(header[at].text) : "";
 }
 
-bool is_index_title(const std::string& title) {
-  return is_sample_id_title(title) || title == "id" || title.ends_with("_id") || title == "index" ||
-         title.starts_with("unnamed: 0");
-}
-
 bool is_whole(const Cell& cell) { return all_of(cell.text, is_digit) && parse_integer(cell.text); }
 
 bool are_distinct(const Cells& cells) {
@@ -52,21 +47,15 @@ bool count_from(double start, const Cells& cells) {
                 [&](const Cell& cell) { return is_whole(cell) && number_in(cell) == start++; });
 }
 
-// Like 1.5%, $5 or 12 kg: numbers with a few units among them, which must not pass for names.
+// Names such as 3M and 10Y are whole numbers with many units.
 bool are_quantities(const Cells& cells) {
   std::set<std::string> units;
   std::size_t count = 0;
   for (const Cell& cell : cells) {
-    const std::string& text = cell.text;
-    const auto start = std::ranges::find_if(text, is_digit);
-    const std::string unit = text.substr(
-        std::min(text.find_first_not_of("0123456789.,' ", start - text.begin()), text.size()));
-    const bool is_date_or_code = unit.size() > 1 && is_digit(unit[1]) && !is_letter(unit[0]);
-    if (start == text.end() || std::any_of(text.begin(), start, is_letter) || is_date_or_code ||
-        (start - text.begin() > 4))
-      continue;
+    const auto unit = unit_of(cell.text);
+    if (!unit) continue;
     ++count;
-    units.insert(unit);
+    if (cell.text.find_first_of(".,") == std::string::npos) units.insert(*unit);
   }
   return 2 * count > cells.size() && 2 * units.size() <= count + 1;
 }
@@ -132,6 +121,25 @@ Look look_under_title(const Cells& header, const Cells& cells, const Spelling& r
 
 }  // namespace
 
+bool is_index_title(const std::string& title) {
+  return is_sample_id_title(title) || title == "id" || title.ends_with("_id") || title == "index" ||
+         title.starts_with("unnamed: 0") || title == "...1";
+}
+
+std::optional<std::string> unit_of(const std::string& text) {
+  const std::size_t start = text.find_first_of("0123456789");
+  if (start > 4) return std::nullopt;
+  const std::size_t end = std::min(text.find_first_not_of("0123456789.,' ", start), text.size());
+  const std::string unit = text.substr(end);
+  const auto marks = std::ranges::count(text.substr(start, end - start), '.');
+  const bool is_date_or_code =
+      unit.size() > 1 && is_digit(unit[1]) && !is_letter(unit[0]) && unit[0] != '(';
+  const bool is_price = start == 4 && text[3] == ' ' && is_capital(text[2]) && marks == 1;
+  if (is_date_or_code || (std::any_of(text.begin(), text.begin() + start, is_letter) && !is_price))
+    return std::nullopt;
+  return unit;
+}
+
 bool names_the_rows(const Cells& header, Rows rows) {
   const auto has = [&](const Cells& row) {
     return std::ranges::find(header, row[0].text, &Cell::text) != header.end();
@@ -183,11 +191,11 @@ Look look_of_first_column(const Cells& header, Rows rows, Index width,
   const bool has_title = std::ssize(header) == width;
   const bool lacks_corner = std::ssize(header) == width - 1;
   const std::string title = title_of(header, 0, width);
-  const auto holds_ids = [&](Index column) {
-    return expected.samples && column + 1 < width &&
-           holds_sample_ids(rows, column, title_of(header, column, width), *expected.samples);
-  };
-  if ((has_title && title.empty()) || holds_ids(0) || holds_ids(1)) return Look::names;
+  double ids = 0;
+  for (Index column = 0; expected.samples && column < std::min<Index>(width - 1, 2); ++column)
+    ids = std::max(ids, share_of_ids(rows, column, *expected.samples));
+  // Values can be some of the ids by chance, so under a title all must be.
+  if ((has_title && title.empty()) || ids >= 1 || (ids > 0.5 && title.empty())) return Look::names;
   if (is_index_title(title))
     return all_of(cells, is_whole) || are_words(cells) ? Look::names : Look::either;
   if (are_words(cells)) {
@@ -195,6 +203,8 @@ Look look_of_first_column(const Cells& header, Rows rows, Index width,
     const bool may_be_categories = !expected.square && !expected.rows && !are_distinct(cells);
     return may_be_categories && !lacks_corner ? Look::values : Look::names;
   }
+  if (expected.samples && (ids > 0.5 || (!lacks_corner && begin_like_ids(rows))))
+    return Look::either;
   if (rest.quotes_set_apart(cells)) {
     const bool may_be_values = all_of(cells, &Cell::is_number) || are_quantities(cells);
     return !lacks_corner && may_be_values && (has_title || !are_ids(cells)) ? Look::either
@@ -213,13 +223,19 @@ Index count_name_columns(const Cells& header, Rows rows, Index width, const Expe
   const auto is_plain_word = [](const Cell& cell) {
     return cell.is_word() && !is_digit(cell.text[0]);
   };
+  const auto has_ids = [&](Index column) {
+    return share_of_ids(rows, column, *expected.samples) > 0.5;
+  };
+  const bool may_be_family = header.empty() || !title_of(header, 0, width).empty();
+  const bool ids_are_second =
+      expected.samples && (has_ids(1) || (may_be_family && !has_ids(0) && begin_like_ids(rows)));
   const auto holds_names = [&](Index column) {
     if (title_of(header, column - 1, width) == "iid") return false;
     const Cells cells = column_of(rows, column);
     const std::string title = title_of(header, column, width);
     return is_sample_id_title(title) || (is_index_title(title) && are_ids(cells)) ||
            (all_of(cells, is_plain_word) && are_words(cells) && are_distinct(cells)) ||
-           (column == 1 && expected.samples && holds_sample_ids(rows, 1, title, *expected.samples));
+           (column == 1 && ids_are_second);
   };
   Index count = 1;
   while (count < 3 && count + 1 < width && holds_names(count)) ++count;

@@ -205,7 +205,7 @@ char decimal_mark(const std::filesystem::path& path, const Reading& reading,
   const char* cause = by_names ? "the first column may be row names or values"
                                : "the first row may be column names or values";
   if (by_delimiter) cause = "a comma or a blank may be between cells, or within them";
-  if (one.delimiter == ',' && other.delimiter == no_delimiter)
+  if (one.delimiter == ',' && one.name_columns + one.cols == 2 && other.delimiter == no_delimiter)
     cause = "this is either two columns, or one with decimal commas";
   refuse(path, one.first_line, fmt::format("{}; give {}", cause, fmt::join(ways, ", or ")));
 }

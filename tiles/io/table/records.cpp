@@ -40,7 +40,11 @@ void require_plain_text(const std::filesystem::path& path, Index line, std::stri
            "this is binary, or UTF-16 with no byte-order mark, and not .npy, Matrix Market or a "
            "table");
   }
-  if (text.ends_with('*') && parse_real(trimmed(text.substr(0, text.size() - 1)))) {
+  const std::string_view factor =
+      trimmed(text.substr(0, std::min(text.find('*'), text.find("\u00d7"))));
+  const bool ends_in_times = text.ends_with('*') || text.ends_with("\u00d7");
+  if ((ends_in_times && parse_real(trimmed(factor.substr(factor.find('=') + 1)))) ||
+      text.starts_with("Common scale factor is")) {
     refuse(path, line,
            excerpt(text) +
                " is the scale factor of a display, whose digits are rounded; save the "

@@ -9,6 +9,7 @@
 #include "tiles/io/table/names.hpp"
 #include "tiles/io/table/readings.hpp"
 #include "tiles/io/table/records.hpp"
+#include "tiles/io/table/warnings.hpp"
 #include "tiles/io/text_reader.hpp"
 
 namespace tilesolve::io {
@@ -33,8 +34,9 @@ class Table final : public TextReader {
       std::swap(header_.rows, header_.cols);
       std::swap(header_.names.rows, header_.names.cols);
       header_.by_rows = false;
-    } else if (reading_.name_columns > 0) {
-      settle_row_names();
+    } else {
+      if (expected.samples) match_rows(*expected.samples);
+      warn_of_columns(reading_, expected, values_, header_);
     }
     header_.is_vector = header_.cols == 1;
   }
@@ -67,8 +69,13 @@ class Table final : public TextReader {
     using Kind = RecordReader::Kind;
     Index row = 0;
     for (RecordReader records(path()); records.advance();) {
-      if (records.line() <= reading_.line_above) continue;
       const Kind kind = records.kind();
+      const bool is_title = records.line() < reading_.line_above || reading_.header.size() < 2;
+      if (records.line() <= reading_.line_above) {
+        if (kind == Kind::cells && is_title && reading_.size == 0)
+          warn_of_scale(records.text(), header_);
+        continue;
+      }
       if (kind == Kind::cells) {
         line_ = records.line();
         CellCursor cursor(records.text(), reading_.delimiter,
@@ -118,9 +125,7 @@ class Table final : public TextReader {
       if (!is_needed)
         cause = header_.stored ? "is outside the triangle that the table holds"
                                : "is beyond the last column";
-      refuse_at(line_, "entry ({}, {}) {}{}{}", row + 1, col + 1, cause,
-                names > 0 ? ", in the row of " + excerpt(ids_.back()) : "",
-                advice(names + col + 1));
+      refuse_at(line_, "entry ({}, {}) {}{}", row + 1, col + 1, cause, advice(names + col + 1));
     }
   }
 
@@ -152,7 +157,7 @@ class Table final : public TextReader {
 
   // For a fault in this column of the current line.
   [[nodiscard]] std::string advice(Index column) const {
-    std::string text;
+    std::string text = ids_.empty() ? "" : ", in the row of " + excerpt(ids_.back());
     if (line_ == reading_.first_line && reading_.header.empty() && !expected_.format.header)
       text += "; if this line is a header, give " + option_for(expected_, "header", "yes");
     if (column == 1 && header_.cols > 1 && !expected_.format.row_names)
@@ -188,14 +193,13 @@ class Table final : public TextReader {
     }
   }
 
-  void settle_row_names() {
-    const Index columns = reading_.name_columns;
-    RowLabels labels{reading_.header, columns, std::move(ids_)};
-    if (expected_.samples)
-      places_ = match_samples(path(), std::move(labels), *expected_.samples, values_, header_);
+  void match_rows(const SampleIds& samples) {
+    if (std::ranges::any_of(header_.names.cols, is_sample_id_title) && !expected_.format.row_names)
+      refuse_at(reading_.line_above, "FID and IID must be the first columns, in that order");
+    if (ids_.empty()) return;
+    places_ = match_samples(path(), {reading_.header, reading_.name_columns, std::move(ids_)},
+                            samples, values_, header_);
     if (!places_.empty()) header_.samples = expected_.samples;
-    if (places_.empty() && columns > 1 && !is_sample_id_title(header_.names.corner))
-      header_.warnings.push_back(fmt::format("the first {} columns were taken as names", columns));
   }
 
   Expectation expected_;
