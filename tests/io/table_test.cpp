@@ -202,7 +202,7 @@ TEST_F(Tables, RightHandSides) {
         "y\n3\n5\n7.5\n", "0\n3\n5\n7.5\n", ",0\n0,3\n1,5\n2,7.5\n", "id,0\na,3\nb,5\nc,7.5\n",
         "a 3\nb 5\nc 7.5\n", "\"\";\"x\"\n\"1\";3\n\"2\";5\n\"3\";7,5\n",
         "\"x\"\n\"1\" 3\n\"2\" 5\n\"3\" 7.5\n", "x\n1\t3\n2\t5\n3\t7.5\n",
-        "Yield, in 2024\n3\n5\n7.5\n"}) {
+        "Yield, in 2024\n3\n5\n7.5\n", "Report\n\"\"\ny\n3\n5\n7.5\n"}) {
     EXPECT_NO_THROW(EXPECT_EQ(read_general(text, 3), (Values{3, 5, 7.5})) << text) << text;
   }
   for (const char* text :
@@ -216,6 +216,8 @@ TEST_F(Tables, RightHandSides) {
   expect_rhs_refusal("y\n1\n2,5\n3,6\n", "either two columns, or one with decimal commas");
   expect_rhs_refusal("0\n1.5\n\"\"\n3\n", "is empty or NA");
   expect_rhs_refusal("u,v\n1,\n2,\n3,\n", "the header has 2 cells");
+  expect_rhs_refusal("u\tv\tw\n1\t4\t\n2\t5\t\n3\t6\t\n", "the header has 3 cells");
+  expect_rhs_refusal("FID IID y\n1 4\n2 5\n3 6\n", "the header has 3 cells");
   expect_rhs_refusal("1,4\n2,\n3,6\n", "line 2: entry (2, 2) is missing");
   expect_rhs_refusal("1,4\n2,5\n3,nan\n", "entry (3, 2) is nan");
   expect_rhs_refusal("y\nNA\n2\n3\n", "line 2: entry (1, 1) is empty or NA");

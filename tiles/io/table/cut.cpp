@@ -3,6 +3,7 @@
 #include <algorithm>
 
 #include "tiles/io/numbers.hpp"
+#include "tiles/io/phenotypes.hpp"
 
 namespace tilesolve::io {
 namespace {
@@ -35,6 +36,8 @@ bool may_be_a_row(const Cells& cells) {
 bool is_title(const Cut& cut, Index line) {
   const Cells& cells = cut.lines[line];
   if (!may_be_a_row(cells)) return true;
+  if (cells.size() == 1 && cells[0].text.empty())  // an empty row among the titles
+    return line + 1 < cut.size() && !may_be_a_row(cut.lines[line + 1]);
   if (!cells[0].is_word() || std::ranges::count_if(cells, is_value) > 1 || line + 1 == cut.size())
     return false;
   const auto gap_after = [&](Index at) { return cut.number_of(at + 1) - cut.number_of(at); };
@@ -69,8 +72,10 @@ std::optional<Index> Cut::heading() const {
   const Index line = top - 1;
   const Cells& cells = lines[line];
   const Index excess = width_of(line) - width_from(top);
+  const bool has_tabs = sample->first[line].text.find('\t') != std::string::npos;
   const bool is_sure =
-      cells[0].text.empty() || (cells.size() > 1 && std::ranges::all_of(cells, &Cell::quoted));
+      cells[0].text.empty() || is_sample_id_title(cells[0].text) ||
+      (cells.size() > 1 && (std::ranges::all_of(cells, &Cell::quoted) || (has_tabs && excess > 0)));
   const bool is_prose = delimiter == blanks && (number_of(line) + 1 < number_of(top) ||
                                                 (excess > 0 && width_of(top) == width_from(top)));
   const bool is_padded = cells.size() == 1 && excess < 0 && delimiter != blanks &&
