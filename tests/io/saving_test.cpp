@@ -166,7 +166,7 @@ TEST_F(Saving, AFullDiskLeavesEveryOldFileWhole) {
 TEST_F(Saving, AClosedStreamCostsNoFileAndAPipeTakesAPicture) {
   const auto in_shell = [&](const char* rest) {
     return run_built("tilesolve", "invert 6 --backend cpu",
-                     fmt::format("cd '{}'; sh -c '\"$0\" \"$@\" {}'", folder_.path(""), rest));
+                     fmt::format(R"(cd '{}'; sh -c '"$0" "$@" {}')", folder_.path(""), rest));
   };
   EXPECT_EQ(in_shell("--output o.csv 2>&-").status, 0);
   EXPECT_EQ(MatrixFile(folder_.path("o.csv")).size(), 6);

@@ -346,7 +346,7 @@ TEST_F(Tables, WhatLiesBeyondTheFirstLinesIsCheckedToo) {
   for (int row = 0; row < 300; ++row) start += "1;2\n";
   EXPECT_EQ(read_general(start + "1;2,5\n").back(), 2.5);
   for (const char* row : {"1;2;3\n", "1\n", "x;2\n", "1;5%\n"}) {
-    EXPECT_THAT([&] { read_general(start + row + start); },
+    EXPECT_THAT([&] { read_general(fmt::format("{0}{1}{0}", start, row)); },
                 ThrowsMessage<InvalidArgument>(HasSubstr("line 301: ")));
   }
 }

@@ -43,7 +43,8 @@ void require_same_gaps(const Reader& one, const Reader& other) {
     return skipped.is_empty_row || skipped.row < other.header().rows;
   });
   const auto count_at = [](const std::vector<SkippedLine>& lines, Index row) {
-    return std::ranges::equal_range(lines, row, {}, &SkippedLine::row).size();
+    return std::ranges::upper_bound(lines, row, {}, &SkippedLine::row) -
+           std::ranges::lower_bound(lines, row, {}, &SkippedLine::row);
   };
   for (const auto& [row, line, is_empty_row] : header.skipped_lines) {
     if (row == header.rows || !(is_empty_row || other_has_gaps)) continue;

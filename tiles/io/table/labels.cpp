@@ -119,6 +119,53 @@ Look look_under_title(const Cells& header, const Cells& cells, const Spelling& r
   return look == Look::either && !runs ? Look::rather_values : look;
 }
 
+Cells numbers_among(Cells cells) {
+  std::erase_if(cells, std::not_fn(&Cell::is_number));
+  return cells;
+}
+
+// Any others could be the first row of a matrix whose first cell is damaged or lost.
+bool may_be_labels(const Cells& numbers) { return are_ids(numbers) || are_ascending(numbers); }
+
+// Of a first row whose first cell is not a number.
+Look look_after_corner(const Cells& first, Rows below, const Spelling& rest) {
+  const Cell& corner = first[0];
+  const Cells numbers = numbers_among(first);
+  const bool are_labels = may_be_labels(numbers);
+  const bool has_row_names = any_of(column_of(below, 0), &Cell::is_word);
+  if (corner.text.empty()) return are_labels || has_row_names ? Look::names : Look::values;
+  if (!corner.is_word()) return Look::values;
+  if (are_labels && is_index_title(lower_case(corner.text))) return Look::names;
+  if (!has_row_names)
+    return are_labels && !any_of(corner.text, is_digit) ? Look::names : Look::values;
+  bool has_word_above_number = false;
+  for (std::size_t i = 1; i < std::min(first.size(), below[0].size()); ++i)
+    has_word_above_number |= first[i].is_word() && below[0][i].is_number();
+  if (are_ids(numbers) && (has_word_above_number || names_the_rows(first, below)))
+    return Look::rather_values;
+  return look_of_numbers(numbers, rest, 2);
+}
+
+// Of a first column that is mostly numbers or quantities, and whose title says nothing.
+Look look_of_numeric_column(const Cells& header, Rows rows, Index width) {
+  const Cells cells = column_of(rows, 0);
+  const Spelling rest(rows, 1);
+  const bool has_title = std::ssize(header) == width;
+  const bool lacks_corner = std::ssize(header) == width - 1;
+  if (rest.quotes_set_apart(cells)) {
+    const bool may_be_values = all_of(cells, &Cell::is_number) || are_quantities(cells);
+    return !lacks_corner && may_be_values && (has_title || !are_ids(cells)) ? Look::either
+                                                                            : Look::names;
+  }
+  if (lacks_corner) {  // as R writes a header; but it may be a title
+    if (are_ids(cells) || any_of(cells, &Cell::is_word)) return Look::rather_names;
+    return header.size() > 1 ? Look::either : Look::rather_values;
+  }
+  if (names_the_rows(header, rows) && header[0].is_word()) return Look::either;
+  if (any_of(cells, &Cell::is_word)) return Look::rather_values;
+  return has_title ? look_under_title(header, cells, rest) : look_of_numbers(cells, rest, 3);
+}
+
 }  // namespace
 
 bool is_index_title(const std::string& title) {
@@ -148,54 +195,32 @@ bool names_the_rows(const Cells& header, Rows rows) {
 }
 
 Look look_of_first_row(const Cells& first, Rows below) {
-  const Cell& corner = first[0];
-  const Cells column = column_of(below, 0);
-  const bool has_corner = !corner.is_number();
+  const bool has_corner = !first[0].is_number();
   const bool lacks_corner = first.size() + 1 == below[0].size() && below.size() > 1;
-  const bool tops_triangle = first.size() > 2 && below[0].size() == 2 && below.back().size() > 2 &&
-                             names_the_rows(first, below);
   const Spelling rest(below, has_corner || lacks_corner ? 1 : 0);
   if (rest.quotes_set_apart(first)) return Look::names;
+  if (has_corner) return look_after_corner(first, below, rest);
 
-  Cells numbers;
-  bool has_word_above_number = false;
-  for (std::size_t i = has_corner ? 1 : 0; i < first.size(); ++i) {
-    if (first[i].is_number()) numbers.push_back(first[i]);
-    if (first[i].is_word() && i < below[0].size() && below[0][i].is_number())
-      has_word_above_number = true;
-  }
-  // Any others could be the first row of a matrix whose first cell is damaged or lost.
-  const bool are_labels = are_ids(numbers) || are_ascending(numbers);
-  if (!has_corner) {
-    if ((lacks_corner || tops_triangle) && are_labels && (first.size() > 1 || count_from(0, first)))
-      return Look::rather_names;
-    const bool is_from_pandas = first.size() > 2 && count_from(0, first) && rest.wholes == 0;
-    return is_from_pandas ? Look::rather_names : look_of_numbers(first, rest, 2);
-  }
-  const bool has_row_names = any_of(column, &Cell::is_word);
-  if (corner.text.empty()) return are_labels || has_row_names ? Look::names : Look::values;
-  if (!corner.is_word()) return Look::values;
-  if (are_labels && is_index_title(lower_case(corner.text))) return Look::names;
-  if (!has_row_names)
-    return are_labels && !any_of(corner.text, is_digit) ? Look::names : Look::values;
-  if (are_ids(numbers) && (has_word_above_number || names_the_rows(first, below)))
-    return Look::rather_values;
-  return look_of_numbers(numbers, rest, 2);
+  const bool tops_triangle = first.size() > 2 && below[0].size() == 2 && below.back().size() > 2 &&
+                             names_the_rows(first, below);
+  if ((lacks_corner || tops_triangle) && may_be_labels(numbers_among(first)) &&
+      (first.size() > 1 || count_from(0, first)))
+    return Look::rather_names;
+  const bool is_from_pandas = first.size() > 2 && count_from(0, first) && rest.wholes == 0;
+  return is_from_pandas ? Look::rather_names : look_of_numbers(first, rest, 2);
 }
 
 Look look_of_first_column(const Cells& header, Rows rows, Index width,
                           const Expectation& expected) {
   if (width == 1) return Look::values;
   const Cells cells = column_of(rows, 0);
-  const Spelling rest(rows, 1);
-  const bool has_title = std::ssize(header) == width;
   const bool lacks_corner = std::ssize(header) == width - 1;
   const std::string title = title_of(header, 0, width);
   double ids = 0;
   for (Index column = 0; expected.samples && column < std::min<Index>(width - 1, 2); ++column)
     ids = std::max(ids, share_of_ids(rows, column, *expected.samples));
   // Values can be some of the ids by chance, so under a title all must be.
-  if ((has_title && title.empty()) || ids >= 1 || (ids > 0.5 && title.empty())) return Look::names;
+  if (ids >= 1 || (title.empty() && (ids > 0.5 || std::ssize(header) == width))) return Look::names;
   if (is_index_title(title))
     return all_of(cells, is_whole) || are_words(cells) ? Look::names : Look::either;
   if (are_words(cells)) {
@@ -203,20 +228,8 @@ Look look_of_first_column(const Cells& header, Rows rows, Index width,
     const bool may_be_categories = !expected.square && !expected.rows && !are_distinct(cells);
     return may_be_categories && !lacks_corner ? Look::values : Look::names;
   }
-  if (expected.samples && (ids > 0.5 || (!lacks_corner && begin_like_ids(rows))))
-    return Look::either;
-  if (rest.quotes_set_apart(cells)) {
-    const bool may_be_values = all_of(cells, &Cell::is_number) || are_quantities(cells);
-    return !lacks_corner && may_be_values && (has_title || !are_ids(cells)) ? Look::either
-                                                                            : Look::names;
-  }
-  if (lacks_corner) {  // as R writes a header; but it may be a title
-    if (are_ids(cells) || any_of(cells, &Cell::is_word)) return Look::rather_names;
-    return header.size() > 1 ? Look::either : Look::rather_values;
-  }
-  if (names_the_rows(header, rows) && header[0].is_word()) return Look::either;
-  if (any_of(cells, &Cell::is_word)) return Look::rather_values;
-  return has_title ? look_under_title(header, cells, rest) : look_of_numbers(cells, rest, 3);
+  if (ids > 0.5 || (expected.samples && !lacks_corner && begin_like_ids(rows))) return Look::either;
+  return look_of_numeric_column(header, rows, width);
 }
 
 Index count_name_columns(const Cells& header, Rows rows, Index width, const Expectation& expected) {

@@ -55,15 +55,8 @@ class Readings {
                           : Look::values;
     // Where the first row is a header, one cell above it is a title.
     const auto heading = cut_.heading();
-    if (heading && (cut_.width_of(*heading) > 1 || look != Look::names)) {
-      const bool is_short = cut_.width_of(*heading) < cut_.width_from(top_);
-      if (given == false) return add_with_header({}, is_short ? top_ : *heading, 0);
-      add_with_header(cut_.lines[*heading], top_, 0);
-      if (cut_.width_of(*heading) == 1 && look != Look::values && !given && top_ + 1 < cut_.size())
-        add_with_header(cut_.lines[top_], top_ + 1,
-                        look == Look::rather_values || cut_.width_from(top_) == 1 ? 1 : 0);
-      return;
-    }
+    if (heading && (cut_.width_of(*heading) > 1 || look != Look::names))
+      return add_under_heading(*heading, look);
     base_.comment = cells_of(cut_.sample->first[top_].comment, cut_.delimiter);
     if (given != false && comment_is_header(given && look == Look::values))
       return add_with_header(base_.comment, top_, 0);
@@ -74,6 +67,17 @@ class Readings {
   }
 
  private:
+  // `look` is that of the first row below it.
+  void add_under_heading(Index heading, Look look) {
+    const std::optional<bool> given = expected_.format.header;
+    const bool is_short = cut_.width_of(heading) < cut_.width_from(top_);
+    if (given == false) return add_with_header({}, is_short ? top_ : heading, 0);
+    add_with_header(cut_.lines[heading], top_, 0);
+    if (cut_.width_of(heading) == 1 && look != Look::values && !given)
+      add_with_header(cut_.lines[top_], top_ + 1,
+                      look == Look::rather_values || cut_.width_from(top_) == 1 ? 1 : 0);
+  }
+
   [[nodiscard]] bool comment_is_header(bool is_needed) const {
     const Cells& cells = base_.comment;
     return std::ssize(cells) == cut_.width_from(top_) && !cells[0].text.empty() &&
@@ -150,6 +154,12 @@ class Readings {
   Index top_;  // past the size
 };
 
+bool has(std::string_view text, char letter) { return text.find(letter) != std::string_view::npos; }
+
+bool may_have_marks(std::string_view line, char delimiter) {
+  return has(line, '.') || (has(line, ',') && (delimiter != ',' || has(line, '"')));
+}
+
 // The first number that reads with only one mark decides. Until then, 1.200 passes for 1.2 if
 // points are usual with the delimiter, but 1,200 could be either.
 char decimal_mark(const std::filesystem::path& path, const Reading& reading,
@@ -161,11 +171,7 @@ char decimal_mark(const std::filesystem::path& path, const Reading& reading,
   for (RecordReader records(path);
        undecided < tuning::sampled_fractions && records.next_from(reading.first_line);) {
     const std::string_view text = records.text();
-    const auto has = [](std::string_view part, char letter) {
-      return part.find(letter) != std::string_view::npos;
-    };
-    if (!has(text, '.') && !(has(text, ',') && (reading.delimiter != ',' || has(text, '"'))))
-      continue;
+    if (!may_have_marks(text, reading.delimiter)) continue;
     CellCursor cursor(text, reading.delimiter);
     for (Index name = 0; name < reading.name_columns; ++name) cursor.take();
     while (cursor.has_more()) {
@@ -228,8 +234,10 @@ Reading choose_reading(const std::filesystem::path& path, const Expectation& exp
            "there is no row of numbers, plain and with no units, up to this line, which is " +
                excerpt(sample.first.back().text));
   }
-  const auto least = std::ranges::min(all, {}, &Reading::objections).objections;
-  std::erase_if(all, [&](const Reading& each) { return each.objections != least; });
+  const auto least = std::ranges::min(all, {}, [](const Reading& each) {
+                       return each.objections.key();
+                     }).objections;
+  std::erase_if(all, [&](const Reading& each) { return each.objections.key() != least.key(); });
   const bool will_be_refused = least.faults > 0 || (least.has_wrong_shape && expected.square);
   if (all.size() > 1 && !will_be_refused) refuse_to_choose(path, all, expected);
   all[0].decimal = given.decimal ? *given.decimal : decimal_mark(path, all[0], expected);

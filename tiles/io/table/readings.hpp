@@ -3,6 +3,7 @@
 #include <optional>
 #include <string>
 #include <string_view>
+#include <tuple>
 
 #include "tiles/io/reader.hpp"
 #include "tiles/io/table/cells.hpp"
@@ -36,7 +37,9 @@ struct Reading {
     Index faults = 0;  // such as words among the values
     bool has_wrong_shape = false;
     int doubts = 0;  // names that look like values, and the other way round
-    auto operator<=>(const Objections&) const = default;
+    [[nodiscard]] auto key() const {
+      return std::tuple(mistakes_commas, faults, has_wrong_shape, doubts);
+    }
   } objections{};
 
   /// Above row names, the corner may be left out.

@@ -84,10 +84,7 @@ class Table final : public TextReader {
         ++row;
         continue;
       }
-      const bool is_inside = row > 0 || !reading_.header.empty() ||
-                             (kind == Kind::empty_row && reading_.line_above == 0);
-      if (is_inside && (kind != Kind::blank || reading_.delimiter == no_delimiter))
-        header_.skipped_lines.push_back({row, records.line(), kind == Kind::empty_row});
+      note_skipped(records, row);
     }
     const Index n = reading_.size;
     if (reading_.is_list && values_.size() < n * n)
@@ -96,6 +93,15 @@ class Table final : public TextReader {
                 values_.size(), n * n);
     if (!reading_.is_list && row != header_.rows)
       refuse(path(), "the file changed while it was read");
+  }
+
+  void note_skipped(const RecordReader& records, Index row) {
+    using Kind = RecordReader::Kind;
+    const bool is_empty_row = records.kind() == Kind::empty_row;
+    const bool is_inside =
+        row > 0 || !reading_.header.empty() || (is_empty_row && reading_.line_above == 0);
+    if (is_inside && (records.kind() != Kind::blank || reading_.delimiter == no_delimiter))
+      header_.skipped_lines.push_back({row, records.line(), is_empty_row});
   }
 
   void parse_values(CellCursor& cursor) {
