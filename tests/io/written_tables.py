@@ -1,5 +1,5 @@
 """Tables as R and pandas write them, over their options: each is read right, or is refused with an
-option that then makes it right.
+option that then makes it right. With all four options, each is read right.
 
 Usage: written_tables.py TILESOLVE [COUNT [SEED]]
 """
@@ -13,6 +13,7 @@ import sys
 import tempfile
 from collections import Counter
 from dataclasses import dataclass
+from itertools import chain
 from pathlib import Path
 
 import numpy as np
@@ -115,7 +116,7 @@ def run(command, table, options):
         np.save(other, np.eye(len(a)))
         arguments, expected = ["solve", "--input", other, "--rhs", table.path], a
     done = subprocess.run(
-        [command, *arguments, *options, "--backend", "cpu", "--output", output],
+        [command, *arguments, *chain(*options.items()), "--backend", "cpu", "--output", output],
         capture_output=True,
         text=True,
     )
@@ -130,9 +131,12 @@ def judge(command, table):
     truth = {prefix + name: DELIMITERS.get(value, value) for name, value in table.truth.items()}
     if table.values.shape[1] == 1 and table.truth["row-names"] == "no":
         truth[prefix + "delimiter"] = "none"
+    is_right, refusal = run(command, table, truth)
+    if not is_right:
+        return f"WRONG with {truth}: {refusal}"
     given = {}
     while True:
-        is_right, refusal = run(command, table, [word for pair in given.items() for word in pair])
+        is_right, refusal = run(command, table, given)
         if is_right:
             return "settled by an option" if given else "right"
         if refusal is None:

@@ -61,9 +61,11 @@ class CellCursor {
   /// The fast way, which leaves all but a real number in C's spelling to take().
   bool take_number(double& number) {
     const char* from = respelled_ + (at_ - begin_);
-    const char* past = scan_number(from, from + (end_ - at_), number);
+    const bool quoted = at_ != end_ && *at_ == '"';
+    const char* past = scan_number(quoted ? from + 1 : from, from + (end_ - at_), number);
     if (past == nullptr) return false;
     const char* stop = at_ + (past - from);
+    if (quoted && (stop == end_ || *stop++ != '"')) return false;
     if (stop != end_ && *stop != delimiter_ && !(delimiter_ == blanks && is_blank(*stop)))
       return false;
     at_ = stop == end_ ? stop : stop + 1;
