@@ -1,10 +1,9 @@
 #include "apps/timed_run.hpp"
 
-#include <fmt/format.h>
-
 #include <algorithm>
 #include <chrono>
 #include <cmath>
+#include <cstdio>
 #include <vector>
 
 #include "apps/pictures.hpp"
@@ -52,7 +51,7 @@ TimedRun::TimedRun(const Options& its_options, Index rows, Index cols, Precision
     : options(its_options),
       context(start_context(options)),
       a(allocate_matrix(context, rows, cols, precision, triangle, options.tile_size)) {
-  if (context.rank() == 0) fmt::print(stderr, "Back end: {}\n", context.description());
+  if (context.rank() == 0) std::fprintf(stderr, "Back end: %s\n", context.description().c_str());
   outcome.general = options.general;
   outcome.m = rows;
   outcome.n = cols;
@@ -105,7 +104,7 @@ void TimedRun::time(const Work& work) {
 
     outcome.tasks = context.statistics().tasks - before.tasks;
     outcome.bytes_copied = context.statistics().bytes_copied - before.bytes_copied;
-    if (trace) write_pictures(options, *trace);
+    if (trace) write_pictures(options, *trace, outputs);
   }
   outcome.routine = work.routine;
   outcome.flops = flops_in(work.flops_over_n3);
