@@ -14,6 +14,7 @@
 
 #include "kernels/cuda/residues/device.hpp"
 #include "kernels/cuda/status.hpp"
+#include "tiles/core/scalar.hpp"
 
 // Times C -= A B^T by cuBLAS and by residues, and checks what each timed run left in C.
 
@@ -21,6 +22,7 @@ namespace {
 
 using namespace tilesolve;
 using namespace tilesolve::detail::residues;
+using tilesolve::detail::is_single;
 using tilesolve::detail::gpu::check;
 using Work = std::function<void()>;
 
