@@ -79,7 +79,7 @@ struct Layout {
   /// Of the largest tile.
   [[nodiscard]] std::size_t tile_bytes() const { return bytes(0, 0); }
 
-  auto operator<=>(const Layout&) const = default;
+  auto operator<=>(const Layout&) const = default;  // NOLINT(modernize-use-nullptr): no pointer
 
  private:
   [[nodiscard]] Index tile_height() const { return type == ElementType::Byte ? rows : tile_size; }
