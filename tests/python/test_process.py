@@ -151,7 +151,9 @@ def test_threads_go_on_when_the_exit_handlers_are_dropped():
 def test_the_stub_lists_what_the_module_has():
     def declared(node):
         kinds = ast.ClassDef, ast.FunctionDef
-        return {n.name: n for n in node.body if isinstance(n, kinds) and n.name[0] != "_"}
+        names = {n.name: n for n in node.body if isinstance(n, kinds)}
+        names |= {n.targets[0].id: n for n in node.body if isinstance(n, ast.Assign)}
+        return {name: n for name, n in names.items() if name[0] != "_"}
 
     def present(scope):
         return {name for name in vars(scope) if name[0] != "_"}

@@ -1,5 +1,7 @@
 #include <gmock/gmock.h>
 
+#include <cmath>
+
 #include "tests/support/dense.hpp"
 #include "tests/support/machine.hpp"
 
@@ -45,6 +47,12 @@ TEST_P(ChosenArithmetic, GivesTheSameBitsEachTime) {
   invert(a);
   invert(again);
   EXPECT_TRUE(download(a).values == download(again).values);
+}
+
+TEST_P(ChosenArithmetic, CountsTheFlopsOfNativeArithmetic) {
+  const Matrix a = matrix_on({});
+  invert(a);
+  EXPECT_NEAR(a.context().completed_flops() / std::pow(a.rows(), 3), 1, 1e-9);
 }
 
 // A tile of residues has 32 records of 1920 bytes, and the buffer has 16 tiles.

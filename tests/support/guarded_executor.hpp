@@ -16,8 +16,9 @@ class GuardedExecutor final : public detail::Executor {
       : inner_(std::move(inner)), large_calls_(large_calls) {}
 
   [[nodiscard]] bool prefers_large_calls() const override { return large_calls_; }
-  [[nodiscard]] bool gains_from_residues(const detail::Layout& matrix) const override {
-    return always_gains_ || inner_->gains_from_residues(matrix);
+  [[nodiscard]] bool gains_from_residues(const detail::Layout& matrix,
+                                         bool ends_with_trtri) const override {
+    return always_gains_ || inner_->gains_from_residues(matrix, ends_with_trtri);
   }
   [[nodiscard]] std::size_t residue_workspace_bytes(const detail::Layout& matrix) const override {
     return inner_->residue_workspace_bytes(matrix);

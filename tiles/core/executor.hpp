@@ -83,8 +83,11 @@ class Executor {
 
   /// Whether one call on many tiles is better than a call for each.
   [[nodiscard]] virtual bool prefers_large_calls() const = 0;
-  /// Whether such a matrix, on one device, is factored and inverted faster by residues.
-  [[nodiscard]] virtual bool gains_from_residues(const Layout& /*matrix*/) const { return false; }
+  /// Whether such a matrix, on one device, is factored or inverted faster by residues.
+  [[nodiscard]] virtual bool gains_from_residues(const Layout& /*matrix*/,
+                                                 bool /*ends_with_trtri*/) const {
+    return false;
+  }
   /// What a device's queues keep for themselves once they have updated such a matrix by residues.
   [[nodiscard]] virtual std::size_t residue_workspace_bytes(const Layout& /*matrix*/) const {
     return 0;

@@ -42,6 +42,8 @@ inline constexpr std::size_t most_borrowed_streams = 64;
 struct ResidueThreshold {
   Index order;
   Index tile_size;
+  /// TRTRI converts the most, and so gains the least. This holds where no LAUUM makes up for it.
+  Index tile_size_for_trtri = tile_size;
 };
 inline constexpr ResidueThreshold never{std::numeric_limits<Index>::max(), 0};
 /// Single, double, complex and double complex.
@@ -49,7 +51,7 @@ using ResidueThresholds = std::array<ResidueThreshold, 4>;
 
 /// Measured: from here on the factorization gains even without the inverse, which gains more.
 inline constexpr ResidueThresholds residues_on_hopper{
-    {{8192, 1024}, {16384, 1024}, {6144, 1024}, {8192, 1024}}};
+    {{8192, 1024}, {16384, 1024, 2048}, {6144, 1024}, {8192, 1024}}};
 /// Estimated from the portable route on an H100, whose integer cores gain less over its
 /// floating-point ones than an A100's or a B200's do.
 inline constexpr ResidueThresholds residues_with_fast_fp64{

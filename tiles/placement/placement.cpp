@@ -23,6 +23,13 @@ bool is_large_and_misaligned(const TiledMatrix& matrix) {
          0;
 }
 
+bool ends_with_trtri(const std::vector<Task>& tasks) {
+  const auto has = [&](Kernel kernel) {
+    return std::ranges::any_of(tasks, [=](const Task& t) { return t.operation.kernel == kernel; });
+  };
+  return has(Kernel::trtri) && !has(Kernel::lauum);
+}
+
 }  // namespace
 
 Placement::Placement(Executor& executor, const PlacementOptions& options)
@@ -69,8 +76,8 @@ Arithmetic Placement::choose_arithmetic(const std::vector<Task>& tasks, Arithmet
   const bool stays_on_one_device =
       in_slabs_ && (!matrix.on_host() || device_copies_.contains(&matrix));
   const bool is_automatic = requested == Arithmetic::Auto;
-  if (is_automatic &&
-      !(product->in_cholesky && stays_on_one_device && executor_.gains_from_residues(matrix)))
+  if (is_automatic && !(product->in_cholesky && stays_on_one_device &&
+                        executor_.gains_from_residues(matrix, ends_with_trtri(tasks))))
     return Arithmetic::Native;
 
   const std::size_t workspaces = executor_.residue_workspace_bytes(matrix);

@@ -65,8 +65,9 @@ class CudaExecutor final : public Executor {
   }
 
   [[nodiscard]] bool prefers_large_calls() const override { return true; }
-  [[nodiscard]] bool gains_from_residues(const Layout& matrix) const override {
-    return gpu::gains_from_residues(gpus_[0], matrix);
+  [[nodiscard]] bool gains_from_residues(const Layout& matrix,
+                                         bool ends_with_trtri) const override {
+    return gpu::gains_from_residues(gpus_[0], matrix, ends_with_trtri);
   }
   [[nodiscard]] std::size_t residue_workspace_bytes(const Layout& matrix) const override {
     return gpu::residue_workspace_bytes(gpus_[0], matrix);

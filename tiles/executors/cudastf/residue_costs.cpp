@@ -8,7 +8,7 @@
 
 namespace tilesolve::detail::gpu {
 
-bool gains_from_residues(int gpu, const Layout& matrix) {
+bool gains_from_residues(int gpu, const Layout& matrix, bool ends_with_trtri) {
   const CurrentGpu current(gpu);
   const Precision precision = to_precision(matrix.type);
   const bool is_fused = residues::device::fastest_route() == residues::device::Route::Fused;
@@ -16,7 +16,8 @@ bool gains_from_residues(int gpu, const Layout& matrix) {
                            : is_fused          ? tuning::residues_on_hopper
                                                : tuning::residues_with_fast_fp64;
   const tuning::ResidueThreshold least = thresholds.at(static_cast<std::size_t>(precision));
-  return matrix.rows >= least.order && matrix.tile_size >= least.tile_size;
+  return matrix.rows >= least.order &&
+         matrix.tile_size >= (ends_with_trtri ? least.tile_size_for_trtri : least.tile_size);
 }
 
 std::size_t residue_workspace_bytes(int gpu, const Layout& matrix) {

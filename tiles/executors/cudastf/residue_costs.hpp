@@ -8,7 +8,7 @@
 
 namespace tilesolve::detail::gpu {
 
-bool gains_from_residues(int gpu, const Layout& matrix);
+bool gains_from_residues(int gpu, const Layout& matrix, bool ends_with_trtri);
 std::size_t residue_workspace_bytes(int gpu, const Layout& matrix);
 
 }  // namespace tilesolve::detail::gpu
