@@ -24,10 +24,7 @@ void record_determinant(GeneralRun& run, const Lu& lu) {
 }
 
 void record_rcond(GeneralRun& run, const Lu& lu) {
-  if (!run.norm_of_a) return;
-  const double rcond = lu.rcond(*run.norm_of_a);
-  if (run.options.rcond) run.outcome.rcond = rcond;
-  if (run.checks()) run.outcome.scaled_rcond = rcond;
+  if (run.norm_of_a) run.outcome.rcond = lu.rcond(*run.norm_of_a);
 }
 
 std::complex<double> trace_of(const Matrix& a) {
@@ -97,6 +94,7 @@ void run_invert(GeneralRun& run) {
     const ProgressBar bar = run.progress(
         run.options.rcond ? "Factoring for rcond" : "Factoring for the checks", lu_over_n3(run.a));
     const Lu lu(run.a, run.pivoting());
+    run.stop_judging();
     record_rcond(run, lu);
     if (run.options.check_solve) run.outcome.solve_ratio = lu_ratio(run.source(), run.a, lu.ipiv());
   }

@@ -16,7 +16,7 @@ class GeneralRun final : public TimedRun {
 
   void load() override {
     source().load_columns(0, a);
-    if (!norm_of_a && (options.rcond || checks())) norm_of_a = norm(Norm::One, a);
+    if (!norm_of_a && options.rcond) norm_of_a = norm(Norm::One, a);
     context.wait();
   }
 
@@ -26,7 +26,7 @@ class GeneralRun final : public TimedRun {
   }
 
   const GeneralProblem problem;
-  /// Found only where the condition number is wanted.
+  /// Known under --rcond.
   std::optional<double> norm_of_a;
 
  private:

@@ -86,14 +86,13 @@ std::vector<std::string> Outcome::warnings() const {
                     "factorization in {} precision",
                     single ? "single" : "double"));
   }
+  const bool is_singular = doubt && doubt->kind == Warning::Kind::NearlySingular;
+  if (doubt) {
+    found.push_back(doubt->message +
+                    (is_singular && !general ? "; --jitter auto would add to the diagonal" : ""));
+  }
   // The relative error can be eps / rcond.
-  const bool is_doubtful = scaled_rcond && *scaled_rcond < 10 * detail::unit_roundoff(precision);
-  if (is_doubtful && general) {
-    found.push_back(
-        fmt::format("the matrix is so ill-conditioned or badly scaled (rcond = {:.2g}) that the "
-                    "result may have no correct digit, whatever the checks say{}",
-                    *scaled_rcond, single ? "; double precision may help" : ""));
-  } else if (is_doubtful) {
+  if (!is_singular && scaled_rcond && *scaled_rcond < 10 * detail::unit_roundoff(precision)) {
     found.push_back(
         fmt::format("the matrix is so ill-conditioned (rcond = {:.2g}, after scaling) that the "
                     "result may have no correct digit, "

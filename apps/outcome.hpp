@@ -52,8 +52,10 @@ struct Outcome {
   std::optional<double> residual_norm;
   std::optional<MixedSolution> mixed;
   std::optional<double> rcond;
-  /// The checks find this, to warn by it. A general matrix is not scaled for it.
+  /// The checks of a positive definite matrix find this, to warn by it.
   std::optional<double> scaled_rcond;
+  /// The library's. A matrix that is factored again would only repeat it.
+  std::optional<Warning> doubt;
   std::optional<double> solve_ratio;
   std::optional<double> inverse_ratio;
   /// Of one timed run.

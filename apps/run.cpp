@@ -37,6 +37,7 @@ Cholesky Run::factor_apart() {
   const ProgressBar bar =
       progress(options.rcond ? "Factoring for rcond" : "Factoring for the checks", 1.0 / 3);
   Cholesky factor = cholesky(a, uplo, jitter());
+  stop_judging();
   record_jitter(factor.jitter());
   record_condition(factor);
   return factor;

@@ -59,6 +59,9 @@ TimedRun::TimedRun(const Options& its_options, Index rows, Index cols, Precision
   outcome.precision = precision;
   outcome.backend = context.backend();
   outcome.grid = context.grid();
+  // Of the generated matrices only this one can be singular, and the others serve for timing.
+  if (options.input || options.matrix == TestMatrix::Kind::Kernel)
+    context.set_warning_handler([this](const Warning& warning) { outcome.doubt = warning; });
 }
 
 void TimedRun::warm_up(const Work& work) {
@@ -67,6 +70,7 @@ void TimedRun::warm_up(const Work& work) {
     work.prepare();
     const ProgressBar bar = progress("Warming up", work.flops_over_n3);
     work.timed();
+    stop_judging();
   } else if (context.backend() == Backend::Cuda) {
     const bool may_choose_residues = options.arithmetic == Arithmetic::Auto && !options.general &&
                                      context.grid().rows * context.grid().cols == 1;

@@ -35,6 +35,8 @@ class TimedRun {
   };
   /// Loads `a` and does the work, as often as the options say.
   void time(const Work& work);
+  /// For when the matrix has been factored once, and so has had any warning.
+  void stop_judging() { context.set_warning_handler({}); }
 
   [[nodiscard]] ProgressBar progress(const char* label, double flops_over_n3) const;
   [[nodiscard]] Matrix allocate(Index rows, Index cols);

@@ -49,3 +49,15 @@ int tilesolve_set_arithmetic(tilesolve_context* context, int arithmetic) {
     required(context, "context").context.set_arithmetic(static_cast<Arithmetic>(position));
   });
 }
+
+int tilesolve_set_warning_handler(tilesolve_context* context, tilesolve_warning_handler* handler,
+                                  void* data) {
+  return status_of([&] {
+    Context& target = required(context, "context").context;
+    if (handler == nullptr) return target.set_warning_handler({});
+    // C has no automatic jitter, so there is no other kind.
+    target.set_warning_handler([=](const Warning& warning) {
+      handler(TILESOLVE_NEARLY_SINGULAR, warning.column, warning.message.c_str(), data);
+    });
+  });
+}

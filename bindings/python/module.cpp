@@ -3,6 +3,7 @@
 #include <nanobind/nanobind.h>
 #include <nanobind/stl/optional.h>
 #include <nanobind/stl/shared_ptr.h>
+#include <nanobind/stl/string.h>
 #include <nanobind/stl/tuple.h>
 #include <nanobind/stl/unique_ptr.h>
 #include <nanobind/stl/variant.h>
@@ -116,6 +117,14 @@ void bind_arrays(nb::module_& module) {
       });
 }
 
+void bind_warning(nb::module_& module) {
+  nb::class_<Warning>(module, "Doubt")
+      .def_prop_ro("is_singular",
+                   [](const Warning& self) { return self.kind == Warning::Kind::NearlySingular; })
+      .def_ro("column", &Warning::column)
+      .def_ro("message", &Warning::message);
+}
+
 void bind_session(nb::class_<Session>& session) {
   session
       .def(
@@ -130,6 +139,7 @@ void bind_session(nb::class_<Session>& session) {
           nb::arg("cpu"), nb::arg("devices"), nb::arg("device_memory").none(),
           nb::arg("arithmetic").none())
       .def_prop_ro("on_gpu", &Session::on_gpu)
+      .def("take_warnings", &Session::take_warnings)
       .def("invert", invert_view)
       .def("factor", factor_view)
       .def("solve_mixed", solve_views_mixed)
@@ -193,6 +203,7 @@ NB_MODULE(_native, module) {
   nanobind::set_leak_warnings(false);  // a cached session may well last as long as the process
   nanobind::register_exception_translator(raise_in_python);
   bind_arrays(module);
+  bind_warning(module);
   nanobind::enum_<tilesolve::Arithmetic>(module, "Arithmetic")
       .value("auto", tilesolve::Arithmetic::Auto)
       .value("native", tilesolve::Arithmetic::Native)

@@ -16,6 +16,8 @@ Session::Session(const ContextOptions& options, std::optional<Arithmetic> arithm
   const nanobind::gil_scoped_release unlocked;
   on_gpu_ = state_->context.emplace(options).backend() == Backend::Cuda;
   if (arithmetic) state_->context->set_arithmetic(*arithmetic);
+  state_->context->set_warning_handler(
+      [this](const Warning& warning) { warnings_.push_back(warning); });
 }
 
 Session::~Session() {

@@ -35,6 +35,9 @@ class Session {
   /// raises meanwhile, the work stops and that exception is thrown.
   void run(Stream stream, const std::function<void(Context&)>& work);
 
+  /// Those of the calls since this was last asked.
+  std::vector<Warning> take_warnings() { return std::exchange(warnings_, {}); }
+
   /// Destroys a factor, which uses the context, as soon as no call is running.
   void retire(Factorization factor);
 
@@ -47,6 +50,7 @@ class Session {
   [[nodiscard]] bool lost_to_fork() const;
 
   std::unique_ptr<State> state_;
+  std::vector<Warning> warnings_;
   pid_t process_;
   bool on_gpu_ = false;
   bool busy_ = false;

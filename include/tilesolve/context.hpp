@@ -7,6 +7,7 @@
 #include <string>
 #include <vector>
 
+#include "tilesolve/errors.hpp"
 #include "tilesolve/matrix.hpp"
 #include "tilesolve/types.hpp"
 
@@ -121,6 +122,11 @@ class TILESOLVE_API Context {
   /// and throws Interrupted if that returns true or throws. A GPU then gets its work only half a
   /// second ahead. The function must not use this context. An empty one ends this.
   void set_interrupt(std::function<bool()> should_stop);
+
+  /// With a handler, cholesky, posv, invert, factor_of_inverse, solve_mixed, getrf, gesv and Lu
+  /// look for the doubts that Warning lists, and call it for each before they return. If it throws,
+  /// so do they. It must not use this context. An empty one, as at first, ends this.
+  void set_warning_handler(std::function<void(const Warning&)> handler);
 
   /// Finishes all work that has been started, and throws its first error.
   void wait() const;

@@ -62,4 +62,19 @@ class TILESOLVE_API Singular : public NumericalError {
   using NumericalError::NumericalError;
 };
 
+/// A doubt about a result, which the call returns all the same. See Context::set_warning_handler.
+struct Warning {
+  enum class Kind {
+    /// Rounding alone could make the matrix singular, whatever the units of its rows and columns.
+    NearlySingular,
+    /// An automatic jitter has changed a diagonal entry by more than a tenth.
+    LargeJitter,
+  };
+
+  Kind kind;
+  /// The one that depends on the others, or whose diagonal entry it is, counted from 1.
+  Index column;
+  std::string message;
+};
+
 }  // namespace tilesolve

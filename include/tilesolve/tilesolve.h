@@ -42,6 +42,8 @@ enum tilesolve_arithmetic {
   TILESOLVE_ARITHMETIC_RESIDUES = 42
 };
 
+enum tilesolve_warning { TILESOLVE_NEARLY_SINGULAR = 50 };
+
 /* These four have CBLAS's values. A call's layout holds for all its arrays. */
 enum tilesolve_layout { TILESOLVE_ROW_MAJOR = 101, TILESOLVE_COLUMN_MAJOR = 102 };
 enum tilesolve_op { TILESOLVE_NO_TRANS = 111, TILESOLVE_TRANS = 112, TILESOLVE_CONJ_TRANS = 113 };
@@ -77,6 +79,16 @@ int tilesolve_set_stream(tilesolve_context* context, void* stream);
 /** How later calls multiply. RESIDUES uses integer tensor cores, and AUTO does so to factor and
  * invert where that is faster. At first it is what TILESOLVE_ARITHMETIC says, or else AUTO. */
 int tilesolve_set_arithmetic(tilesolve_context* context, int arithmetic);
+
+/** `column` counts from 1, and `message` is valid until the handler returns. */
+typedef void tilesolve_warning_handler(int warning, int64_t column, const char* message,
+                                       void* data);
+
+/** With a handler, the calls that factor a square matrix by Cholesky or LU find out whether it is
+ * singular to within rounding. If so, they name a dependent column to the handler, and succeed all
+ * the same. It gets `data`, and must not use this context. Null, as at first, ends this. */
+int tilesolve_set_warning_handler(tilesolve_context* context, tilesolve_warning_handler* handler,
+                                  void* data);
 
 /* Below, every matrix is in the call's `precision` and `layout`, and `uplo` names A's triangle. The
  * argument after a matrix is how many entries apart its columns are, or if it is row-major, its

@@ -127,7 +127,7 @@ TEST_P(Subcommands, EachRefusesASingularMatrixUnlessItMayJitter) {
   }
 }
 
-TEST_P(Subcommands, AnAnswerWithNoCorrectDigitIsWarnedOfWhenChecked) {
+TEST_P(Subcommands, AnAnswerWithNoCorrectDigitIsWarnedOf) {
   // The last pivot is one unit in the last place, and is found exactly.
   const std::string nearly = folder.write(
       "n.mtx", "%%MatrixMarket matrix array real symmetric\n2 2\n1\n1\n1.0000000000000002\n");
@@ -139,7 +139,14 @@ TEST_P(Subcommands, AnAnswerWithNoCorrectDigitIsWarnedOfWhenChecked) {
   }
   EXPECT_THAT(run("invert --input " + nearly, "CHECK_RESULT_POTRS=0").err,
               HasSubstr("no correct digit"));
-  EXPECT_THAT(run("invert --input " + nearly, "CHECK_RESULT=0").err, Not(HasSubstr("warning")));
+  for (const std::string& command :
+       {std::string("invert"), std::string("invert --diagonal"), std::string("factor --of-inverse"),
+        std::string("invert --general"), std::string("factor --general --repeat 2"),
+        "solve --general --rhs " + column_of_ones(2), "solve --rhs " + column_of_ones(2)}) {
+    const Finished finished = run(fmt::format("{} --input {}", command, nearly), "CHECK_RESULT=0");
+    EXPECT_EQ(finished.status, 0) << finished.err;
+    EXPECT_THAT(finished.err, HasSubstr("column 2 depends on the others")) << command;
+  }
 }
 
 TEST_P(Subcommands, MixedUnitsAreNoCauseForAWarning) {

@@ -55,13 +55,4 @@ void potrs(Uplo uplo, const Matrix& factor, const Matrix& b) {
               [&](Flow& flow, auto m) { algorithms::potrs(flow, as_lower(uplo, m[0]), m[1]); });
 }
 
-void posv(Uplo uplo, const Matrix& a, const Matrix& b) {
-  require_triangle(uplo, a);
-  require_side(Side::Left, a, b);
-  const auto m = conformed({a, b});
-  potrf(uplo, m[0]);
-  engine_of(a).wait();
-  potrs(uplo, m[0], m[1]);
-}
-
 }  // namespace tilesolve

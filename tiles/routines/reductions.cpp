@@ -8,6 +8,31 @@
 #include "tiles/routines/scratch.hpp"
 
 namespace tilesolve::detail {
+namespace {
+
+bool lies_in_host_memory(const Matrix& a) {
+  const Backend backend = engine_of(a).backend();
+  return backend == Backend::Cpu || (backend == Backend::Cuda && storage_of(a).on_host());
+}
+
+// A flow would take the diagonal tiles to the devices for this.
+std::vector<Scalar> diagonal_in_host_memory(const Matrix& a) {
+  const Storage& storage = storage_of(a);
+  std::vector<Scalar> diagonal(std::min(a.rows(), a.cols()));
+  with_element_type(a.precision(), [&]<class T>() {
+    // Unlike a wait, a read also follows the caller's stream, which may be writing the array.
+    if (T first; engine_of(a).backend() == Backend::Cuda && !diagonal.empty())
+      a.read(0, 0, 1, 1, &first, 1);
+    engine_of(a).wait();
+    for (Index i = 0; i < std::ssize(diagonal); ++i) {
+      const Address& tile = storage.home(i / storage.tile_size, i / storage.tile_size);
+      diagonal[i] = reinterpret_cast<const T*>(tile.data)[i % storage.tile_size * (tile.ld + 1)];
+    }
+  });
+  return diagonal;
+}
+
+}  // namespace
 
 std::vector<double> reduced_rows(const RowFold& fold, Part part, const Matrix& a,
                                  const Block& seen) {
@@ -40,6 +65,11 @@ std::vector<double> column_lengths(const Matrix& a) {
 }
 
 std::vector<double> diagonal_of(Uplo uplo, const Matrix& a) {
+  if (lies_in_host_memory(a)) {
+    std::vector<double> reals;
+    for (const Scalar entry : diagonal_in_host_memory(a)) reals.push_back(entry.real());
+    return reals;
+  }
   const Matrix results = allocate_reals(a, a.rows());
   run_flow(a, [&](Flow& flow) {
     algorithms::diagonal(flow, as_lower(uplo, block_of(a)), block_of(results));
@@ -48,6 +78,7 @@ std::vector<double> diagonal_of(Uplo uplo, const Matrix& a) {
 }
 
 std::vector<Scalar> complex_diagonal_of(const Matrix& a) {
+  if (lies_in_host_memory(a)) return diagonal_in_host_memory(a);
   const Matrix results = allocate_reals(a, a.rows());
   std::vector<Scalar> diagonal(std::min(a.rows(), a.cols()));
   const auto parts = [&](Reduction part) {

@@ -134,6 +134,10 @@ void Context::set_arithmetic(Arithmetic arithmetic) { engine_of(*this).set_arith
 void Context::set_interrupt(std::function<bool()> should_stop) {
   engine_of(*this).placer().set_interrupt(Interrupt(std::move(should_stop)));
 }
+
+void Context::set_warning_handler(std::function<void(const Warning&)> handler) {
+  engine_of(*this).set_warning_handler(std::move(handler));
+}
 // NOLINTEND(readability-make-member-function-const)
 
 void Context::wait() const { engine_of(*this).wait(); }

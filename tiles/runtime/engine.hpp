@@ -38,6 +38,14 @@ class Engine {
   /// As the members of Context with these names.
   void set_arithmetic(Arithmetic arithmetic);
   [[nodiscard]] Arithmetic arithmetic_used() const { return arithmetic_used_; }
+  void set_warning_handler(std::function<void(const Warning&)> handler) {
+    warning_handler_ = std::move(handler);
+  }
+
+  [[nodiscard]] bool wants_warnings() const { return static_cast<bool>(warning_handler_); }
+  void warn(const Warning& warning) const {
+    if (wants_warnings()) warning_handler_(warning);
+  }
 
   /// A single tile has no products. So if residues are forced, this cuts it into smaller ones.
   [[nodiscard]] Layout with_products(Layout layout) const;
@@ -80,6 +88,7 @@ class Engine {
   std::string description_;
   Arithmetic arithmetic_;
   Arithmetic arithmetic_used_ = Arithmetic::Native;
+  std::function<void(const Warning&)> warning_handler_;
   std::vector<PendingReport> pending_reports_;
   std::exception_ptr failure_;
 };

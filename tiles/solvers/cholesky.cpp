@@ -46,10 +46,7 @@ double inverse_in_place(Uplo uplo, const Matrix& factor) {
   return diagonal->sum;
 }
 
-}  // namespace
-
-Inversion invert(const Matrix& a, Uplo uplo) {
-  require_triangle(uplo, a);
+Inversion invert_in_one_flow(Uplo uplo, const Matrix& a) {
   const auto pivots = engine_of(a).new_report(BadRow::Pivot);
   const auto diagonal = engine_of(a).new_report(BadRow::InverseDiagonal);
   run_flow(a, [&](Flow& flow) {
@@ -59,31 +56,41 @@ Inversion invert(const Matrix& a, Uplo uplo) {
   return {.log_determinant = pivots->sum, .trace_of_inverse = diagonal->sum};
 }
 
+}  // namespace
+
+Inversion invert(const Matrix& a, Uplo uplo) {
+  const JitteredInversion found = invert(a, uplo, {});
+  return {found.log_determinant, found.trace_of_inverse};
+}
+
 JitteredInversion invert(const Matrix& a, Uplo uplo, const Jitter& jitter) {
-  if (!SolverInternals::is_automatic(jitter)) {
-    require_triangle(uplo, a);
-    Inversion found;
-    const double added =
-        SolverInternals::attempt_with(jitter, uplo, a, [&] { found = invert(a, uplo); });
-    return {found, added};
+  if (SolverInternals::is_automatic(jitter)) {
+    // In two flows, so that a try that fails costs only a factorization.
+    const Cholesky factor = cholesky(a, uplo, jitter);
+    return {{factor.log_determinant(), inverse_in_place(uplo, a)}, factor.jitter()};
   }
-  // In two flows, so that a try that fails costs only a factorization.
-  const Cholesky factor = cholesky(a, uplo, jitter);
-  return {{factor.log_determinant(), inverse_in_place(uplo, a)}, factor.jitter()};
+  require_triangle(uplo, a);
+  Inversion found;
+  const double added = SolverInternals::attempt_with(jitter, uplo, a, [&](auto diagonal) {
+    found = invert_in_one_flow(uplo, a);
+    return dependence_in_inverse(uplo, a, found.trace_of_inverse, diagonal);
+  });
+  return {found, added};
 }
 
 Cholesky factor_of_inverse(const Matrix& a, Uplo uplo, const Jitter& jitter) {
   require_triangle(uplo, a);
   const Block lower = as_lower(uplo, block_of(a));
   std::shared_ptr<Report> pivots;
-  const double added = SolverInternals::attempt_with(jitter, uplo, a, [&] {
+  const double added = SolverInternals::attempt_with(jitter, uplo, a, [&](auto diagonal) {
     pivots = engine_of(a).new_report(BadRow::Ignored);
     run_flow(a, [&](Flow& flow) { algorithms::factor_of_inverse(flow, lower, *pivots); });
     engine_of(a).wait();
     if (pivots->first_bad_row != Report::none)
       raise_if_bad(a.rows() - 1 - pivots->first_bad_row, BadRow::Pivot);
+    return dependence_in_inverse_factor(uplo, a, diagonal_of_square(Part::Lower, a, lower),
+                                        diagonal);
   });
-  diagonal_of_square(Part::Lower, a, lower);
   return SolverInternals::make_cholesky(a, uplo, -pivots->sum, added);
 }
 
@@ -92,12 +99,21 @@ Cholesky cholesky(const Matrix& a, Uplo uplo) { return cholesky(a, uplo, {}); }
 Cholesky cholesky(const Matrix& a, Uplo uplo, const Jitter& jitter) {
   require_triangle(uplo, a);
   std::shared_ptr<Report> pivots;
-  const double added = SolverInternals::attempt_with(jitter, uplo, a, [&] {
+  const double added = SolverInternals::attempt_with(jitter, uplo, a, [&](auto diagonal) {
     pivots = engine_of(a).new_report(BadRow::Pivot);
     run_flow(a, [&](Flow& flow) { algorithms::potrf(flow, as_lower(uplo, block_of(a)), *pivots); });
     engine_of(a).wait();
+    return dependence_in_factor(uplo, a, diagonal);
   });
   return SolverInternals::make_cholesky(a, uplo, pivots->sum, added);
+}
+
+void posv(Uplo uplo, const Matrix& a, const Matrix& b) {
+  require_triangle(uplo, a);
+  require_side(Side::Left, a, b);
+  const auto m = conformed({a, b});
+  cholesky(m[0], uplo);
+  potrs(uplo, m[0], m[1]);
 }
 
 Cholesky::Cholesky(Matrix factor, Uplo uplo, double log_determinant, double jitter)

@@ -1,8 +1,11 @@
 #pragma once
 
 #include <functional>
+#include <optional>
+#include <span>
 #include <utility>
 
+#include "tiles/solvers/dependence.hpp"
 #include "tilesolve/cholesky.hpp"
 #include "tilesolve/jitter.hpp"
 
@@ -15,10 +18,13 @@ struct SolverInternals {
   }
 
   static bool is_automatic(const Jitter& jitter) { return jitter.automatic_; }
-  /// Adds the jitter to A and calls `attempt`, again and again if the jitter is automatic and that
-  /// throws NotPositiveDefinite. Returns what was added.
+  /// Overwrites A, and judges it by the diagonal that it had: an empty one, if nobody asks.
+  using Attempt = std::function<std::optional<Dependence>(std::span<const double> diagonal)>;
+  /// Adds the jitter to A and calls `attempt`. An automatic jitter grows for as long as that throws
+  /// NotPositiveDefinite or finds a dependence; otherwise a dependence is warned of. Returns what
+  /// was added.
   static double attempt_with(const Jitter& jitter, Uplo uplo, const Matrix& a,
-                             const std::function<void()>& attempt);
+                             const Attempt& attempt);
 };
 
 }  // namespace tilesolve::detail

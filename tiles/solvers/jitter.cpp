@@ -2,6 +2,7 @@
 
 #include <fmt/format.h>
 
+#include <algorithm>
 #include <cmath>
 #include <numeric>
 #include <optional>
@@ -19,8 +20,7 @@ namespace {
 
 using namespace detail;
 
-std::vector<double> automatic_amounts(Uplo uplo, const Matrix& a) {
-  const std::vector<double> diagonal = diagonal_of(uplo, a);
+std::vector<double> automatic_amounts(const Matrix& a, std::span<const double> diagonal) {
   const auto mean =
       static_cast<double>(std::accumulate(diagonal.begin(), diagonal.end(), 0.0L) / a.rows());
   std::vector<double> amounts{0};
@@ -36,6 +36,30 @@ void add_to_diagonal(double amount, Uplo uplo, const Matrix& a) {
   if (amount == 0) return;
   run_flow(
       a, [&](Flow& flow) { algorithms::shift_diagonal(flow, amount, part_of(uplo), block_of(a)); });
+}
+
+std::vector<double> shifted(std::vector<double> diagonal, double amount) {
+  for (double& entry : diagonal) entry += amount;
+  return diagonal;
+}
+
+void require_independence(const std::optional<Dependence>& found, double amount) {
+  if (!found || (amount > 0 && found->distance >= tuning::least_jittered_distance)) return;
+  throw NotPositiveDefinite(
+      fmt::format("the matrix is not positive definite: row {} depends on the others",
+                  found->column),
+      found->column);
+}
+
+// The amounts follow the mean entry, which says little of a variable in smaller units.
+void warn_if_swamped(const Matrix& a, std::span<const double> diagonal, double amount) {
+  const auto least = std::ranges::min_element(diagonal);
+  if (amount == 0 || amount <= tuning::most_jitter_share * *least) return;
+  const Index column = least - diagonal.begin() + 1;
+  engine_of(a).warn({Warning::Kind::LargeJitter, column,
+                     fmt::format("the automatic jitter, {:.3g}, is large beside diagonal entry {}, "
+                                 "which was {:.3g}; bring the variables to like units first",
+                                 amount, column, *least)});
 }
 
 }  // namespace
@@ -60,20 +84,24 @@ Jitter Jitter::automatic(const Source& original) {
 }
 
 double SolverInternals::attempt_with(const Jitter& jitter, Uplo uplo, const Matrix& a,
-                                     const std::function<void()>& attempt) {
+                                     const Attempt& attempt) {
+  std::vector<double> diagonal;
+  if (jitter.automatic_ || engine_of(a).wants_warnings()) diagonal = diagonal_of(uplo, a);
+  const auto attempt_adding = [&](double amount) {
+    add_to_diagonal(amount, uplo, a);
+    return attempt(shifted(diagonal, amount));
+  };
   if (!jitter.automatic_) {
-    add_to_diagonal(jitter.amount_, uplo, a);
-    attempt();
+    if (const auto found = attempt_adding(jitter.amount_)) warn_of(*found, a);
     return jitter.amount_;
   }
-  const std::vector<double> amounts = automatic_amounts(uplo, a);
+
+  const std::vector<double> amounts = automatic_amounts(a, diagonal);
   std::optional<Matrix> backup;
   if (jitter.original_ == nullptr) backup = copy_on_host(uplo, a);
   for (std::size_t tried = 0;; ++tried) {
     try {
-      add_to_diagonal(amounts[tried], uplo, a);
-      attempt();
-      return amounts[tried];
+      require_independence(attempt_adding(amounts[tried]), amounts[tried]);
     } catch (const NotPositiveDefinite& error) {
       backup ? lacpy(uplo, *backup, a) : jitter.original_->load(uplo, a);
       engine_of(a).wait();
@@ -83,6 +111,8 @@ double SolverInternals::attempt_with(const Jitter& jitter, Uplo uplo, const Matr
           fmt::format("{}, even with a jitter of {:.3g}", error.what(), amounts[tried]),
           error.info());
     }
+    warn_if_swamped(a, diagonal, amounts[tried]);
+    return amounts[tried];
   }
 }
 

@@ -14,6 +14,7 @@
 #include "tiles/routines/run_routine.hpp"
 #include "tiles/routines/scratch.hpp"
 #include "tiles/routines/workspace.hpp"
+#include "tiles/solvers/dependence.hpp"
 #include "tiles/solvers/norm_estimate.hpp"
 #include "tiles/solvers/pivots.hpp"
 #include "tilesolve/errors.hpp"
@@ -28,8 +29,7 @@ void require_factors(const Matrix& factors, std::span<const Index> ipiv) {
   require_pivots(factors, ipiv);
 }
 
-void require_good_pivots(const Matrix& factors, const char* hint = "") {
-  const std::vector<Scalar> pivots = complex_diagonal_of(factors);
+void require_good_pivots(std::span<const Scalar> pivots, const char* hint = "") {
   for (Index column = 1; column <= std::ssize(pivots); ++column) {
     const Scalar pivot = pivots[column - 1];
     if (pivot == 0.0) {
@@ -46,6 +46,13 @@ void require_good_pivots(const Matrix& factors, const char* hint = "") {
   }
 }
 
+void judge_factors(const Matrix& factors, const char* hint = "") {
+  const std::vector<Scalar> pivots = complex_diagonal_of(factors);
+  require_good_pivots(pivots, hint);
+  if (factors.rows() != factors.cols() || !engine_of(factors).wants_warnings()) return;
+  if (const auto found = dependence_in_lu(factors, pivots)) warn_of(*found, factors, hint);
+}
+
 }  // namespace
 
 void getrf(const Matrix& a, std::span<Index> ipiv, Pivoting pivoting) {
@@ -54,14 +61,14 @@ void getrf(const Matrix& a, std::span<Index> ipiv, Pivoting pivoting) {
   if (pivoting == Pivoting::None) {
     run_flow(a, [&](Flow& flow) { algorithms::getrf_without_pivoting(flow, block_of(a)); });
     std::iota(ipiv.begin(), ipiv.end(), 1);
-    return require_good_pivots(a, ", or needs pivoting");
+    return judge_factors(a, ", or needs pivoting");
   }
   const TiledPivots pivots(a, std::ssize(ipiv));
   const TiledPivots plan(a, std::ssize(ipiv));
   run_flow(a,
            [&](Flow& flow) { algorithms::getrf(flow, block_of(a), pivots.block(), plan.block()); });
   pivots.copy_to(ipiv);
-  require_good_pivots(a);
+  judge_factors(a);
 }
 
 void getrs(Op op, const Matrix& factors, std::span<const Index> ipiv, const Matrix& b) {
@@ -94,7 +101,7 @@ void gesv(const Matrix& a, std::span<Index> ipiv, const Matrix& b) {
 
 void getri(const Matrix& factors, std::span<const Index> ipiv) {
   require_factors(factors, ipiv);
-  require_good_pivots(factors);
+  require_good_pivots(complex_diagonal_of(factors));
   const Block a = block_of(factors);
   {
     const algorithms::Workspace workspace = workspace_beside(factors);

@@ -107,12 +107,17 @@ MixedSolution solve_mixed(const Matrix& a, const Matrix& b, Uplo uplo, const Jit
   require_side(Side::Left, a, b);
   const auto m = conformed({a, b});
   MixedSolution result;
-  const double added = SolverInternals::attempt_with(jitter, uplo, m[0], [&] {
-    result = {};
-    result.fell_back = !refine(uplo, m[0], m[1], result.iterations);
-    if (result.fell_back) posv(uplo, m[0], m[1]);
-    engine_of(a).wait();
-  });
+  const double added = SolverInternals::attempt_with(
+      jitter, uplo, m[0], [&](auto diagonal) -> std::optional<Dependence> {
+        result = {};
+        result.fell_back = !refine(uplo, m[0], m[1], result.iterations);
+        if (!result.fell_back) return std::nullopt;
+        potrf(uplo, m[0]);
+        engine_of(a).wait();
+        return dependence_in_factor(uplo, m[0], diagonal);
+      });
+  if (result.fell_back) potrs(uplo, m[0], m[1]);
+  engine_of(a).wait();
   result.jitter = added;
   return result;
 }

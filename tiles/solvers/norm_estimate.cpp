@@ -9,6 +9,7 @@
 
 #include "tiles/routines/reductions.hpp"
 #include "tiles/routines/scratch.hpp"
+#include "tiles/solvers/host_vector.hpp"
 #include "tiles/solvers/tuning.hpp"
 #include "tilesolve/lu.hpp"
 #include "tilesolve/routines.hpp"
@@ -16,7 +17,6 @@
 namespace tilesolve::detail {
 namespace {
 
-using Vector = std::vector<Scalar>;
 /// Multiplies by the matrix, or with ConjTrans by its adjoint.
 using Product = std::function<Vector(Op, const Vector&)>;
 
@@ -57,29 +57,6 @@ double estimate_norm(Index n, const Product& times) {
     alternating[i] = (i % 2 == 0 ? 1 : -1) * (1 + static_cast<double>(i) / (size - 1));
   return largest_of(
       std::array{estimate, one_norm(times(Op::NoTrans, alternating)) / one_norm(alternating)});
-}
-
-Vector weighted(const std::vector<double>& weights, Vector x) {
-  std::ranges::transform(weights, x, x.begin(), std::multiplies());
-  return x;
-}
-
-// Writes x into the column, lets `change` work on that, and reads the result back.
-Vector apply_on_device(const Matrix& column, const Vector& x, const std::function<void()>& change) {
-  return with_element_type(column.precision(), [&]<class T>() {
-    const Index n = column.rows();
-    std::vector<T> values(n);
-    std::ranges::transform(x, values.begin(), narrow<T>);
-    column.write(0, 0, n, 1, values.data(), n);
-    change();
-    column.read(0, 0, n, 1, values.data(), n);
-    return Vector(values.begin(), values.end());
-  });
-}
-
-double length_of(const Vector& x) {
-  return std::accumulate(x.begin(), x.end(), 0.0,
-                         [](double sum, Scalar entry) { return std::hypot(sum, std::abs(entry)); });
 }
 
 // Of W M W, where `apply(op, x)` multiplies a vector by op(M), and W has the weights on its
@@ -133,7 +110,6 @@ double bound_least_singular_value(Uplo uplo, const Matrix& triangle, std::vector
   const Matrix column = allocate_like(triangle, triangle.rows(), 1);
   // Half of R's scale goes before each solve and half after, so that neither overflows.
   const double half = std::sqrt(largest_of(lengths));
-  const std::vector<double> halves(lengths.size(), half);
   for (double& length : lengths) length /= half;
   const auto solve = [&](Op op, const Vector& x) {
     return apply_on_device(column, x,
@@ -143,8 +119,8 @@ double bound_least_singular_value(Uplo uplo, const Matrix& triangle, std::vector
   Vector x(lengths.size());
   for (std::size_t i = 0; i < x.size(); ++i) x[i] = std::cos(static_cast<double>(i * i));
   const Vector y =
-      weighted(halves, solve(upper ? Op::ConjTrans : Op::NoTrans, weighted(lengths, x)));
-  const Vector unit = weighted(std::vector(x.size(), half / length_of(y)), y);
+      weighted(std::vector{half}, solve(upper ? Op::ConjTrans : Op::NoTrans, weighted(lengths, x)));
+  const Vector unit = weighted(std::vector{half / length_of(y)}, y);
   return reciprocal_of(
       length_of(weighted(lengths, solve(upper ? Op::NoTrans : Op::ConjTrans, unit))));
 }

@@ -15,6 +15,8 @@ devices        "cpu", or GPU ids. By default a GPU array's own, and for a host a
 device_memory  The most bytes to use on each device, beside the arrays themselves.
 arithmetic     "residues" multiplies on integer tensor cores, and "native" never does. "auto" takes
                them where they are faster. By default, what TILESOLVE_ARITHMETIC says, or "auto".
+
+A square matrix that is singular to within rounding gives an error or a NearlySingularWarning.
 """
 
 # First, so that an environment with a C++ runtime of its own, as conda's has, loads that one. The
@@ -24,7 +26,7 @@ import numpy as _numpy  # noqa: F401
 from . import _native
 from ._cholesky import Cholesky, cholesky, factor_of_inverse
 from ._contexts import clear_cache
-from ._errors import NotPositiveDefinite
+from ._errors import NearlySingularWarning, NotPositiveDefinite
 from ._linalg import Report, inv, solve
 from ._lu import LU, Slogdet, lu, slogdet
 from ._qr import ImplicitQ, LeastSquares, lstsq, qr
@@ -36,6 +38,7 @@ __all__ = [
     "Cholesky",
     "ImplicitQ",
     "LeastSquares",
+    "NearlySingularWarning",
     "NotPositiveDefinite",
     "Report",
     "Slogdet",

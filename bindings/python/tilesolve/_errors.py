@@ -1,10 +1,11 @@
-"""The exceptions."""
+"""The exceptions and warnings."""
 
 from collections.abc import Iterator
 from contextlib import contextmanager
 
 from numpy.linalg import LinAlgError
 
+from ._native import Doubt
 from ._types import Index
 
 
@@ -21,6 +22,33 @@ class NotPositiveDefinite(LinAlgError):
     def __str__(self) -> str:
         pivot = [*self.batch_index, self.index, self.index]
         return f"{self.args[0]} (the pivot is a{pivot})"
+
+
+class NearlySingularWarning(RuntimeWarning):
+    """The column `a[*batch_index, :, index]` depends on the others, to within rounding."""
+
+    __module__ = "tilesolve"
+
+    def __init__(self, message: str, index: int, batch_index: Index = ()) -> None:
+        super().__init__(message, index, batch_index)
+        self.index = index
+        self.batch_index = batch_index
+
+    def __str__(self) -> str:
+        column = ", ".join(map(str, [*self.batch_index, ":", self.index]))
+        return f"{self.args[0]} (the column is a[{column}])"
+
+
+def warning_for(doubts: list[tuple[Index, Doubt]]) -> RuntimeWarning:
+    """One for a whole batch, about the first of these matrices."""
+    batch_index, doubt = doubts[0]
+    message = doubt.message
+    if len(doubts) > 1:
+        message = f"in the first of {len(doubts)} such matrices, {message}"
+    index = doubt.column - 1
+    if doubt.is_singular:
+        return NearlySingularWarning(message, index, batch_index)
+    return RuntimeWarning(f"{message} (the entry is a{[*batch_index, index, index]})")
 
 
 def name_of(batch_index: Index) -> str:

@@ -2,6 +2,7 @@
 
 import math
 import numbers
+import warnings
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from dataclasses import dataclass
@@ -10,9 +11,9 @@ from typing import Any, TypeVar
 import numpy as np
 
 from ._contexts import Context, context_for
-from ._errors import naming_matrix, not_finite
+from ._errors import naming_matrix, not_finite, warning_for
 from ._frameworks import Place, place_of
-from ._native import Factor, Matrix, Session
+from ._native import Doubt, Factor, Matrix, Session
 from ._right_sides import RightSides, accept_beside
 from ._stack import Stack
 from ._symmetry import require_hermitian
@@ -107,6 +108,7 @@ class Problem:
             raise ValueError(f"jitter must be 'auto' or a finite amount from 0 up, not {jitter!r}")
         self.place = place
         self.lower = bool(lower)
+        self._doubts: list[tuple[Index, Doubt]] = []
         self.context = context_for(
             place.gpu, options.devices, options.device_memory, options.arithmetic
         )
@@ -132,7 +134,19 @@ class Problem:
         return self._jitter[index] if isinstance(self._jitter, Stack) else self._jitter
 
     def for_each(self, work: Callable[[Session, int, Index], Result]) -> dict[Index, Result]:
-        return for_each(self.place, self.context, self.stack, work)
+        def noting_doubts(session: Session, stream: int, index: Index) -> Result:
+            try:
+                return work(session, stream, index)
+            finally:
+                for doubt in session.take_warnings():
+                    self._doubts.append((index, doubt))
+
+        return for_each(self.place, self.context, self.stack, noting_doubts)
+
+    def warn(self) -> None:
+        if self._doubts:
+            # Past `posed`, contextlib and the public function, to its caller.
+            warnings.warn(warning_for(self._doubts), stacklevel=5)
 
     def factor(self, of_inverse: bool = False) -> dict[Index, Factor]:
         def factor_one(session: Session, stream: int, index: Index) -> Factor:
@@ -152,11 +166,14 @@ def _stack_of(place: Place, a: Any, dtype: DType, square: bool) -> Stack:
 
 @contextmanager
 def posed(a: Any, options: Options) -> Iterator[Problem]:
-    """The problem, within the scope of its framework."""
+    """The problem, within the scope of its framework. Its warnings follow at the end."""
     place = place_of(a)
     with place.scope():
         a = place.accept(a)
-        yield Problem(place, _stack_of(place, a, place.working_dtype(a), options.square), options)
+        given = _stack_of(place, a, place.working_dtype(a), options.square)
+        problem = Problem(place, given, options)
+        yield problem
+    problem.warn()
 
 
 @contextmanager
@@ -170,4 +187,6 @@ def posed_with_sides(
         dtype = np.promote_types(place.working_dtype(a), place.working_dtype(b))
         given = _stack_of(place, a, dtype, options.square)
         sides = RightSides(place, given, b, dtype, overwrite_b)
-        yield Problem(place, given, options), sides
+        problem = Problem(place, given, options)
+        yield problem, sides
+    problem.warn()
