@@ -83,7 +83,7 @@ struct BlasThreads {
   int to_restore = 1;
 } blas_threads;
 
-// An OpenMP build of OpenBLAS stays serial inside a parallel region by itself.
+// An OpenMP build of OpenBLAS goes by each calling thread's own OpenMP setting instead.
 bool blas_has_own_threads() { return openblas_get_parallel() == OPENBLAS_THREAD; }
 
 }  // namespace

@@ -26,8 +26,9 @@ auto* const shared =
 std::unique_ptr<Executor> make_executor(const Machine& machine) {
   const int devices = device_count(machine.grid);
   if (machine.backend == Backend::Cpu) {
-    return std::make_unique<CpuExecutor>(devices == 1 && !machine.device_memory &&
-                                         !machine.like_a_gpu);
+    // On threads however small the work, so that a missing token shows as a race.
+    return std::make_unique<CpuExecutor>(
+        devices == 1 && !machine.device_memory && !machine.like_a_gpu, /*work_per_thread=*/1);
   }
   const int gpu_count = machine.several_gpus ? static_cast<int>(visible_gpus().size()) : 1;
   std::vector<int> gpus(devices);

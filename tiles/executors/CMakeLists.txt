@@ -2,7 +2,8 @@ add_library(tilesolve_host_system STATIC host_system.cpp)
 target_link_libraries(tilesolve_host_system PRIVATE OpenMP::OpenMP_CXX)
 
 add_library(tilesolve_executors STATIC
-  cpu/cpu_executor.cpp module_loader.cpp trace/recording.cpp trace/simulator.cpp)
+  cpu/cpu_executor.cpp cpu/job_graph.cpp cpu/threads.cpp module_loader.cpp trace/recording.cpp
+  trace/simulator.cpp)
 target_link_libraries(tilesolve_executors
   PUBLIC tilesolve_core
   PRIVATE tilesolve_build_id tilesolve_host_kernels tilesolve_host_system OpenMP::OpenMP_CXX

@@ -12,7 +12,7 @@ std::size_t free_host_bytes(int processes = 1);
 int host_thread_count();
 
 /// Throws OutOfMemory if `ulimit -v` leaves too little for the threads' stacks and BLAS buffers,
-/// without which OpenMP would end the process, or OpenBLAS spin for ever.
+/// without which OpenBLAS would spin for ever.
 void require_room_for_threads();
 
 /// Throws OutOfMemory. Release the result with std::free.

@@ -15,6 +15,10 @@ namespace tilesolve::detail::tuning {
 
 /// The CPU executor runs its jobs once it has this many, which bounds their memory.
 inline constexpr std::size_t most_queued_jobs = 65536;
+/// It starts a thread for each so many flops: half a millisecond, or ten times the cost of a start.
+inline constexpr double work_per_thread = 2e7;
+/// A job that is bound by memory writes a byte in the time of this many flops.
+inline constexpr double flops_per_byte = 8;
 /// The address space that a thread takes: its stack, malloc's arena and OpenBLAS's buffer.
 inline constexpr std::size_t bytes_per_thread = std::size_t{208} << 20;
 /// One part in this many of the free memory is left to the rest of the program.

@@ -45,15 +45,26 @@ Index last_heavy_row(const Vector& x, Index rows) {
   return rows;
 }
 
-// The power method on the scaled inverse, by which `times` multiplies so many columns.
+Vector with_unit_columns(Vector x, Index rows) {
+  for (auto first = x.begin(); first != x.end(); first += rows) {
+    const std::span column(first, rows);
+    const double length = length_of(column);
+    if (length == 0) continue;
+    for (Scalar& entry : column) entry /= length;
+  }
+  return x;
+}
+
+// The power method on the scaled inverse, by which `times` multiplies so many columns. Their
+// growth is averaged.
 std::optional<Dependence> by_inverse_iteration(const Matrix& a, Index columns,
                                                const std::function<Vector(const Vector&)>& times) {
   const Engine::NativeArithmetic native(engine_of(a));
   const std::vector<double> start = noise(a.rows() * columns, 0);
   Vector x(start.begin(), start.end());
   for (int step = 0; step < tuning::inverse_iteration_steps; ++step)
-    x = times(weighted(std::vector{1 / length_of(x)}, x));
-  const double eigenvalue = length_of(x);
+    x = times(with_unit_columns(x, a.rows()));
+  const double eigenvalue = length_of(x) / std::sqrt(static_cast<double>(columns));
   if (!is_excessive(eigenvalue, a)) return std::nullopt;
   return Dependence{last_heavy_row(x, a.rows()), reciprocal_of(eigenvalue) / spacing_of(a)};
 }

@@ -8,7 +8,7 @@
 
 namespace tilesolve::detail {
 
-double length_of(const Vector& x) {
+double length_of(std::span<const Scalar> x) {
   return std::accumulate(x.begin(), x.end(), 0.0,
                          [](double sum, Scalar entry) { return std::hypot(sum, std::abs(entry)); });
 }

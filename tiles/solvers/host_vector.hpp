@@ -13,7 +13,7 @@ namespace tilesolve::detail {
 using Vector = std::vector<Scalar>;
 
 /// The 2-norm.
-double length_of(const Vector& x);
+double length_of(std::span<const Scalar> x);
 
 /// Each entry times its weight. If X holds several columns, the weights may be those of one.
 Vector weighted(std::span<const double> weights, Vector x);

@@ -1,50 +1,49 @@
 #include "tiles/executors/cpu/cpu_executor.hpp"
 
-#include <omp.h>
-
+#include <algorithm>
 #include <cstdlib>
+#include <utility>
 
 #include "kernels/host/dispatch.hpp"
+#include "tiles/executors/cpu/job_graph.hpp"
+#include "tiles/executors/cpu/threads.hpp"
 #include "tiles/executors/host_system.hpp"
 #include "tiles/executors/nvtx_range.hpp"
-#include "tiles/executors/tuning.hpp"
 
 namespace tilesolve::detail {
+namespace {
+
+double work_of(const Call& call) {
+  return flops_of(call) + tuning::flops_per_byte * static_cast<double>(call.last().bytes());
+}
+
+}  // namespace
 
 void CpuExecutor::require_room_once() {
   if (!has_started_) require_room_for_threads();
   has_started_ = true;
 }
 
-// Thread 0 is the caller's.
-bool CpuExecutor::should_stop() {
-  if (omp_get_thread_num() == 0 && !stopping_ && interrupt_.is_requested()) stopping_ = true;
-  return stopping_;
-}
-
-void CpuExecutor::run_job(const Queued& queued) {
-  if (should_stop()) return;
+void CpuExecutor::run_job(const Queued& queued, int thread) noexcept {
+  if (thread == calling_thread && !stopping_ && interrupt_.is_requested()) stopping_ = true;
+  if (stopping_) return;
   const auto& [job, label] = queued;
   const NvtxRange stage(job.stage);
   const NvtxRange task(label.c_str());
   const double start = job.timing != nullptr ? seconds_now() : 0;
   host::run(job.call);
   completed_flops_ += flops_of(job.call);
-  if (job.timing != nullptr) *job.timing = {start, seconds_now(), omp_get_thread_num()};
+  if (job.timing != nullptr) *job.timing = {start, seconds_now(), thread};
 }
 
-void CpuExecutor::spawn(const Queued* queued) {
-  if (should_stop()) return;
-  const Job* job = &queued->job;
-  // clang-format off
-#pragma omp task firstprivate(queued) priority(queues::is_urgent(job->queue) ? 1 : 0) \
-    depend(iterator(std::size_t i = 0 : job->reads.size()), in : *job->reads[i]) \
-    depend(iterator(std::size_t i = 0 : job->writes.size()), inout : *job->writes[i])
-  // clang-format on
-  run_job(*queued);
+int CpuExecutor::threads_for(const std::vector<Queued>& jobs) const {
+  double work = 0;
+  for (const Queued& queued : jobs) work += work_of(queued.job.call);
+  return static_cast<int>(std::min<double>(
+      {1 + work / work_per_thread_, static_cast<double>(jobs.size()), 1.0 * thread_count()}));
 }
 
-int CpuExecutor::thread_count() { return omp_get_max_threads(); }
+int CpuExecutor::thread_count() { return host_thread_count(); }
 
 std::size_t CpuExecutor::free_bytes(Space /*space*/) const { return free_host_bytes(); }
 
@@ -69,19 +68,21 @@ void CpuExecutor::submit(const Job& job) {
 }
 
 void CpuExecutor::wait() {
-  // Other threads may take all of a short run's tasks, and they do not ask.
-  stopping_ = !queued_.empty() && interrupt_.is_requested();
+  if (queued_.empty()) return;
+  const std::vector<Queued> jobs = std::exchange(queued_, {});
+  JobGraph graph;
+  for (const Queued& queued : jobs) graph.add(queued.job);
+
+  // Other threads may take all of a short run's jobs, and they do not ask.
+  stopping_ = interrupt_.is_requested();
   const host::SerialBlas serial_blas;
-#pragma omp parallel if (queued_.size() > 1)
-#pragma omp single
-#pragma omp task  // libgomp can leak the dependency table of a thread's implicit task
-  {
-    for (const Queued& queued : queued_) spawn(&queued);
-      // Older libgomps, such as PyTorch's, crash if a task gets ready after its parent has ended.
-#pragma omp taskwait
-  }
-  queued_.clear();
-  if (stopping_.exchange(false)) Interrupt::raise();
+  run_on_threads(threads_for(jobs), [&](int thread) {
+    while (const auto number = graph.take()) {
+      run_job(jobs[*number], thread);
+      graph.finish(*number);
+    }
+  });
+  if (stopping_) Interrupt::raise();
 }
 
 }  // namespace tilesolve::detail

@@ -5,14 +5,16 @@
 #include <vector>
 
 #include "tiles/core/executor.hpp"
+#include "tiles/executors/tuning.hpp"
 
 namespace tilesolve::detail {
 
-/// Runs jobs as OpenMP tasks. Each of its devices is a pool of host memory.
+/// Gathers jobs, and runs them on threads at the wait. Each of its devices is a pool of host memory.
 class CpuExecutor : public Executor {
  public:
   /// With `in_place`, the user's arrays count as being on device 0, and are not copied.
-  explicit CpuExecutor(bool in_place) : in_place_(in_place) {}
+  explicit CpuExecutor(bool in_place, double work_per_thread = tuning::work_per_thread)
+      : in_place_(in_place), work_per_thread_(work_per_thread) {}
 
   static int thread_count();
 
@@ -31,20 +33,19 @@ class CpuExecutor : public Executor {
   [[nodiscard]] double completed_flops() override { return completed_flops_; }
 
  private:
-  // The label is made beforehand, since a task has no way to report that memory ran out.
+  // The label is made beforehand, since a thread has no way to report that memory ran out.
   struct Queued {
     Job job;
     std::string label;
   };
 
   void require_room_once();
-  bool should_stop();
-  void spawn(const Queued* queued);
-  void run_job(const Queued& queued);
+  void run_job(const Queued& queued, int thread) noexcept;
+  [[nodiscard]] int threads_for(const std::vector<Queued>& jobs) const;
 
   bool in_place_;
+  double work_per_thread_;
   bool has_started_ = false;
-  // OpenMP tasks cannot outlive their parallel region, so jobs are gathered and run together.
   std::vector<Queued> queued_;
   std::atomic<double> completed_flops_ = 0;
   Interrupt interrupt_;
