@@ -4,6 +4,7 @@
 #include <optional>
 
 #include "bindings/lapack/arrays.hpp"
+#include "tilesolve/cholesky.hpp"
 #include "tilesolve/errors.hpp"
 #include "tilesolve/routines.hpp"
 
@@ -23,7 +24,7 @@ class TriangleCall {
     const Matrix a = arrays_.a();
     switch (request_.routine) {
       case Routine::potrf:
-        return factor([&] { potrf(uplo_, a); });
+        return factor([&] { cholesky(a, uplo_); });
       case Routine::posv:
         return factor([&] { posv(uplo_, a, arrays_.b()); });
       case Routine::potri:

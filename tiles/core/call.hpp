@@ -150,6 +150,7 @@ struct Report {
   double sum = 0;
   double largest = 0;  ///< NaN wins
 
+  [[nodiscard]] constexpr bool has_bad_row() const { return first_bad_row != none; }
   constexpr void merge(const Report& other) {
     first_bad_row = other.first_bad_row < first_bad_row ? other.first_bad_row : first_bad_row;
     sum += other.sum;

@@ -1,5 +1,6 @@
 #pragma once
 
+#include <atomic>
 #include <cstddef>
 #include <span>
 #include <string>
@@ -51,6 +52,14 @@ struct Job {
   Index tile_col = 0;
   /// If set, it is filled in by the next wait.
   Timing* timing = nullptr;
+  /// Shared by the jobs of a flow that stops at a failed pivot. The executor sets it when one's
+  /// potrf has failed, and drops those that come later. Copies have none, so tiles still go home.
+  std::atomic<bool>* has_failed = nullptr;
+
+  [[nodiscard]] bool can_stop_flow() const {
+    return has_failed != nullptr && call.operation.kernel == Kernel::potrf;
+  }
+  [[nodiscard]] bool is_dropped() const { return has_failed != nullptr && *has_failed; }
 };
 
 /// Like "gemm(3,1)".

@@ -242,6 +242,10 @@ void Flow::mark_as_cholesky() {
   for (Task& task : tasks_) task.in_cholesky = true;
 }
 
+void Flow::stop_at_failed_pivot() {
+  for (Task& task : tasks_) task.stops_flow = task.operation.kernel == Kernel::potrf;
+}
+
 void Flow::allow_half_precision() {
   for (Task& task : tasks_) {
     task.operation.rounding = task.step == 0 ? InputRounding::TwoHalves : InputRounding::Half;

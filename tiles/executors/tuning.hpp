@@ -36,6 +36,10 @@ inline constexpr double flops_per_event = 1e11;
 /// seconds ahead, beyond the flops that keep the GPU busy until its rate is known.
 inline constexpr double interruptible_backlog_seconds = 0.5;
 inline constexpr double least_backlog_flops = 20 * flops_per_event;
+/// A blocking factorization submits only this many flops for each device beyond pivots that are
+/// not yet known. A failure wastes them, and after a success they give the host 5 to 10 ms on an
+/// H100 to submit more.
+inline constexpr double lead_over_pivots = 5e11;
 /// Meanwhile it looks this often, which is short beside one event's work.
 inline constexpr std::chrono::microseconds backlog_poll_interval{200};
 /// Each stream of a caller's gets handles of its own. This many are kept, which covers a

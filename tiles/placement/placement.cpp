@@ -50,6 +50,7 @@ std::shared_ptr<Storage> Placement::borrow(const Layout& layout, void* array, In
 }
 
 Arithmetic Placement::run(std::vector<Task> tasks, Arithmetic requested) {
+  submitter_.begin_flow(std::ranges::any_of(tasks, &Task::stops_flow));
   if (in_slabs_) add_device_copies(tasks);
   const Arithmetic arithmetic = choose_arithmetic(tasks, requested);
   tasks = rewrite(std::move(tasks), arithmetic, *this);

@@ -10,12 +10,18 @@ namespace tilesolve::detail {
 Submitter::Submitter(Executor& executor, Memory& memory, int devices)
     : executor_(executor), memory_(memory), queues_(devices) {}
 
+void Submitter::begin_flow(bool stops_at_failed_pivot) {
+  stops_at_failed_pivot_ = stops_at_failed_pivot && !observed();  // a trace times every job
+  has_failed_ = false;
+}
+
 void Submitter::run(const Task& task, int device, const Locator& locate) {
   Job job{.call = {.operation = task.operation},
           .device = device,
           .stage = task.stage,
           .tile_row = task.last().block.stored_rows.begin,
-          .tile_col = task.last().block.stored_cols.begin};
+          .tile_col = task.last().block.stored_cols.begin,
+          .has_failed = stops_at_failed_pivot_ ? &has_failed_ : nullptr};
   for (const Operand& operand : task.operands()) {
     job.call.operands[job.call.operand_count++] = view_of(operand.block, device, locate);
     auto& tokens = operand.access == Access::Read ? job.reads : job.writes;

@@ -1,5 +1,6 @@
 #pragma once
 
+#include <atomic>
 #include <functional>
 #include <utility>
 #include <vector>
@@ -15,6 +16,7 @@ class Submitter {
  public:
   Submitter(Executor& executor, Memory& memory, int devices);
 
+  void begin_flow(bool stops_at_failed_pivot);
   /// Each operand must be one array on `device`.
   void run(const Task& task, int device, const Locator& locate);
   void submit(Job& job);
@@ -46,6 +48,8 @@ class Submitter {
   std::function<void(Job&)> observer_;
   Index jobs_ = 0;
   bool busy_ = false;
+  bool stops_at_failed_pivot_ = false;
+  std::atomic<bool> has_failed_ = false;
 
   // Each reporting job has a slot of its own that its device can write, so none has to be awaited.
   std::vector<Memory::Allocation> report_pages_;

@@ -49,14 +49,20 @@ double inverse_in_place(Uplo uplo, const Matrix& factor) {
 Inversion invert_in_one_flow(Uplo uplo, const Matrix& a) {
   const auto pivots = engine_of(a).new_report(BadRow::Pivot);
   const auto diagonal = engine_of(a).new_report(BadRow::InverseDiagonal);
-  run_flow(a, [&](Flow& flow) {
+  run_to_failed_pivot(a, [&](Flow& flow) {
     algorithms::invert(flow, as_lower(uplo, block_of(a)), *pivots, *diagonal);
   });
-  engine_of(a).wait();
   return {.log_determinant = pivots->sum, .trace_of_inverse = diagonal->sum};
 }
 
 }  // namespace
+
+double detail::factor_in_place(Uplo uplo, const Matrix& a) {
+  const auto pivots = engine_of(a).new_report(BadRow::Pivot);
+  run_to_failed_pivot(
+      a, [&](Flow& flow) { algorithms::potrf(flow, as_lower(uplo, block_of(a)), *pivots); });
+  return pivots->sum;
+}
 
 Inversion invert(const Matrix& a, Uplo uplo) {
   const JitteredInversion found = invert(a, uplo, {});
@@ -84,9 +90,8 @@ Cholesky factor_of_inverse(const Matrix& a, Uplo uplo, const Jitter& jitter) {
   std::shared_ptr<Report> pivots;
   const double added = SolverInternals::attempt_with(jitter, uplo, a, [&](auto diagonal) {
     pivots = engine_of(a).new_report(BadRow::Ignored);
-    run_flow(a, [&](Flow& flow) { algorithms::factor_of_inverse(flow, lower, *pivots); });
-    engine_of(a).wait();
-    if (pivots->first_bad_row != Report::none)
+    run_to_failed_pivot(a, [&](Flow& flow) { algorithms::factor_of_inverse(flow, lower, *pivots); });
+    if (pivots->has_bad_row())
       raise_if_bad(a.rows() - 1 - pivots->first_bad_row, BadRow::Pivot);
     return dependence_in_inverse_factor(uplo, a, diagonal_of_square(Part::Lower, a, lower),
                                         diagonal);
@@ -98,14 +103,12 @@ Cholesky cholesky(const Matrix& a, Uplo uplo) { return cholesky(a, uplo, {}); }
 
 Cholesky cholesky(const Matrix& a, Uplo uplo, const Jitter& jitter) {
   require_triangle(uplo, a);
-  std::shared_ptr<Report> pivots;
+  double log_determinant = 0;
   const double added = SolverInternals::attempt_with(jitter, uplo, a, [&](auto diagonal) {
-    pivots = engine_of(a).new_report(BadRow::Pivot);
-    run_flow(a, [&](Flow& flow) { algorithms::potrf(flow, as_lower(uplo, block_of(a)), *pivots); });
-    engine_of(a).wait();
+    log_determinant = factor_in_place(uplo, a);
     return dependence_in_factor(uplo, a, diagonal);
   });
-  return SolverInternals::make_cholesky(a, uplo, pivots->sum, added);
+  return SolverInternals::make_cholesky(a, uplo, log_determinant, added);
 }
 
 void posv(Uplo uplo, const Matrix& a, const Matrix& b) {

@@ -112,8 +112,7 @@ MixedSolution solve_mixed(const Matrix& a, const Matrix& b, Uplo uplo, const Jit
         result = {};
         result.fell_back = !refine(uplo, m[0], m[1], result.iterations);
         if (!result.fell_back) return std::nullopt;
-        potrf(uplo, m[0]);
-        engine_of(a).wait();
+        factor_in_place(uplo, m[0]);
         return dependence_in_factor(uplo, m[0], diagonal);
       });
   if (result.fell_back) potrs(uplo, m[0], m[1]);

@@ -7,6 +7,7 @@
 #include "tiles/algorithms/algorithms.hpp"
 #include "tiles/routines/reductions.hpp"
 #include "tiles/routines/scratch.hpp"
+#include "tiles/solvers/internals.hpp"
 #include "tilesolve/routines.hpp"
 
 namespace tilesolve::detail {
@@ -68,12 +69,11 @@ bool ScaledSystem::factor() {
   });
   norm_ = tilesolve::norm(Norm::Infinity, uplo_, low_factor_);
   const auto pivots = engine_of(a_).new_report(BadRow::Ignored);
-  run_flow(a_, [&](Flow& flow) {
+  run_to_failed_pivot(a_, [&](Flow& flow) {
     algorithms::potrf(flow, as_lower(uplo_, low), *pivots);
     flow.allow_half_precision();
   });
-  engine_of(a_).wait();
-  return pivots->first_bad_row == Report::none;
+  return !pivots->has_bad_row();
 }
 
 Matrix ScaledSystem::vectors() const { return allocate_like(a_, b_.rows(), b_.cols()); }

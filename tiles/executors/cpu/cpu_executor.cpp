@@ -26,12 +26,13 @@ void CpuExecutor::require_room_once() {
 
 void CpuExecutor::run_job(const Queued& queued, int thread) noexcept {
   if (thread == calling_thread && !stopping_ && interrupt_.is_requested()) stopping_ = true;
-  if (stopping_) return;
   const auto& [job, label] = queued;
+  if (stopping_ || job.is_dropped()) return;
   const NvtxRange stage(job.stage);
   const NvtxRange task(label.c_str());
   const double start = job.timing != nullptr ? seconds_now() : 0;
   host::run(job.call);
+  if (job.can_stop_flow() && job.call.operation.report->has_bad_row()) *job.has_failed = true;
   completed_flops_ += flops_of(job.call);
   if (job.timing != nullptr) *job.timing = {start, seconds_now(), thread};
 }

@@ -18,6 +18,7 @@
 #include "tiles/executors/cudastf/gpu_memory.hpp"
 #include "tiles/executors/cudastf/job_timer.hpp"
 #include "tiles/executors/cudastf/module.hpp"
+#include "tiles/executors/cudastf/pivot_watch.hpp"
 #include "tiles/executors/cudastf/residue_costs.hpp"
 #include "tiles/executors/cudastf/scheduler.hpp"
 #include "tiles/executors/module_entry.hpp"
@@ -100,7 +101,8 @@ class CudaExecutor final : public Executor {
   }
 
   void submit(const Job& job) override {
-    if (interrupt_.is_armed()) hold_back();
+    hold_back();
+    if (job.is_dropped()) return;
     for (CallerStream& caller : caller_streams_) caller.mark_once();
     const int gpu = gpus_[job.device];
     const CurrentGpu current(gpu);
@@ -118,6 +120,7 @@ class CudaExecutor final : public Executor {
       if (job.timing != nullptr) job_timer_.stop(stream->get());
     });
     flop_counter_.add(stream->get(), flops_of(job.call));
+    pivot_watch_.add(stream->get(), job);
   }
 
   void end_flow() override {
@@ -130,8 +133,10 @@ class CudaExecutor final : public Executor {
     end_flow();
     const CurrentGpu current(gpus_[0]);
     JobTimer job_timer = std::exchange(job_timer_, {});
+    PivotWatch pivot_watch = std::exchange(pivot_watch_, {});
     scheduler_.wait();
     flop_counter_.finish();
+    pivot_watch.finish();
     job_timer.read();
   }
 
@@ -154,10 +159,16 @@ class CudaExecutor final : public Executor {
   [[nodiscard]] double completed_flops() override { return flop_counter_.read(); }
 
  private:
+  bool is_far_ahead() {
+    return pivot_watch_.has_lead_over(tuning::lead_over_pivots * static_cast<double>(gpus_.size())) ||
+           (interrupt_.is_armed() &&
+            flop_counter_.has_backlog_over(tuning::interruptible_backlog_seconds));
+  }
+
   // What a GPU has been given cannot be called back.
   void hold_back() {
     while (!interrupt_.is_requested()) {
-      if (!flop_counter_.has_backlog_over(tuning::interruptible_backlog_seconds)) return;
+      if (!is_far_ahead()) return;
       std::this_thread::sleep_for(tuning::backlog_poll_interval);
     }
     Interrupt::raise();
@@ -170,6 +181,7 @@ class CudaExecutor final : public Executor {
   Scheduler scheduler_;
   JobTimer job_timer_;
   FlopCounter flop_counter_;
+  PivotWatch pivot_watch_;
   Interrupt interrupt_;
   std::vector<CallerStream> caller_streams_;
   std::string_view stage_;
