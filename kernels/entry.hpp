@@ -153,7 +153,7 @@ class RowReduction {
       case Reduction::imaginary_diagonal:
         return i == j ? x.imag : 0;
       default:
-        return magnitude(x);
+        return magnitude({scale_ * x.real, scale_ * x.imag});
     }
   }
 

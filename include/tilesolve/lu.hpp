@@ -35,14 +35,14 @@ TILESOLVE_API void getrf(const Matrix& a, std::span<Index> ipiv,
                          Pivoting pivoting = Pivoting::Partial);
 
 /// Replaces B by the solution of op(A) X = B, given getrf's results. A zero pivot gives infinities
-/// or NaNs, as in LAPACK.
+/// or NaNs, as in LAPACK. If a subnormal one does, this throws Singular.
 /// @param[in] factors N x N.
 /// @param[in] ipiv N entries.
 /// @param[in,out] b N x K, overwritten by X.
 TILESOLVE_API void getrs(Op op, const Matrix& factors, std::span<const Index> ipiv,
                          const Matrix& b);
 
-/// getrf and getrs. If it throws Singular, B is unchanged.
+/// getrf and getrs. If getrf throws, B is unchanged.
 /// @param[in,out] a N x N, overwritten by its factors.
 /// @param[out] ipiv N entries.
 /// @param[in,out] b N x K, overwritten by X.

@@ -9,42 +9,50 @@
 #include "tilesolve/routines.hpp"
 
 namespace tilesolve {
+namespace {
 
 using namespace detail;
+
+Wide hermitian_norm(Uplo uplo, const Matrix& a) {
+  return largest_of(row_sums(part_of(uplo), a, block_of(a)));
+}
+
+}  // namespace
 
 double inverse_ratio(const Source& a, Uplo uplo, const Matrix& inverse) {
   const Engine::NativeArithmetic native(engine_of(inverse));
   require_triangle(uplo, inverse);
   const Index n = inverse.rows();
   if (n == 0) return 0;
-  const Matrix v = generated(inverse, n, tuning::probe_vectors, {Pattern::Kind::signs});
+  const Wide x_norm = hermitian_norm(uplo, inverse);
+  const double scale = probe_scale(x_norm);
+  const Matrix v = probes(inverse, n, tuning::probe_vectors, scale);
   const Matrix xv = allocate_like(inverse, n, tuning::probe_vectors);
   hemm(Side::Left, uplo, 1, inverse, v, 0, xv);
-  const double x_norm = norm(Norm::Infinity, uplo, inverse);
-  return relative_to(x_norm, scaled_residual_of_solution(a, xv));
+  return scaled_residual_of_solution(a, xv, scale * x_norm, scale);
 }
 
 double full_inverse_ratio(const Source& a, Uplo uplo, const Matrix& inverse) {
   const Engine::NativeArithmetic native(engine_of(inverse));
   require_triangle(uplo, inverse);
   if (inverse.rows() == 0) return 0;
-  const double x_norm = norm(Norm::Infinity, uplo, inverse);
+  const Wide x_norm = hermitian_norm(uplo, inverse);
   // The columns of I - X A are the rows of I - A X.
-  return relative_to(x_norm, scaled_residual(a, inverse, [&](Index first, const Matrix& slab) {
+  return scaled_residual(a, inverse, x_norm, [&](Index first, const Matrix& slab) {
                        const Matrix r = columns_of_identity(first, slab);
                        hemm(Side::Left, uplo, -1, inverse, slab, 1, r);
                        return norm(Norm::One, r);
-                     }));
+                     });
 }
 
 double solve_ratio(const Source& a, Uplo uplo, const Matrix& factor) {
   const Engine::NativeArithmetic native(engine_of(factor));
   require_triangle(uplo, factor);
   if (factor.rows() == 0) return 0;
-  const Matrix x = generated(factor, factor.rows(), 1, {Pattern::Kind::signs});
+  const double scale = 1 / scale_for(middle_of(diagonal_of(uplo, factor)));
+  const Matrix x = probes(factor, factor.rows(), 1, scale);
   potrs(uplo, factor, x);
-  const double x_norm = norm(Norm::Max, x);
-  return relative_to(x_norm, scaled_residual_of_solution(a, x));
+  return scaled_residual_of_solution(a, x, norm(Norm::Max, x), scale);
 }
 
 double solution_ratio(const Source& a, const Matrix& x, const Matrix& b) {
@@ -53,10 +61,11 @@ double solution_ratio(const Source& a, const Matrix& x, const Matrix& b) {
   require_general(b);
   require_same_shape(x, b);
   if (x.rows() == 0) return 0;
-  const std::vector<double> x_norms = column_maxima(x);
-  return scaled_residual(a, x, [&](Index first, const Matrix& slab) {
-    const Matrix r = some_rows(b, first, slab.cols(), x.tile_size());
-    gemm(Op::ConjTrans, Op::NoTrans, -1, slab, x, 1, r);
+  const System system = balanced(x, b);
+  const std::vector<double> x_norms = column_maxima(system.x);
+  return scaled_residual(a, x, 1, [&](Index first, const Matrix& slab) {
+    const Matrix r = some_rows(system.b, first, slab.cols(), x.tile_size());
+    gemm(Op::ConjTrans, Op::NoTrans, -1, slab, system.x, 1, r);
     return largest_ratio(column_maxima(r), x_norms);
   });
 }
@@ -65,9 +74,11 @@ double inverse_factor_ratio(const Source& a, Uplo uplo, const Matrix& factor) {
   const Engine::NativeArithmetic native(engine_of(factor));
   require_triangle(uplo, factor);
   if (factor.rows() == 0) return 0;
-  const Matrix xv = generated(factor, factor.rows(), tuning::probe_vectors, {Pattern::Kind::signs});
+  const Wide x_norm = estimate_factored_norm(uplo, factor);
+  const double scale = probe_scale(x_norm);
+  const Matrix xv = probes(factor, factor.rows(), tuning::probe_vectors, scale);
   multiply_by_factored(uplo, factor, xv);
-  return relative_to(estimate_factored_norm(uplo, factor), scaled_residual_of_solution(a, xv));
+  return scaled_residual_of_solution(a, xv, scale * x_norm, scale);
 }
 
 }  // namespace tilesolve

@@ -120,7 +120,7 @@ struct Pattern {
 
 /// What reduce_rows takes from a row.
 enum class Reduction {
-  abs_sum,
+  abs_sum,  ///< of alpha a, as is the next
   abs_max,
   squares,   ///< the sum of |alpha a|^2
   dot,       ///< the real part of its inner product with B's row

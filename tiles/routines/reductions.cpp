@@ -10,6 +10,15 @@
 namespace tilesolve::detail {
 namespace {
 
+template <class T>
+T largest_or_nan(std::span<const T> values) {
+  T largest = 0;
+  for (const T value : values) {
+    if (value > largest || std::isnan(value)) largest = value;
+  }
+  return largest;
+}
+
 bool lies_in_host_memory(const Matrix& a) {
   const Backend backend = engine_of(a).backend();
   return backend == Backend::Cpu || (backend == Backend::Cuda && storage_of(a).on_host());
@@ -40,6 +49,18 @@ std::vector<double> reduced_rows(const RowFold& fold, Part part, const Matrix& a
   run_flow(a,
            [&](Flow& flow) { algorithms::reduce_rows(flow, fold, part, seen, block_of(results)); });
   return values_of(results);
+}
+
+std::vector<Wide> row_sums(Part part, const Matrix& a, const Block& seen) {
+  RowFold fold{Reduction::abs_sum};
+  std::vector<double> scaled = reduced_rows(fold, part, a, seen);
+  if (std::isinf(largest_of(scaled))) {
+    fold.scale = 0x1p-64;  // more than any count of entries makes up for
+    scaled = reduced_rows(fold, part, a, seen);
+  }
+  std::vector<Wide> sums(scaled.begin(), scaled.end());
+  for (Wide& sum : sums) sum /= fold.scale;
+  return sums;
 }
 
 std::vector<double> column_maxima(const Matrix& a) {
@@ -99,9 +120,13 @@ void require_finite_inverse(std::span<const double> rows) {
 }
 
 double largest_of(std::span<const double> values) {
-  Report report;
-  for (const double value : values) report.merge({.largest = value});
-  return report.largest;
+  return largest_or_nan(values);
+}
+Wide largest_of(std::span<const Wide> values) { return largest_or_nan(values); }
+
+double middle_of(std::span<const double> values) {
+  const auto [least, most] = std::ranges::minmax(values);
+  return std::sqrt(least) * std::sqrt(most);
 }
 
 }  // namespace tilesolve::detail

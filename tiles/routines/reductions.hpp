@@ -10,9 +10,14 @@
 
 namespace tilesolve::detail {
 
+/// For norms, which can overflow a double where no entry does.
+using Wide = long double;
+
 /// `seen` is all of A, or its transpose.
 std::vector<double> reduced_rows(const RowFold& fold, Part part, const Matrix& a,
                                  const Block& seen);
+/// Of the magnitudes. A triangle stands for a Hermitian matrix.
+std::vector<Wide> row_sums(Part part, const Matrix& a, const Block& seen);
 /// Each column's largest magnitude, and its 2-norm.
 std::vector<double> column_maxima(const Matrix& a);
 std::vector<double> column_lengths(const Matrix& a);
@@ -28,5 +33,8 @@ void require_finite_inverse(std::span<const double> rows);
 
 /// NaN wins, and no values give 0.
 double largest_of(std::span<const double> values);
+Wide largest_of(std::span<const Wide> values);
+/// The geometric mean of the least and the largest of some magnitudes.
+double middle_of(std::span<const double> values);
 
 }  // namespace tilesolve::detail

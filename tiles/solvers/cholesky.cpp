@@ -132,14 +132,13 @@ double Cholesky::jitter() const { return jitter_; }
 
 double Cholesky::rcond(double norm_of_a) const {
   require_norm(norm_of_a);
-  if (factor_.rows() == 0) return 1;
+  if (factor_.rows() == 0 || std::isinf(norm_of_a)) return rcond();
   return reciprocal_of(estimate_condition(uplo_, factor_, norm_of_a));
 }
 
 double Cholesky::rcond() const {
   if (factor_.rows() == 0) return 1;
-  const double norm_of_a = estimate_factored_norm(uplo_, factor_);
-  return std::isfinite(norm_of_a) ? rcond(norm_of_a) : 0;
+  return reciprocal_of(estimate_condition(uplo_, factor_, estimate_factored_norm(uplo_, factor_)));
 }
 
 double Cholesky::scaled_rcond() const {

@@ -153,8 +153,7 @@ std::optional<Dependence> dependence_in_lu(const Matrix& factors, std::span<cons
   // X is in the columns' units, with half of their scale on each side of U against overflow.
   std::vector<double> units = reduced_rows({Reduction::abs_max, Symmetry::Triangular}, Part::Lower,
                                            factors, transpose(block_of(factors)));
-  const auto [least, most] = std::ranges::minmax(units);
-  const double half = std::sqrt(std::sqrt(least) * std::sqrt(most));
+  const double half = std::sqrt(middle_of(units));
   for (double& unit : units) unit /= half;
   for (Index i = 0; i < count; ++i) t[i] /= units[i % columns.rows()];
 

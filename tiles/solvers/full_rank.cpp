@@ -4,12 +4,12 @@
 
 #include <algorithm>
 #include <cmath>
-#include <functional>
 
 #include "tiles/routines/reductions.hpp"
 #include "tiles/routines/scratch.hpp"
 #include "tiles/runtime/aliases.hpp"
 #include "tiles/solvers/norm_estimate.hpp"
+#include "tiles/solvers/tuning.hpp"
 #include "tilesolve/errors.hpp"
 
 namespace tilesolve::detail {
@@ -32,33 +32,25 @@ void require_full_rank(const Matrix& factors, const std::vector<double>& lengths
         number_of(bad));
   }
 
-  const double largest = largest_of(sizes);
-  const auto longer = static_cast<double>(std::max(factors.rows(), factors.cols()));
-  const double least = longer * eps;
-  const auto small =
-      std::ranges::find_if(sizes, [&](double size) { return size == 0 || size / largest < least; });
-  if (small != sizes.end()) {
-    throw Singular(
-        fmt::format("the matrix does not have full rank: {} {} depends on those before it, or is "
-                    "far smaller than the others "
-                    "(its diagonal entry of R is {:.2g}, under {:.2g} times the largest, {:.2g}){}",
-                    line, number_of(small), *small, least, largest, advice),
-        number_of(small));
+  // With A's columns scaled to length 1, R's diagonal entries bound its least singular value.
+  std::ranges::transform(sizes, lengths, sizes.begin(),
+                         [](double size, double length) { return size == 0 ? 0 : size / length; });
+  const double least = tuning::rank_distance(std::max(factors.rows(), factors.cols())) * eps;
+  auto dependent = std::ranges::find_if(sizes, [&](double size) { return size < least; });
+  if (dependent == sizes.end()) {
+    // That bound is loose if the last dependent column has little weight, as ages have beside an
+    // intercept and years of birth.
+    const Index order = std::ssize(sizes);
+    if (bound_least_singular_value(tall ? Uplo::Upper : Uplo::Lower, leading(factors, order, order),
+                                   lengths) >= least)
+      return;
+    dependent = std::ranges::min_element(sizes);
   }
-
-  // That test misses a dependence among columns that are far longer than R's diagonal entries, as
-  // among an intercept, ages and years of birth, for their rounding errors are that much larger.
-  const Index order = std::ssize(sizes);
-  const double distance = bound_least_singular_value(tall ? Uplo::Upper : Uplo::Lower,
-                                                     leading(factors, order, order), lengths);
-  if (distance >= (2 + std::sqrt(longer)) * eps) return;
-  std::ranges::transform(sizes, lengths, sizes.begin(), std::divides());
-  const Index weakest = number_of(std::ranges::min_element(sizes));
   throw Singular(
       fmt::format(
           "the matrix does not have full rank: {} {} depends on the others, to within rounding{}",
-          line, weakest, advice),
-      weakest);
+          line, number_of(dependent), advice),
+      number_of(dependent));
 }
 
 }  // namespace tilesolve::detail

@@ -4,14 +4,12 @@
 #include <array>
 #include <cmath>
 #include <functional>
-#include <numeric>
 #include <vector>
 
 #include "tiles/routines/reductions.hpp"
 #include "tiles/routines/scratch.hpp"
 #include "tiles/solvers/host_vector.hpp"
 #include "tiles/solvers/tuning.hpp"
-#include "tilesolve/lu.hpp"
 #include "tilesolve/routines.hpp"
 
 namespace tilesolve::detail {
@@ -79,6 +77,20 @@ double estimate_norm_of(void (*apply)(Uplo, const Matrix&, const Matrix&),
                                 weights, factor);
 }
 
+std::vector<double> roots_of(Wide norm_of_a, const Matrix& a) {
+  return std::vector(a.rows(), static_cast<double>(std::sqrt(norm_of_a)));
+}
+
+// Calls trmm or trsm on X with each of getrf's triangles.
+void through_lu(decltype(&trsm) routine, Op op, bool lower_first, const Matrix& factors,
+                const Matrix& x) {
+  const Engine::NativeArithmetic native(engine_of(x));
+  for (const bool lower : {lower_first, !lower_first}) {
+    routine(Side::Left, lower ? Uplo::Lower : Uplo::Upper, op, lower ? Diag::Unit : Diag::NonUnit,
+            1, factors, x);
+  }
+}
+
 }  // namespace
 
 void multiply_by_factored(Uplo uplo, const Matrix& factor, const Matrix& x) {
@@ -87,21 +99,28 @@ void multiply_by_factored(Uplo uplo, const Matrix& factor, const Matrix& x) {
   trmm(Side::Left, uplo, lower ? Op::NoTrans : Op::ConjTrans, Diag::NonUnit, 1, factor, x);
 }
 
-double estimate_factored_norm(Uplo uplo, const Matrix& factor) {
-  return estimate_norm_of(multiply_by_factored, std::vector<double>(factor.rows(), 1), uplo,
-                          factor);
+Wide estimate_factored_norm(Uplo uplo, const Matrix& factor) {
+  const double scale = scale_for(largest_of(diagonal_of(uplo, factor)));
+  const Wide scaled =
+      estimate_norm_of(multiply_by_factored, std::vector(factor.rows(), scale), uplo, factor);
+  return scaled / scale / scale;
+}
+
+Wide estimate_lu_norm(const Matrix& factors) {
+  const double scale = scale_for(std::sqrt(norm(Norm::Max, factors)));
+  const auto multiply = [&](Op op, const Matrix& x) { through_lu(trmm, op, op != Op::NoTrans, factors, x); };
+  const Wide scaled = estimate_weighted_norm(multiply, std::vector(factors.rows(), scale), factors);
+  return scaled / scale / scale;
 }
 
 // With right-hand sides of the factor's size, no vector is far out of scale however A is scaled.
-double estimate_condition(Uplo uplo, const Matrix& factor, double norm_of_a) {
-  return estimate_norm_of(potrs, std::vector(factor.rows(), std::sqrt(norm_of_a)), uplo, factor);
+double estimate_condition(Uplo uplo, const Matrix& factor, Wide norm_of_a) {
+  return estimate_norm_of(potrs, roots_of(norm_of_a, factor), uplo, factor);
 }
 
-double estimate_lu_condition(const Matrix& factors, double norm_of_a) {
-  std::vector<Index> no_swaps(factors.rows());
-  std::iota(no_swaps.begin(), no_swaps.end(), 1);
-  return estimate_weighted_norm([&](Op op, const Matrix& x) { getrs(op, factors, no_swaps, x); },
-                                std::vector(factors.rows(), std::sqrt(norm_of_a)), factors);
+double estimate_lu_condition(const Matrix& factors, Wide norm_of_a) {
+  const auto solve = [&](Op op, const Matrix& x) { through_lu(trsm, op, op == Op::NoTrans, factors, x); };
+  return estimate_weighted_norm(solve, roots_of(norm_of_a, factors), factors);
 }
 
 // One step of inverse iteration. The first solve turns a vector with no pattern towards the least
@@ -109,7 +128,7 @@ double estimate_lu_condition(const Matrix& factors, double norm_of_a) {
 double bound_least_singular_value(Uplo uplo, const Matrix& triangle, std::vector<double> lengths) {
   const Matrix column = allocate_like(triangle, triangle.rows(), 1);
   // Half of R's scale goes before each solve and half after, so that neither overflows.
-  const double half = std::sqrt(largest_of(lengths));
+  const double half = std::sqrt(middle_of(lengths));
   for (double& length : lengths) length /= half;
   const auto solve = [&](Op op, const Vector& x) {
     return apply_on_device(column, x,

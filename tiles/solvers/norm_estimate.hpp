@@ -2,6 +2,7 @@
 
 #include <vector>
 
+#include "tiles/routines/reductions.hpp"
 #include "tilesolve/matrix.hpp"
 
 // Lower bounds on 1-norms, from a few products with vectors. They are mostly exact, and seldom
@@ -13,14 +14,16 @@ namespace tilesolve::detail {
 void multiply_by_factored(Uplo uplo, const Matrix& factor, const Matrix& x);
 
 /// |A|.
-double estimate_factored_norm(Uplo uplo, const Matrix& factor);
+Wide estimate_factored_norm(Uplo uplo, const Matrix& factor);
+/// The same, from getrf's factors. Its swaps do not change the 1-norm.
+Wide estimate_lu_norm(const Matrix& factors);
 
 /// |A| |inv(A)|, which is infinite or NaN if a solve overflows.
-double estimate_condition(Uplo uplo, const Matrix& factor, double norm_of_a);
+double estimate_condition(Uplo uplo, const Matrix& factor, Wide norm_of_a);
 /// The same for A scaled to a unit diagonal.
 double estimate_scaled_condition(Uplo uplo, const Matrix& factor);
-/// The same as estimate_condition, from getrf's factors. Its swaps do not change the 1-norm.
-double estimate_lu_condition(const Matrix& factors, double norm_of_a);
+/// The same as estimate_condition, from getrf's factors.
+double estimate_lu_condition(const Matrix& factors, Wide norm_of_a);
 
 /// An upper bound on the least singular value of R with its columns divided by their `lengths`. It
 /// is close if that value stands apart. The triangle is R, or if it is lower, R^H.

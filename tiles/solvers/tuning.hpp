@@ -31,6 +31,9 @@ inline constexpr int inverse_iteration_steps = 2;
 /// Of LU's rounding errors. So many vectors cost a solve little more than one.
 inline constexpr Index rounding_samples = 8;
 
+/// Least squares needs columns of length 1 to be this far from dependent, in eps.
+inline double rank_distance(Index longer_side) { return 2 + std::sqrt(static_cast<double>(longer_side)); }
+
 /// By then refinement has cost about what a factorization in full precision does.
 inline constexpr Index most_refinement_iterations = 50;
 /// Rounding can let a singular matrix be factored, and X then grows until any residual passes. So
