@@ -28,7 +28,8 @@ double ratio_of_inverse_factor(Run& run) {
 double rcond_from_inverse(const Run& run, const Cholesky& inverse) {
   if (run.a.rows() == 0) return 1;
   const double estimated_norm = 1 / inverse.rcond(1);
-  return std::isfinite(estimated_norm) ? inverse.rcond() * (estimated_norm / run.norm_of_a()) : 0;
+  const bool has_overflowed = !std::isfinite(estimated_norm) || !std::isfinite(run.norm_of_a());
+  return inverse.rcond() * (has_overflowed ? 1 : estimated_norm / run.norm_of_a());
 }
 
 }  // namespace

@@ -2,11 +2,13 @@
 
 #include <fcntl.h>
 #include <fmt/format.h>
+#include <sys/resource.h>
 #include <unistd.h>
 
 #include <chrono>
 #include <csignal>
 #include <cstdio>
+#include <cstdlib>
 #include <exception>
 #include <new>
 #include <string>
@@ -50,6 +52,19 @@ void occupy_closed_streams() {
   for (const int descriptor : {STDIN_FILENO, STDOUT_FILENO, STDERR_FILENO}) {
     if (fcntl(descriptor, F_GETFD) < 0) open("/dev/null", O_RDONLY);
   }
+}
+
+// Under a tight `ulimit -v`, the threads that OpenBLAS starts as it loads try for ever to get their
+// buffers, and its destructor would wait for them. Handlers that are registered later still run.
+void exit_before_unloading_if_limited() {
+  rlimit limit{};
+  if (getrlimit(RLIMIT_AS, &limit) != 0 || limit.rlim_cur == RLIM_INFINITY) return;
+  on_exit(
+      [](int status, void* /*nothing*/) {
+        std::fflush(nullptr);
+        std::_Exit(status);
+      },
+      nullptr);
 }
 
 // This process, which may be one rank of many. Rank 0 speaks for all.
@@ -120,6 +135,7 @@ class Process {
 
 int run_program(Program program, int argc, const char* const* argv) noexcept {
   occupy_closed_streams();
+  exit_before_unloading_if_limited();
   std::signal(SIGXFSZ, SIG_IGN);  // so that a limit on a file's size is reported as a full disk is
   Process process(program);
   try {

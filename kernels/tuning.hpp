@@ -16,6 +16,9 @@ namespace tilesolve::detail::tuning {
 inline constexpr Index largest_host_leaf = 16;
 /// laswp makes all its swaps in this many columns at a time, which stay in the cache.
 inline constexpr Index host_swap_columns = 16;
+/// OpenBLAS adds a narrow product's terms in order, so on columns such as an intercept its errors
+/// grow with their number. Over more rows than this, they could hide a dependence from `gels`.
+inline constexpr Index longest_host_sum = 1024;
 
 /// One core copies at a fifth of the bus's speed, so staging takes most of them, up to a limit,
 constexpr unsigned staging_threads(unsigned cores) { return std::clamp(cores * 3 / 4, 1U, 12U); }

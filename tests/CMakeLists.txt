@@ -3,7 +3,7 @@ pkg_check_modules(LAPACKE REQUIRED IMPORTED_TARGET lapacke)
 
 add_executable(tilesolve_tests
   apps/general_test.cpp apps/potri_test.cpp apps/progress_bar_test.cpp apps/subcommands_test.cpp
-  checks/checks_test.cpp checks/general_checks_test.cpp
+  checks/checks_test.cpp checks/extreme_scales_test.cpp checks/general_checks_test.cpp
   executors/direct_call_test.cpp executors/trace_test.cpp
   kernels/large_tiles_test.cpp
   placement/panels_test.cpp placement/placement_test.cpp
@@ -12,6 +12,7 @@ add_executable(tilesolve_tests
   runtime/arithmetic_test.cpp runtime/context_test.cpp runtime/embedding_test.cpp
   solvers/accuracy_test.cpp solvers/cholesky_test.cpp solvers/jitter_test.cpp solvers/lu_test.cpp
   solvers/mixed_solve_test.cpp solvers/qr_test.cpp solvers/residue_accuracy_test.cpp
+  solvers/warnings_test.cpp
   support/cases.cpp support/dense.cpp support/files.cpp support/guarded_executor.cpp
   support/machine.cpp support/oracle.cpp)
 target_link_libraries(tilesolve_tests PRIVATE

@@ -44,7 +44,8 @@ class TILESOLVE_API Cholesky {
   [[nodiscard]] double jitter() const;
 
   /// Estimates 1 / (|A| |inv(A)|) in the 1-norm, as LAPACK's pocon does, given |A|. O(N^2).
-  /// @param norm_of_a The 1-norm of the matrix that this object stands for, with any jitter.
+  /// @param norm_of_a The 1-norm of the matrix that this object stands for, with any jitter. If it
+  /// has overflowed, it is estimated.
   [[nodiscard]] double rcond(double norm_of_a) const;
   /// The same, with |A| estimated from the factor too.
   [[nodiscard]] double rcond() const;

@@ -20,7 +20,8 @@ class TILESOLVE_API Jitter {
 
   /// Nothing, if that works. Otherwise the least of 1e-10, 1e-9, ... 1e-2 times the mean diagonal
   /// entry that does; in single precision, from 1e-6. Each try starts from a backup of the
-  /// triangle in host memory, and if all fail, the triangle is put back.
+  /// triangle in host memory, and if all fail, the triangle is put back. A try also fails if it
+  /// leaves the matrix singular to within rounding.
   static Jitter automatic();
 
   /// The same with no backup: each retry loads `original`, which must outlive the call.

@@ -77,7 +77,8 @@ class TILESOLVE_API Lu {
   [[nodiscard]] const std::vector<Index>& ipiv() const { return ipiv_; }
   [[nodiscard]] Determinant log_determinant() const;
   /// Estimates 1 / (|A| |inv(A)|) in the 1-norm, as LAPACK's gecon does, given |A|. O(N^2).
-  /// @param norm_of_a The 1-norm of A, taken before it was factored.
+  /// @param norm_of_a The 1-norm of A, taken before it was factored. If it has overflowed, it is
+  /// estimated.
   [[nodiscard]] double rcond(double norm_of_a) const;
 
   /// Replaces the factors by the inverse, and returns that matrix.

@@ -32,9 +32,8 @@ TILESOLVE_API void ungqr(const Matrix& factors, const Matrix& tau, const Matrix&
 /// Sets X to the solution of least squares min |B - A X| if M >= N, or else to the shortest
 /// solution of A X = B. It returns the length of each column of B - A X. B is unchanged, and A is
 /// overwritten by the QR factors of A or, for M < N, by the adjoint of those of A^H.
-/// A must have full rank. This throws Singular, with the column and with X unchanged, if a diagonal
-/// entry of R is under max(M, N) eps times the largest, or if the columns depend on each other to
-/// within rounding. eps is the spacing of the numbers above 1.
+/// A must have full rank. This throws Singular, with the column and with X unchanged, if the
+/// columns depend on each other to within rounding, whatever their units and order.
 /// @param[in,out] a M x N.
 /// @param[in] b M x K.
 /// @param[out] x N x K.

@@ -210,8 +210,8 @@ int tilesolve_ungqr(tilesolve_context* context, int precision, int layout, int64
 /** For the m x n matrix A and the m x nrhs matrix B, sets the n x nrhs matrix X to the solution of
  * least squares if m >= n, or else to the shortest solution of A X = B. A is overwritten, and B is
  * not. `residual_norms` gets the lengths of the nrhs columns of B - A X.
- * If a diagonal entry of R is under max(m, n) eps times the largest, or the columns depend on each
- * other to within rounding, A lacks full rank: the call returns TILESOLVE_SINGULAR, with X unchanged.
+ * If the columns depend on each other to within rounding, whatever their units, A lacks full rank:
+ * the call returns TILESOLVE_SINGULAR, with X unchanged.
  * @param[in,out] a m x n.
  * @param[in] b m x nrhs.
  * @param[out] x n x nrhs.

@@ -8,6 +8,7 @@
 #include "kernels/host/blas.hpp"
 #include "kernels/host/entrywise.hpp"
 #include "kernels/panels.hpp"
+#include "kernels/tuning.hpp"
 
 namespace tilesolve::detail::host {
 
@@ -15,6 +16,17 @@ namespace tilesolve::detail::host {
 template <Element T>
 class Columns : public Blas<T> {
  public:
+  /// Cuts the sums over a tall panel's rows into short ones.
+  static void gemm(Operation operation, const View& a, const View& b, const View& c) {
+    if (a.op == Op::NoTrans) return Blas<T>::gemm(operation, a, b, c);
+    for (Index first = 0; first < a.rows; first += tuning::longest_host_sum) {
+      const Index count = std::min(tuning::longest_host_sum, a.rows - first);
+      Blas<T>::gemm(operation, a.block(first, 0, count, a.cols).with(a.op),
+                    b.block(first, 0, count, b.cols), c);
+      operation.beta = 1;
+    }
+  }
+
   static void getrf_strip(const LuPanel& panel, Strip strip) {
     const View& a = panel.a;
     const Index j = strip.begin;

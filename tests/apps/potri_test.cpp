@@ -65,6 +65,13 @@ TEST(Command, AnswersHelpAndVersion) {
   EXPECT_EQ(potri("--version").out, fmt::format("potri (tilesolve) {}\n", version()));
 }
 
+TEST(Command, ExitsUnderATightLimitOnAddressSpace) {
+#ifdef __SANITIZE_ADDRESS__
+  GTEST_SKIP() << "the sanitizer needs far more";
+#endif
+  EXPECT_EQ(potri("--version", "timeout 20 prlimit --as=157286400").status, 0);
+}
+
 TEST(Command, TheVariablesSwitchTheChecks) {
   const auto checks = [](const char* variables) {
     const auto json = potri("20 --backend cpu --json", variables).json();
@@ -88,10 +95,11 @@ TEST(Command, AFullDiskLeavesTheOldOutputWhole) {
 
 TEST(Command, AFailedCheckLeavesTheOldOutputWhole) {
   const ScratchFolder folder;
-  const std::string text =
-      "1.5e308,1e308\n1e308,1.5e308\n";  // its norm overflows, so no check can pass
+  const std::string text = "1e-13,1,2\n1,1,1\n3,1,7\n";  // it needs pivoting
   const std::string path = folder.write("a.csv", text);
-  const Finished run = potri(fmt::format("--input {0} --output {0}", path), no_gpu);
+  const Finished run = run_built(
+      "tilesolve", fmt::format("factor --general --no-pivoting --input {0} --output {0}", path),
+      no_gpu);
   EXPECT_EQ(run.status, 1);
   EXPECT_THAT(run.err, HasSubstr("the result was not saved"));
   EXPECT_EQ(content_of(path), text);

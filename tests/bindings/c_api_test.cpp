@@ -10,6 +10,7 @@
 #include <cstdlib>
 #include <fstream>
 #include <thread>
+#include <vector>
 
 #include "tests/bindings/failing_new.hpp"
 #include "tests/bindings/known_problem.hpp"
@@ -146,6 +147,27 @@ TEST_F(CApi, ReportsTheRowThatFailedToItsOwnThread) {
   a = Padded<double>(n, n, 'L', Known<double>::matrix);
   EXPECT_EQ(invert(a), TILESOLVE_SUCCESS);
   EXPECT_EQ(tilesolve_last_info(), 0);
+}
+
+TEST_F(CApi, TellsItsHandlerOfAMatrixThatIsSingularToWithinRounding) {
+  std::vector<int64_t> columns;
+  const auto handler = [](int warning, int64_t column, const char* message, void* data) {
+    EXPECT_EQ(warning, TILESOLVE_NEARLY_SINGULAR);
+    EXPECT_THAT(message, HasSubstr("singular to within rounding"));
+    static_cast<std::vector<int64_t>*>(data)->push_back(column);
+  };
+  const auto factor = [&](double corner) {
+    std::vector a{1.0, 1.0, 1.0, corner};
+    EXPECT_EQ(tilesolve_potrf(context, TILESOLVE_DOUBLE, by_columns, lower, 2, a.data(), 2, nullptr,
+                              nullptr),
+              TILESOLVE_SUCCESS);
+  };
+  ASSERT_EQ(tilesolve_set_warning_handler(context, handler, &columns), 0);
+  factor(1 + 0x1p-50);
+  factor(2);
+  ASSERT_EQ(tilesolve_set_warning_handler(context, nullptr, nullptr), 0);
+  factor(1 + 0x1p-50);
+  EXPECT_THAT(columns, ::testing::ElementsAre(2));
 }
 
 TEST_F(CApi, PotrsPassesASingularFactorOn) {

@@ -89,7 +89,7 @@ TEST_P(Checks, FailOnAResultThatIsNotFinite) {
   }
 }
 
-TEST_P(Checks, FailWhenTheMatrixNormOverflows) {
+TEST_P(Checks, FailAWrongInverseOfAMatrixWhoseNormOverflows) {
   const ScratchFolder folder;
   const MatrixFile huge(folder.write(
       "a.mtx", "%%MatrixMarket matrix array real symmetric\n2 2\n1.5e308\n5e307\n1.5e308\n"));

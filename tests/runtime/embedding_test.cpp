@@ -68,6 +68,29 @@ TEST_P(Embedding, AnInterruptStopsACallAndTheContextLivesOn) {
   EXPECT_GT(polls, 0);
 }
 
+TEST_P(Embedding, AFailedPivotStopsABlockingCallSoon) {
+  Context context({GetParam()});
+  const Matrix a = large_triangle(context);
+  const TestMatrix source(TestMatrix::Kind::Random);
+  const Index row = a.tile_size() + 3;
+  const double negative = -1000;
+  for (const bool inverts : {false, true}) {
+    source.load(Uplo::Lower, a);
+    a.write(row, row, 1, 1, &negative, 1);
+    const double before = context.completed_flops();
+    try {
+      inverts ? static_cast<void>(invert(a)) : static_cast<void>(cholesky(a));
+      ADD_FAILURE();
+    } catch (const NotPositiveDefinite& error) {
+      EXPECT_EQ(error.info(), row + 1);
+    }
+    EXPECT_LT(context.completed_flops() - before, 0.4 * std::pow(a.rows(), 3) / 3);
+  }
+  source.load(Uplo::Lower, a);
+  invert(a);
+  EXPECT_TRUE(ratio_passes(inverse_ratio(source, Uplo::Lower, a)));
+}
+
 TEST(CpuInterrupt, OfUnawaitedWorkIsThrownBeforeAnyMoreIsDone) {
   Context context({Backend::Cpu});
   const Matrix a = context.allocate_triangle(20, Precision::Double, Uplo::Lower, 4);

@@ -189,16 +189,73 @@ TEST_P(QrDetails, NamesTheColumnOrRowThatLowersTheRank) {
   }
 }
 
-TEST_P(QrDetails, DrawsTheLineOfFullRankAtTheLongerSideTimesEps) {
-  const auto solve_with = [&](double entry) {
-    Dense a = identity(100, 2);
-    a(1, 1) = entry * 0x1p-52;
-    gels(holding(a), holding(Dense(100, 1)), holding(Dense(2, 1)));
-  };
-  EXPECT_NO_THROW(solve_with(100));
-  EXPECT_THROW(solve_with(99), Singular);
-  EXPECT_THAT([&] { solve_with(std::nan("")); },
-              ThrowsMessage<Singular>(HasSubstr("column 2 of the matrix holds a NaN")));
+TEST_P(QrDetails, DrawsTheLineOfFullRankByTheAngleBetweenColumns) {
+  for (const double unit : {1.0, 0x1p-500, 0x1p500}) {
+    const auto solve_with = [&](double angle) {
+      Dense a = identity(100, 2);
+      a(0, 1) = unit;
+      a(1, 1) = unit * angle * 0x1p-52;
+      gels(holding(a), holding(Dense(100, 1)), holding(Dense(2, 1)));
+    };
+    // The least singular value is the angle over sqrt(2), and the line is at 2 + sqrt(100).
+    EXPECT_NO_THROW(solve_with(18));
+    EXPECT_THROW(solve_with(16), Singular);
+    EXPECT_THAT([&] { solve_with(std::nan("")); },
+                ThrowsMessage<Singular>(HasSubstr("column 2 of the matrix holds a NaN")));
+  }
+}
+
+TEST_P(QrDetails, FitsColumnsInAnyUnitsAndOrder) {
+  const std::array<double, 3> means{1, 40, 5e4};  // an intercept, age and income
+  const std::array<double, 3> coefficients{3, 0.5, 2e-4};
+  for (const Index rows : {500, 200'000}) {
+    std::array<Index, 3> places{0, 1, 2};
+    const Dense spread = random_matrix(random, rows, 3, Precision::Single);
+    do {
+      Dense a(rows, 3);
+      Dense b(rows, 1);
+      for_each_index(rows, 3, Part::Full, [&](Index i, Index j) {
+        a(i, places[j]) = means[j] * (j == 0 ? 1.0 : 1.0 + spread(i, j) / 2.0);
+        b(i, 0) += a(i, places[j]) * coefficients[j];
+      });
+      const Matrix x = holding(Dense(3, 1), Precision::Single, 4096);
+      gels(holding(a, Precision::Single, 4096), holding(b, Precision::Single, 4096), x);
+      for (Index j = 0; j < 3; ++j)
+        EXPECT_NEAR(download(x)(places[j], 0).real() / coefficients[j], 1, 1e-3) << rows;
+    } while (std::ranges::next_permutation(places).found);
+  }
+}
+
+TEST_P(QrDetails, FitsTimestampsBeforeOrAfterTheIntercept) {
+  for (const Index times : {0, 1}) {
+    Dense a(100, 2);
+    Dense b(100, 1);
+    for (Index i = 0; i < a.rows; ++i) {
+      a(i, times) = 1.7e9 + 60 * static_cast<double>(i);
+      a(i, 1 - times) = 1;
+      b(i, 0) = static_cast<double>(i);
+    }
+    const Matrix x = holding(Dense(2, 1));
+    gels(holding(a), holding(b), x);
+    EXPECT_NEAR(download(x)(times, 0).real() * 60, 1, 1e-8);
+    EXPECT_NEAR(download(x)(1 - times, 0).real() * 60 / -1.7e9, 1, 1e-8);
+  }
+}
+
+TEST_P(QrDetails, NoticesAnInterceptBesideAllOfAGroupsDummies) {
+  for (const Precision precision : {Precision::Single, Precision::Double}) {
+    for (const Index rows : {30, 30'000, 200'000}) {
+      for (Index intercept = 0; intercept < 4; ++intercept) {
+        Dense a(rows, 4);
+        for (Index i = 0; i < rows; ++i)
+          a(i, intercept) = a(i, (intercept + 1 + 3 * i / rows) % 4) = 1;
+        EXPECT_THROW(gels(holding(a, precision, 4096), holding(Dense(rows, 1), precision, 4096),
+                          holding(Dense(4, 1), precision, 4096)),
+                     Singular)
+            << rows;
+      }
+    }
+  }
 }
 
 TEST_P(QrDetails, NoticesADependenceAmongLongColumns) {

@@ -39,10 +39,10 @@ double full_inverse_ratio(const Source& a, Uplo uplo, const Matrix& inverse) {
   const Wide x_norm = hermitian_norm(uplo, inverse);
   // The columns of I - X A are the rows of I - A X.
   return scaled_residual(a, inverse, x_norm, [&](Index first, const Matrix& slab) {
-                       const Matrix r = columns_of_identity(first, slab);
-                       hemm(Side::Left, uplo, -1, inverse, slab, 1, r);
-                       return norm(Norm::One, r);
-                     });
+    const Matrix r = columns_of_identity(first, slab);
+    hemm(Side::Left, uplo, -1, inverse, slab, 1, r);
+    return norm(Norm::One, r);
+  });
 }
 
 double solve_ratio(const Source& a, Uplo uplo, const Matrix& factor) {

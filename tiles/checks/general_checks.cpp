@@ -35,7 +35,8 @@ Wide subtract_product(const GeneralSource& a, const Matrix& x, const Matrix& r) 
   std::vector<Wide> sums(r.rows());
   for_each_slab(a, r.rows(), x.rows(), r, [&](Index first, const Matrix& slab) {
     gemm(Op::NoTrans, Op::NoTrans, -1, slab, some_rows(x, first, slab.cols(), r.tile_size()), 1, r);
-    std::ranges::transform(sums, row_sums(Part::Full, slab, block_of(slab)), sums.begin(), std::plus());
+    std::ranges::transform(sums, row_sums(Part::Full, slab, block_of(slab)), sums.begin(),
+                           std::plus());
   });
   return largest_of(sums);
 }
@@ -96,8 +97,7 @@ double lu_ratio(const GeneralSource& a, const Matrix& factors, std::span<const I
   const Matrix r = multiplied_by_factors(factors, v);
   swap_rows(Direction::Backward, ipiv, r, block_of(r));
   const Wide a_norm = subtract_product(a, v, r);
-  return in_roundoffs(ratio_of(norm(Norm::Max, r), scale * a_norm), factors.cols(),
-                      factors);
+  return in_roundoffs(ratio_of(norm(Norm::Max, r), scale * a_norm), factors.cols(), factors);
 }
 
 double general_inverse_ratio(const GeneralSource& a, const Matrix& inverse) {
@@ -108,8 +108,8 @@ double general_inverse_ratio(const GeneralSource& a, const Matrix& inverse) {
   const double x_norm = longest_column(inverse);
   const double scale = probe_scale(x_norm);
   const Matrix y = allocate_like(inverse, n, tuning::probe_vectors);
-  gemm(Op::ConjTrans, Op::NoTrans, 1, inverse,
-       probes(inverse, n, tuning::probe_vectors, scale), 0, y);
+  gemm(Op::ConjTrans, Op::NoTrans, 1, inverse, probes(inverse, n, tuning::probe_vectors, scale), 0,
+       y);
   return scaled_residual_of_solution(a, y, scale * x_norm, scale);
 }
 
@@ -118,10 +118,10 @@ double full_general_inverse_ratio(const GeneralSource& a, const Matrix& inverse)
   require_square(inverse);
   if (inverse.rows() == 0) return 0;
   return scaled_residual(a, inverse, longest_column(inverse), [&](Index first, const Matrix& slab) {
-                       const Matrix r = columns_of_identity(first, slab);
-                       gemm(Op::NoTrans, Op::NoTrans, -1, inverse, slab, 1, r);
-                       return largest_of(column_lengths(r));
-});
+    const Matrix r = columns_of_identity(first, slab);
+    gemm(Op::NoTrans, Op::NoTrans, -1, inverse, slab, 1, r);
+    return largest_of(column_lengths(r));
+  });
 }
 
 double general_solution_ratio(const GeneralSource& a, const Matrix& x, const Matrix& b) {
@@ -145,8 +145,9 @@ double least_squares_ratio(const GeneralSource& a, const Matrix& x, const Matrix
   const Matrix r = copy_of(system.b);
   const Wide a_norm = subtract_product(a, system.x, r);
   std::vector<double> sizes = column_maxima(system.x);
-  std::ranges::transform(sizes, column_maxima(system.b), sizes.begin(),
-                         [&](double x_norm, double b_norm) { return static_cast<double>(a_norm * x_norm + b_norm); });
+  std::ranges::transform(
+      sizes, column_maxima(system.b), sizes.begin(),
+      [&](double x_norm, double b_norm) { return static_cast<double>(a_norm * x_norm + b_norm); });
   return in_roundoffs(largest_gradient(a, x.rows(), a_norm, r, sizes), b.rows(), x);
 }
 

@@ -117,7 +117,8 @@ double scaled_residual(const GeneralSource& a, const Matrix& model, Wide x_norm,
   return in_roundoffs(relative_to(largest_of(a_norms) * x_norm, largest_of(residuals)), n, model);
 }
 
-double scaled_residual_of_solution(const GeneralSource& a, const Matrix& x, Wide x_norm, double scale) {
+double scaled_residual_of_solution(const GeneralSource& a, const Matrix& x, Wide x_norm,
+                                   double scale) {
   return scaled_residual(a, x, x_norm, [&](Index first, const Matrix& slab) {
     const Matrix r =
         generated(x, slab.cols(), x.cols(), {.kind = Pattern::Kind::signs, .first_row = first});

@@ -47,11 +47,12 @@ void for_each_slab(const GeneralSource& a, Index rows, Index cols, const Matrix&
 /// The largest sum of a column's magnitudes.
 Wide one_norm_of(const Matrix& a);
 
-/// |residual| / (sqrt(N) |A^H| x_norm eps) for a square A, where `residual_of(first, slab)` gives the
-/// norm of the rows of the residual that the slab's adjoint makes.
+/// |residual| / (sqrt(N) |A^H| x_norm eps) for a square A, where `residual_of(first, slab)` gives
+/// the norm of the rows of the residual that the slab's adjoint makes.
 double scaled_residual(const GeneralSource& a, const Matrix& model, Wide x_norm,
                        const std::function<Wide(Index, const Matrix&)>& residual_of);
 /// Of b - A^H x, where b holds the probes of that scale.
-double scaled_residual_of_solution(const GeneralSource& a, const Matrix& x, Wide x_norm, double scale);
+double scaled_residual_of_solution(const GeneralSource& a, const Matrix& x, Wide x_norm,
+                                   double scale);
 
 }  // namespace tilesolve::detail

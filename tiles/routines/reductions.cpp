@@ -1,11 +1,15 @@
 #include "tiles/routines/reductions.hpp"
 
+#include <fmt/format.h>
+
 #include <algorithm>
 #include <cmath>
+#include <limits>
 #include <map>
 
 #include "tiles/algorithms/algorithms.hpp"
 #include "tiles/routines/scratch.hpp"
+#include "tilesolve/errors.hpp"
 
 namespace tilesolve::detail {
 namespace {
@@ -119,9 +123,21 @@ void require_finite_inverse(std::span<const double> rows) {
   if (bad != rows.end()) raise_if_bad(bad - rows.begin(), BadRow::InverseDiagonal);
 }
 
-double largest_of(std::span<const double> values) {
-  return largest_or_nan(values);
+void require_normal_diagonal(const Matrix& triangle) {
+  const double least = is_single(triangle.precision()) ? std::numeric_limits<float>::min()
+                                                       : std::numeric_limits<double>::min();
+  const std::vector<Scalar> diagonal = complex_diagonal_of(triangle);
+  const auto tiny = std::ranges::find_if(
+      diagonal, [&](Scalar entry) { return entry != 0.0 && std::abs(entry) < least; });
+  if (tiny == diagonal.end()) return;
+  const Index column = tiny - diagonal.begin() + 1;
+  throw Singular(fmt::format("the factor's diagonal entry {}, {:.3g}, is too small to divide by in "
+                             "this precision; scale the system up",
+                             column, std::abs(*tiny)),
+                 column);
 }
+
+double largest_of(std::span<const double> values) { return largest_or_nan(values); }
 Wide largest_of(std::span<const Wide> values) { return largest_or_nan(values); }
 
 double middle_of(std::span<const double> values) {

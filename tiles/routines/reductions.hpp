@@ -31,6 +31,10 @@ std::vector<Scalar> complex_diagonal_of(const Matrix& a);
 /// Throws Singular unless these values, one for each row of an inverse, are finite.
 void require_finite_inverse(std::span<const double> rows);
 
+/// For when a solve has overflowed. It multiplies by the reciprocals of these entries, so a
+/// subnormal one does that whatever the solution. Throws Singular if there is one.
+void require_normal_diagonal(const Matrix& triangle);
+
 /// NaN wins, and no values give 0.
 double largest_of(std::span<const double> values);
 Wide largest_of(std::span<const Wide> values);

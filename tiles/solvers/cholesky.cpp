@@ -90,9 +90,9 @@ Cholesky factor_of_inverse(const Matrix& a, Uplo uplo, const Jitter& jitter) {
   std::shared_ptr<Report> pivots;
   const double added = SolverInternals::attempt_with(jitter, uplo, a, [&](auto diagonal) {
     pivots = engine_of(a).new_report(BadRow::Ignored);
-    run_to_failed_pivot(a, [&](Flow& flow) { algorithms::factor_of_inverse(flow, lower, *pivots); });
-    if (pivots->has_bad_row())
-      raise_if_bad(a.rows() - 1 - pivots->first_bad_row, BadRow::Pivot);
+    run_to_failed_pivot(a,
+                        [&](Flow& flow) { algorithms::factor_of_inverse(flow, lower, *pivots); });
+    if (pivots->has_bad_row()) raise_if_bad(a.rows() - 1 - pivots->first_bad_row, BadRow::Pivot);
     return dependence_in_inverse_factor(uplo, a, diagonal_of_square(Part::Lower, a, lower),
                                         diagonal);
   });

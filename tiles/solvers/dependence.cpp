@@ -26,12 +26,12 @@ bool is_excessive(double eigenvalue, const Matrix& a) {
   return !(eigenvalue * spacing_of(a) * tuning::singular_distance(a.rows()) < 1);
 }
 
-// With mean 0 and variance 1, and the same in every run and on every rank.
-std::vector<double> noise(Index count, unsigned seed) {
+// With mean 0, and the same in every run and on every rank.
+std::vector<double> noise(Index count, unsigned seed, double deviation = 1) {
   std::mt19937 generator(seed);
   std::uniform_real_distribution uniform(-std::sqrt(3.0), std::sqrt(3.0));
   std::vector<double> values(count);
-  std::ranges::generate(values, [&] { return uniform(generator); });
+  std::ranges::generate(values, [&] { return deviation * uniform(generator); });
   return values;
 }
 
@@ -146,7 +146,7 @@ std::optional<Dependence> dependence_in_lu(const Matrix& factors, std::span<cons
         columns, x, [&] { routine(Side::Left, uplo, Op::NoTrans, diag, 1, factors, columns); });
   };
   const Index count = columns.rows() * columns.cols();
-  const std::vector<double> r = noise(count, 1);
+  const std::vector<double> r = noise(count, 1, tuning::rounding_margin);
   const std::vector<double> s = noise(count, 2);
   std::vector<double> t = noise(count, 3);
 

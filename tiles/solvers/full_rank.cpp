@@ -44,6 +44,7 @@ void require_full_rank(const Matrix& factors, const std::vector<double>& lengths
     if (bound_least_singular_value(tall ? Uplo::Upper : Uplo::Lower, leading(factors, order, order),
                                    lengths) >= least)
       return;
+    require_normal_diagonal(factors);
     dependent = std::ranges::min_element(sizes);
   }
   throw Singular(

@@ -46,21 +46,6 @@ void require_good_pivots(std::span<const Scalar> pivots, const char* hint = "") 
   }
 }
 
-// A solve multiplies by the pivots' reciprocals, which can overflow where the solution would not.
-void require_finite_reciprocals(const Matrix& factors) {
-  const std::vector<Scalar> pivots = complex_diagonal_of(factors);
-  const double least = is_single(factors.precision()) ? std::numeric_limits<float>::min()
-                                                      : std::numeric_limits<double>::min();
-  const auto tiny = std::ranges::find_if(
-      pivots, [&](Scalar pivot) { return pivot != 0.0 && std::abs(pivot) < least; });
-  if (tiny == pivots.end()) return;
-  const Index column = tiny - pivots.begin() + 1;
-  throw Singular(fmt::format("the solution is not finite: the pivot of column {}, {:.3g}, is too "
-                             "small to divide by; scale the system up",
-                             column, std::abs(*tiny)),
-                 column);
-}
-
 void judge_factors(const Matrix& factors, const char* hint = "") {
   const std::vector<Scalar> pivots = complex_diagonal_of(factors);
   require_good_pivots(pivots, hint);
@@ -103,7 +88,7 @@ void getrs(Op op, const Matrix& factors, std::span<const Index> ipiv, const Matr
                      apply(op, m[0]), m[1]);
   });
   if (!plain) swap_rows(Direction::Backward, ipiv, x, block_of(x));
-  if (!std::isfinite(norm(Norm::Max, x))) require_finite_reciprocals(given.front());
+  if (!std::isfinite(norm(Norm::Max, x))) require_normal_diagonal(given.front());
 }
 
 void gesv(const Matrix& a, std::span<Index> ipiv, const Matrix& b) {
@@ -154,7 +139,8 @@ Determinant Lu::log_determinant() const { return tilesolve::log_determinant(fact
 double Lu::rcond(double norm_of_a) const {
   require_norm(norm_of_a);
   if (factors_.rows() == 0) return 1;
-  return reciprocal_of(estimate_lu_condition(factors_, std::isinf(norm_of_a) ? estimate_lu_norm(factors_) : norm_of_a));
+  return reciprocal_of(estimate_lu_condition(
+      factors_, std::isinf(norm_of_a) ? estimate_lu_norm(factors_) : norm_of_a));
 }
 
 Matrix Lu::inverse() && {

@@ -108,7 +108,9 @@ Wide estimate_factored_norm(Uplo uplo, const Matrix& factor) {
 
 Wide estimate_lu_norm(const Matrix& factors) {
   const double scale = scale_for(std::sqrt(norm(Norm::Max, factors)));
-  const auto multiply = [&](Op op, const Matrix& x) { through_lu(trmm, op, op != Op::NoTrans, factors, x); };
+  const auto multiply = [&](Op op, const Matrix& x) {
+    through_lu(trmm, op, op != Op::NoTrans, factors, x);
+  };
   const Wide scaled = estimate_weighted_norm(multiply, std::vector(factors.rows(), scale), factors);
   return scaled / scale / scale;
 }
@@ -119,7 +121,9 @@ double estimate_condition(Uplo uplo, const Matrix& factor, Wide norm_of_a) {
 }
 
 double estimate_lu_condition(const Matrix& factors, Wide norm_of_a) {
-  const auto solve = [&](Op op, const Matrix& x) { through_lu(trsm, op, op == Op::NoTrans, factors, x); };
+  const auto solve = [&](Op op, const Matrix& x) {
+    through_lu(trsm, op, op == Op::NoTrans, factors, x);
+  };
   return estimate_weighted_norm(solve, roots_of(norm_of_a, factors), factors);
 }
 

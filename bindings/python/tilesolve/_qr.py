@@ -138,8 +138,7 @@ def lstsq(
     """The x that minimizes |b - a @ x|, or if `a` is wide, the shortest x for which a @ x = b.
 
     `a` is (..., m, n), and `b` is (m,) or (..., m, k). `a` must have full rank: LinAlgError is
-    raised if a diagonal entry of R is under max(m, n) * eps times the largest, or if the columns
-    depend on each other to within rounding.
+    raised if the columns depend on each other to within rounding, whatever their units.
     See `help(tilesolve)` for the keywords.
     """
     options = Options(overwrite_a, devices, device_memory, arithmetic, general=True, square=False)

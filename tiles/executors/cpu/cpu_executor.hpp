@@ -9,7 +9,8 @@
 
 namespace tilesolve::detail {
 
-/// Gathers jobs, and runs them on threads at the wait. Each of its devices is a pool of host memory.
+/// Gathers jobs, and runs them on threads at the wait. Each of its devices is a pool of host
+/// memory.
 class CpuExecutor : public Executor {
  public:
   /// With `in_place`, the user's arrays count as being on device 0, and are not copied.

@@ -21,7 +21,8 @@ std::optional<std::size_t> JobGraph::take() noexcept {
   std::ranges::pop_heap(ready_, std::greater());
   const std::size_t job = ready_.back().second;
   ready_.pop_back();
-  // Each thread wakes the next, so none wakes to find that its job has gone to the one that freed it.
+  // Each thread wakes the next, so none wakes to find that its job has gone to the one that freed
+  // it.
   if (!ready_.empty()) has_changed_.notify_one();
   if (++taken_ == nodes_.size()) has_changed_.notify_all();
   return job;

@@ -160,7 +160,8 @@ class CudaExecutor final : public Executor {
 
  private:
   bool is_far_ahead() {
-    return pivot_watch_.has_lead_over(tuning::lead_over_pivots * static_cast<double>(gpus_.size())) ||
+    return pivot_watch_.has_lead_over(tuning::lead_over_pivots *
+                                      static_cast<double>(gpus_.size())) ||
            (interrupt_.is_armed() &&
             flop_counter_.has_backlog_over(tuning::interruptible_backlog_seconds));
   }
