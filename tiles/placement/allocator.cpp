@@ -39,8 +39,10 @@ std::shared_ptr<Storage> Allocator::allocate_on_host(const Layout& layout) {
   for (const auto& [space, bytes] : plan.bytes()) {
     if (bytes > host_room) refuse_size(layout, static_cast<double>(bytes), host_room);
   }
-  for (const SlotPool& pool : pools_)
+  for (SlotPool& pool : pools_) {
+    pool.refresh_capacity();
     pool.require_capacity(max_matrix_operands * layout.tile_bytes());
+  }
   return allocate_as_planned(plan);
 }
 
