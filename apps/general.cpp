@@ -25,6 +25,7 @@ void record_determinant(GeneralRun& run, const Lu& lu) {
 
 void record_rcond(GeneralRun& run, const Lu& lu) {
   if (run.norm_of_a) run.outcome.rcond = lu.rcond(*run.norm_of_a);
+  if (run.checks()) run.outcome.scaled_rcond = lu.scaled_rcond();
 }
 
 std::complex<double> trace_of(const Matrix& a) {

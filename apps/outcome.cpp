@@ -95,9 +95,9 @@ std::vector<std::string> Outcome::warnings() const {
   if (!is_singular && scaled_rcond && *scaled_rcond < 10 * detail::unit_roundoff(precision)) {
     found.push_back(
         fmt::format("the matrix is so ill-conditioned (rcond = {:.2g}, after scaling) that the "
-                    "result may have no correct digit, "
-                    "whatever the checks say; {}adding to the diagonal with --jitter X would help",
-                    *scaled_rcond, single ? "double precision or " : ""));
+                    "result may have no correct digit, whatever the checks say{}{}",
+                    *scaled_rcond, single ? "; double precision may help" : "",
+                    general ? "" : "; --jitter X would add to the diagonal"));
   }
   if (swaps_unsaved)
     found.emplace_back(

@@ -52,7 +52,7 @@ struct Outcome {
   std::optional<double> residual_norm;
   std::optional<MixedSolution> mixed;
   std::optional<double> rcond;
-  /// The checks of a positive definite matrix find this, to warn by it.
+  /// The checks find this, to warn by it.
   std::optional<double> scaled_rcond;
   /// The library's. A matrix that is factored again would only repeat it.
   std::optional<Warning> doubt;

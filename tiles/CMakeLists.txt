@@ -38,7 +38,7 @@ target_link_libraries(tilesolve_routines PUBLIC tilesolve_algorithms tilesolve_r
 
 add_library(tilesolve_solvers OBJECT
   solvers/cholesky.cpp solvers/dependence.cpp solvers/full_rank.cpp solvers/host_vector.cpp
-  solvers/jitter.cpp solvers/lu.cpp solvers/mixed_solve.cpp solvers/norm_estimate.cpp
+  solvers/jitter.cpp solvers/lu.cpp solvers/lu_sensitivity.cpp solvers/mixed_solve.cpp solvers/norm_estimate.cpp
   solvers/pivots.cpp solvers/qr.cpp solvers/scaled_system.cpp)
 target_link_libraries(tilesolve_solvers PUBLIC tilesolve_routines)
 

@@ -24,13 +24,13 @@ class GeneralCall {
       // Not the library's gesv, which stops at a NaN pivot where LAPACK's goes on.
       const Matrix b = arrays_.b();
       const int info = factor(a);
-      if (info == 0) getrs(Op::NoTrans, a, pivots(), b);
+      if (info == 0) solve(Op::NoTrans, a, b);
       return info;
     }
     // LAPACK also takes a swap with an earlier row, which the library does not.
     if (detail::first_invalid_pivot(pivots(), request_.n)) return std::nullopt;
     if (request_.routine == Routine::getri) return invert(a);
-    getrs(op(), a, pivots(), arrays_.b());
+    solve(op(), a, arrays_.b());
     return 0;
   }
 
@@ -67,6 +67,14 @@ class GeneralCall {
     arrays_.wait();
     std::ranges::copy(ipiv, request_.ipiv);
     return arrays_.first_zero_on_diagonal();
+  }
+
+  void solve(Op op, const Matrix& factors, const Matrix& b) const {
+    try {
+      getrs(op, factors, pivots(), b);
+    } catch (const Singular&) {
+      // The solution is not finite, which is no error in LAPACK.
+    }
   }
 
   [[nodiscard]] std::optional<int> invert(const Matrix& factors) const {

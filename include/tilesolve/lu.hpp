@@ -80,6 +80,9 @@ class TILESOLVE_API Lu {
   /// @param norm_of_a The 1-norm of A, taken before it was factored. If it has overflowed, it is
   /// estimated.
   [[nodiscard]] double rcond(double norm_of_a) const;
+  /// A rougher estimate that the units of A's rows and columns do not change. Where it is small,
+  /// the relative error of a result is about eps over it.
+  [[nodiscard]] double scaled_rcond() const;
 
   /// Replaces the factors by the inverse, and returns that matrix.
   Matrix inverse() &&;

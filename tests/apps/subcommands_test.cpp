@@ -139,14 +139,27 @@ TEST_P(Subcommands, AnAnswerWithNoCorrectDigitIsWarnedOf) {
   }
   EXPECT_THAT(run("invert --input " + nearly, "CHECK_RESULT_POTRS=0").err,
               HasSubstr("no correct digit"));
+  // With room to spare, since the factor of the inverse takes the columns in reverse.
+  const std::string close = folder.write(
+      "c.mtx", "%%MatrixMarket matrix array real symmetric\n2 2\n1\n1\n1.000000000000001\n");
   for (const std::string& command :
        {std::string("invert"), std::string("invert --diagonal"), std::string("factor --of-inverse"),
         std::string("invert --general"), std::string("factor --general --repeat 2"),
         "solve --general --rhs " + column_of_ones(2), "solve --rhs " + column_of_ones(2)}) {
-    const Finished finished = run(fmt::format("{} --input {}", command, nearly), "CHECK_RESULT=0");
+    const Finished finished = run(fmt::format("{} --input {}", command, close), "CHECK_RESULT=0");
     EXPECT_EQ(finished.status, 0) << finished.err;
     EXPECT_THAT(finished.err, HasSubstr("column 2 depends on the others")) << command;
   }
+}
+
+TEST_P(Subcommands, TheChecksWarnOfAGeneralMatrixThatIsSingularWithNoSmallPivot) {
+  const int n = 60;  // L L^T, where L has -0.5 under a unit diagonal
+  std::string text = fmt::format("%%MatrixMarket matrix array real symmetric\n{0} {0}\n", n);
+  for (int j = 0; j < n; ++j) {
+    for (int i = j; i < n; ++i) text += fmt::format("{}\n", 0.25 * j + (i == j ? 1 : -0.5));
+  }
+  EXPECT_THAT(run("invert --general --input " + folder.write("a.mtx", text)).err,
+              HasSubstr("no correct digit"));
 }
 
 TEST_P(Subcommands, MixedUnitsAreNoCauseForAWarning) {

@@ -72,6 +72,10 @@ TEST_F(UsersFiles, RowsThatDoNotBelongTogether) {
                  "empty_rows_x.csv: line 2: this row is empty");
   expect_refusal(run("solve --input hash_header.csv --rhs hash_header_y.csv"),
                  R"(row 1 is "b", but the matrix's is "a")");
+  const std::string x = folder_.write("x.csv", ",p\n0,1.5\n1,2.5\n2,3.25\n4,7\n");
+  const std::string y = folder_.write("y.csv", ",y\n0,3\n1,5\n2,6.5\n3,9\n");
+  expect_refusal(run(fmt::format("lstsq --input {} --rhs {}", x, y)),
+                 R"(row 4 is "3", but the matrix's is "4")");
 }
 
 TEST_F(UsersFiles, WhatProgramsPrint) {

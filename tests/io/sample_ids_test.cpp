@@ -65,6 +65,16 @@ TEST_F(Samples, FaultsAreRefusedByName) {
               ElementsAre(HasSubstr("sample \"1 12\" has -9")));
 }
 
+TEST_F(Samples, InALaterColumnAreNotSolvedFor) {
+  expect_refused("y sample\n1.5 13\n2.5 11\n3.5 12\n", "column 2 holds the matrix's sample ids");
+  expect_refused("age y eid\n40 1.5 13\n51 2.5 11\n33 3.5 12\n", "column 3 holds");
+  const char* alone = "#IID\n11\n12\n13\n";
+  EXPECT_THAT([&] { phenotypes(",0,1,2\n0,13,13,3\n1,11,11,0.5\n2,12,12,7\n", alone); },
+              ThrowsMessage<InvalidArgument>(HasSubstr("holds the matrix's sample ids")));
+  EXPECT_THAT(phenotypes("age eid y\n40 13 3\n51 11 0.5\n33 12 7\n", alone).warnings(),
+              ElementsAre(HasSubstr("the first 2 columns were taken as names")));
+}
+
 TEST_F(Samples, IdsThatDoNotMatchAreNotSolvedFor) {
   for (const char* text : {"7 7 1\n8 8 2\n9 9 3\n", "2.0 13.0 3\n1.0 11.0 1\n1.0 12.0 2\n",
                            "herd cow y\n2 13 3\n1 11 1\n1 19 2\n", "cow y\n13 3\n11 1\n19 2\n"}) {

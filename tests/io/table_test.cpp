@@ -252,6 +252,10 @@ TEST_F(Tables, NoColumnIsDroppedOrFittedWithoutAWord) {
   for (const auto& [text, warning, has_names] :
        {std::tuple{"size,y\n5k,1\n6M,2\n7k,3\n8B,4\n", "\"5k\" was taken as row names", true},
         {"ill,y\nyes,1\nno,2\nyes,3\nno,4\n", "\"yes\" was taken as row names", true},
+        {"w,y\nnp.float64(1.5),1\nnp.float64(2.5),2\nnp.float64(7),3\nnp.float64(4.5),4\n",
+         "was taken as row names", true},
+        {"cost,y\nEUR 17,1\nEUR 4,2\nEUR 99,3\nEUR 23,4\n", "\"EUR 17\" was taken as row names",
+         true},
         {"X,y\n1,7\n2,5\n3,9\n4,1\n", "column \"X\" looks like an index", false},
         {"y,Unnamed: 0\n7,0\n5,1\n9,2\n1,3\n", "\"Unnamed: 0\" looks like an index", false}}) {
     EXPECT_THAT(warnings(text), ::testing::ElementsAre(HasSubstr(warning)));

@@ -73,6 +73,33 @@ def test_the_covariance_of_dependent_columns_never_passes_in_silence(call, how, 
     assert any(isinstance(complaint, NearlySingularWarning) for complaint in complaints)
 
 
+@pytest.mark.parametrize("call", [tilesolve.cholesky, tilesolve.lu])
+def test_nor_does_that_of_correlated_columns_at_any_order(call, dtype):
+    for n in range(3, 13):
+        for seed in range(10):
+            x = random((100, n), dtype, seed) + 5 * random((100, 1), dtype, seed + 10)
+            x[:, -1] = x[:, 0] + x[:, 1]
+            assert complaint_of(call, covariance(x)), (n, seed)
+
+
+@pytest.mark.parametrize("in_place", [False, True])
+def test_a_solve_that_overflows_on_the_way_is_an_error(kind, in_place):
+    def b():
+        return kind.make(np.array([[1e308, np.nan], [1e308, 1]]))
+
+    a = kind.make(np.array([[100.0, -90], [-90, 100]]))
+    rotation = kind.make(np.array([[10.0, 10], [-10, 10]]))
+    for solve in (
+        lambda: tilesolve.solve(a, b(), overwrite_b=in_place),
+        lambda: tilesolve.solve(rotation, b(), overwrite_b=in_place, general=True),
+        lambda: tilesolve.lstsq(kind.make(np.full((400, 1), 10.0)), kind.make(np.full(400, 1e308))),
+    ):
+        with pytest.raises(np.linalg.LinAlgError, match="overflows"):
+            solve()
+    x = tilesolve.solve(a, kind.make(np.array([[10, np.nan], [10, 1]])), overwrite_b=in_place)
+    np.testing.assert_allclose(kind.read(x), [[1, np.nan], [1, np.nan]])
+
+
 @every_call
 def test_the_warning_names_the_column_and_the_callers_line(call):
     a = np.eye(5)

@@ -39,6 +39,20 @@ bool begin_like_ids(Rows rows) {
   });
 }
 
+std::optional<Index> column_of_ids(const ParsedValues& values, const Header& table,
+                                   const SampleIds& samples) {
+  for (Index col = 0; col < table.cols; ++col) {
+    std::set<double> seen;
+    const auto is_new_id = [&](double value) {
+      return samples.has(fmt::format("{:.17g}", value)) && seen.insert(value).second;
+    };
+    Index row = 0;
+    while (row < table.rows && is_new_id(values.real(row * table.cols + col))) ++row;
+    if (row == samples.size()) return col;
+  }
+  return std::nullopt;
+}
+
 std::vector<Index> match_samples(const std::filesystem::path& path, RowLabels labels,
                                  const SampleIds& samples, const ParsedValues& values,
                                  Header& table) {

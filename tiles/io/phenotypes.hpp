@@ -1,5 +1,6 @@
 #pragma once
 
+#include <optional>
 #include <string>
 #include <vector>
 
@@ -19,6 +20,10 @@ double share_of_ids(Rows rows, Index column, const SampleIds& samples);
 
 /// Whether the rows begin with two whole numbers that could be anyone's FID and IID.
 bool begin_like_ids(Rows rows);
+
+/// The first column of values that holds each sample's id once, if there is one.
+std::optional<Index> column_of_ids(const ParsedValues& values, const Header& table,
+                                   const SampleIds& samples);
 
 /// What a table has before its values.
 struct RowLabels {

@@ -21,7 +21,9 @@ std::vector<std::string> spelled_first_column(Reader& reader) {
 
 void require_same_order(Reader& sides, const std::vector<std::string>& names) {
   const Header& header = sides.header();
-  if (const auto row = first_out_of_order(header.names.rows, names)) {
+  auto row = first_out_of_order(header.names.rows, names);
+  if (!row) row = first_exception(header.names.rows, names);
+  if (row) {
     refuse(
         sides.path(),
         fmt::format("row {} is {}, but the matrix's is {}; the rows must be in the matrix's order",

@@ -16,6 +16,16 @@ namespace tilesolve {
 
 using namespace detail;
 
+// As run_flow, but this waits, and what follows a failed potrf is left undone.
+template <class Emit>
+void run_to_failed_pivot(const Matrix& matrix, Emit emit) {
+  run_flow(matrix, [&](Flow& flow) {
+    emit(flow);
+    flow.stop_at_failed_pivot();
+  });
+  engine_of(matrix).wait();
+}
+
 namespace {
 
 // The diagonal of an inverse M M^H, where M is `seen`: a triangle of `a`, or its transpose.

@@ -6,12 +6,12 @@
 #include <cmath>
 #include <functional>
 #include <numeric>
-#include <random>
 #include <vector>
 
 #include "tiles/routines/reductions.hpp"
 #include "tiles/routines/scratch.hpp"
 #include "tiles/solvers/host_vector.hpp"
+#include "tiles/solvers/lu_sensitivity.hpp"
 #include "tiles/solvers/norm_estimate.hpp"
 #include "tiles/solvers/tuning.hpp"
 #include "tilesolve/routines.hpp"
@@ -26,58 +26,33 @@ bool is_excessive(double eigenvalue, const Matrix& a) {
   return !(eigenvalue * spacing_of(a) * tuning::singular_distance(a.rows()) < 1);
 }
 
-// With mean 0, and the same in every run and on every rank.
-std::vector<double> noise(Index count, unsigned seed, double deviation = 1) {
-  std::mt19937 generator(seed);
-  std::uniform_real_distribution uniform(-std::sqrt(3.0), std::sqrt(3.0));
-  std::vector<double> values(count);
-  std::ranges::generate(values, [&] { return deviation * uniform(generator); });
-  return values;
-}
-
 // The last row, from 1, with at least half the largest weight: of equal columns, the later one.
-Index last_heavy_row(const Vector& x, Index rows) {
-  std::vector<double> weights(rows);
-  for (Index i = 0; i < std::ssize(x); ++i)
-    weights[i % rows] = std::hypot(weights[i % rows], std::abs(x[i]));
+Index last_heavy_row(const Vector& x) {
+  const std::vector<double> weights = row_lengths(x, std::ssize(x));
   const double half = largest_of(weights) / 2;
-  while (weights[rows - 1] < half) --rows;
-  return rows;
+  Index row = std::ssize(x);
+  while (weights[row - 1] < half) --row;
+  return row;
 }
 
-Vector with_unit_columns(Vector x, Index rows) {
-  for (auto first = x.begin(); first != x.end(); first += rows) {
-    const std::span column(first, rows);
-    const double length = length_of(column);
-    if (length == 0) continue;
-    for (Scalar& entry : column) entry /= length;
-  }
-  return x;
+std::optional<Dependence> judged(const Eigenpair& found, const Matrix& a) {
+  if (!is_excessive(found.value, a)) return std::nullopt;
+  return Dependence{last_heavy_row(found.vector), reciprocal_of(found.value) / spacing_of(a)};
 }
 
-// The power method on the scaled inverse, by which `times` multiplies so many columns. Their
-// growth is averaged.
-std::optional<Dependence> by_inverse_iteration(const Matrix& a, Index columns,
-                                               const std::function<Vector(const Vector&)>& times) {
-  const Engine::NativeArithmetic native(engine_of(a));
-  const std::vector<double> start = noise(a.rows() * columns, 0);
-  Vector x(start.begin(), start.end());
-  for (int step = 0; step < tuning::inverse_iteration_steps; ++step)
-    x = times(with_unit_columns(x, a.rows()));
-  const double eigenvalue = length_of(x) / std::sqrt(static_cast<double>(columns));
-  if (!is_excessive(eigenvalue, a)) return std::nullopt;
-  return Dependence{last_heavy_row(x, a.rows()), reciprocal_of(eigenvalue) / spacing_of(a)};
-}
-
-// A is scaled to a unit diagonal, and `apply(x)` multiplies by inv(A).
+// The power method on the inverse of A scaled to a unit diagonal. `apply(x)` multiplies by inv(A).
 std::optional<Dependence> of_definite(const Matrix& a, std::span<const double> diagonal,
                                       const std::function<void(const Matrix&)>& apply) {
+  const Engine::NativeArithmetic native(engine_of(a));
   std::vector<double> roots(diagonal.begin(), diagonal.end());
   for (double& root : roots) root = std::sqrt(root);
   const Matrix column = allocate_like(a, a.rows(), 1);
-  return by_inverse_iteration(a, 1, [&](const Vector& x) {
-    return weighted(roots, apply_on_device(column, weighted(roots, x), [&] { apply(column); }));
-  });
+  Vector x = weighted(noise(a.rows(), 0), Vector(a.rows(), 1));
+  for (int step = 0; step < tuning::inverse_iteration_steps; ++step) {
+    x = apply_on_device(column, weighted(roots, normalized(x)), [&] { apply(column); });
+    x = weighted(roots, x);
+  }
+  return judged({length_of(x), x}, a);
 }
 
 // The scaled inverse's trace bounds its eigenvalues. Its terms are the variance inflation factors.
@@ -134,35 +109,9 @@ std::optional<Dependence> dependence_in_inverse_factor(Uplo uplo, const Matrix& 
                      [&](const Matrix& x) { multiply_by_factored(uplo, factor, x); });
 }
 
-// No diagonal gives a general matrix's units. But LU's rounding errors are about eps times
-// E = R L S U T, for random diagonal R, S and T, and the eigenvalues of inv(A) E do not depend on
-// the units. Each column of X has an E of its own, since one alone may be small by chance.
 std::optional<Dependence> dependence_in_lu(const Matrix& factors, std::span<const Scalar> pivots) {
   if (pivots.empty() || !has_small_lu_pivot(factors, pivots)) return std::nullopt;
-  const Matrix columns = allocate_like(factors, factors.rows(), tuning::rounding_samples);
-  const auto through = [&](auto routine, Uplo uplo, const Vector& x) {
-    const Diag diag = uplo == Uplo::Lower ? Diag::Unit : Diag::NonUnit;
-    return apply_on_device(
-        columns, x, [&] { routine(Side::Left, uplo, Op::NoTrans, diag, 1, factors, columns); });
-  };
-  const Index count = columns.rows() * columns.cols();
-  const std::vector<double> r = noise(count, 1, tuning::rounding_margin);
-  const std::vector<double> s = noise(count, 2);
-  std::vector<double> t = noise(count, 3);
-
-  // X is in the columns' units, with half of their scale on each side of U against overflow.
-  std::vector<double> units = reduced_rows({Reduction::abs_max, Symmetry::Triangular}, Part::Lower,
-                                           factors, transpose(block_of(factors)));
-  const double half = std::sqrt(middle_of(units));
-  for (double& unit : units) unit /= half;
-  for (Index i = 0; i < count; ++i) t[i] /= units[i % columns.rows()];
-
-  return by_inverse_iteration(factors, columns.cols(), [&](Vector x) {
-    x = through(trmm, Uplo::Upper, weighted(t, x));
-    x = through(trmm, Uplo::Lower, weighted(s, x));
-    x = through(trsm, Uplo::Lower, weighted(r, x));
-    return weighted(units, through(trsm, Uplo::Upper, x));
-  });
+  return judged(estimate_lu_sensitivity(factors), factors);
 }
 
 void warn_of(const Dependence& dependence, const Matrix& a, const char* hint) {

@@ -3,14 +3,32 @@
 #include <algorithm>
 #include <cmath>
 #include <numeric>
+#include <random>
 
 #include "tiles/core/scalar.hpp"
 
 namespace tilesolve::detail {
 
+std::vector<double> noise(Index count, unsigned seed) {
+  std::mt19937 generator(seed);
+  std::uniform_real_distribution uniform(-std::sqrt(3.0), std::sqrt(3.0));
+  std::vector<double> values(count);
+  std::ranges::generate(values, [&] { return uniform(generator); });
+  return values;
+}
+
 double length_of(std::span<const Scalar> x) {
   return std::accumulate(x.begin(), x.end(), 0.0,
                          [](double sum, Scalar entry) { return std::hypot(sum, std::abs(entry)); });
+}
+
+Vector normalized(const Vector& x) { return weighted(std::vector{1 / length_of(x)}, x); }
+
+std::vector<double> row_lengths(const Vector& x, Index rows) {
+  std::vector<double> lengths(rows);
+  for (Index i = 0; i < std::ssize(x); ++i)
+    lengths[i % rows] = std::hypot(lengths[i % rows], std::abs(x[i]));
+  return lengths;
 }
 
 Vector weighted(std::span<const double> weights, Vector x) {

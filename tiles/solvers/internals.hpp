@@ -5,22 +5,11 @@
 #include <span>
 #include <utility>
 
-#include "tiles/runtime/internals.hpp"
 #include "tiles/solvers/dependence.hpp"
 #include "tilesolve/cholesky.hpp"
 #include "tilesolve/jitter.hpp"
 
 namespace tilesolve::detail {
-
-/// As run_flow, but this waits, and what follows a failed potrf is left undone.
-template <class Emit>
-void run_to_failed_pivot(const Matrix& matrix, Emit emit) {
-  run_flow(matrix, [&](Flow& flow) {
-    emit(flow);
-    flow.stop_at_failed_pivot();
-  });
-  engine_of(matrix).wait();
-}
 
 /// A blocking potrf. It returns the logarithm of the determinant.
 double factor_in_place(Uplo uplo, const Matrix& a);

@@ -15,6 +15,7 @@
 #include "tiles/routines/scratch.hpp"
 #include "tiles/routines/workspace.hpp"
 #include "tiles/solvers/dependence.hpp"
+#include "tiles/solvers/lu_sensitivity.hpp"
 #include "tiles/solvers/norm_estimate.hpp"
 #include "tiles/solvers/pivots.hpp"
 #include "tilesolve/errors.hpp"
@@ -141,6 +142,11 @@ double Lu::rcond(double norm_of_a) const {
   if (factors_.rows() == 0) return 1;
   return reciprocal_of(estimate_lu_condition(
       factors_, std::isinf(norm_of_a) ? estimate_lu_norm(factors_) : norm_of_a));
+}
+
+double Lu::scaled_rcond() const {
+  if (factors_.rows() == 0) return 1;
+  return std::min(1.0, reciprocal_of(estimate_lu_sensitivity(factors_).value));
 }
 
 Matrix Lu::inverse() && {

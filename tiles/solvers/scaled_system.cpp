@@ -7,7 +7,6 @@
 #include "tiles/algorithms/algorithms.hpp"
 #include "tiles/routines/reductions.hpp"
 #include "tiles/routines/scratch.hpp"
-#include "tiles/solvers/internals.hpp"
 #include "tilesolve/routines.hpp"
 
 namespace tilesolve::detail {
@@ -69,10 +68,11 @@ bool ScaledSystem::factor() {
   });
   norm_ = tilesolve::norm(Norm::Infinity, uplo_, low_factor_);
   const auto pivots = engine_of(a_).new_report(BadRow::Ignored);
-  run_to_failed_pivot(a_, [&](Flow& flow) {
+  run_flow(a_, [&](Flow& flow) {
     algorithms::potrf(flow, as_lower(uplo_, low), *pivots);
     flow.allow_half_precision();
   });
+  engine_of(a_).wait();
   return !pivots->has_bad_row();
 }
 

@@ -30,7 +30,7 @@ constexpr double small_pivot(bool single) { return single ? 2e-2 : 1e-4; }
 inline constexpr int inverse_iteration_steps = 2;
 /// Of LU's rounding errors. So many vectors cost a solve little more than one.
 inline constexpr Index rounding_samples = 8;
-/// Even their mean can fall short by this factor, where few entries take part in the dependence.
+/// Their mean can fall short by this factor, where few entries take part in the dependence.
 inline constexpr double rounding_margin = 2;
 
 /// Least squares needs columns of length 1 to be this far from dependent, in eps.

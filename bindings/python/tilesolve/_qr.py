@@ -155,4 +155,5 @@ def lstsq(
         else:
             lengths = for_each(place, problem.context, columns, solve)
             norms = reals(place, matrices, lengths, (count,))
+        sides.require_no_overflow(x.array)
         return LeastSquares(sides.arranged(x.array), sides.arranged_by_column(norms))

@@ -54,14 +54,31 @@ class RightSides:
         if self._moved_shape != (*a.batch, n, count):
             columns = columns.reshape((*a.batch, n, count))
 
+        self._given = columns
         self.stack = Stack(place, columns, dtype)
         self._in_place = overwrite and self.stack.is_writable and not self.stack.may_overlap(a)
         if self._in_place:
             place.note_write(b)
+            self._was_finite = self._are_finite(columns)
         else:
             self.stack = self.stack.copy(place, dtype)
 
+    def _are_finite(self, columns: Any) -> Any:
+        return self._xp.isfinite(columns).all(-2)
+
+    def require_no_overflow(self, x: Any) -> None:
+        """A column of `x` may hold a NaN or an infinity only if that of `b` did."""
+        is_finite = self._are_finite(x)
+        if bool(is_finite.all()):
+            return
+        was_finite = self._was_finite if self._in_place else self._are_finite(self._given)
+        if bool((was_finite & ~is_finite).any()):
+            raise np.linalg.LinAlgError(
+                "the solution overflows in this precision, or a step towards it does; scale b down"
+            )
+
     def solution(self) -> Any:
+        self.require_no_overflow(self.stack.array)
         return self._b if self._in_place else self.arranged(self.stack.array)
 
     def arranged(self, columns: Any) -> Any:

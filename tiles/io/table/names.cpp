@@ -67,6 +67,20 @@ std::optional<std::size_t> first_out_of_order(const std::vector<std::string>& ro
   return first_displaced(plain_rows, plain_cols);
 }
 
+std::optional<std::size_t> first_exception(const std::vector<std::string>& one,
+                                           const std::vector<std::string>& other) {
+  if (one.size() != other.size()) return std::nullopt;
+  std::vector<std::size_t> places;
+  for (std::size_t i = 0; i < one.size(); ++i) {
+    // R and pandas number a name that repeats, as "a.1".
+    const bool is_numbered =
+        one[i].starts_with(other[i] + '.') || other[i].starts_with(one[i] + '.');
+    if (!is_numbered && essence_of(one[i]) != essence_of(other[i])) places.push_back(i);
+  }
+  if (places.empty() || 2 * places.size() >= one.size()) return std::nullopt;
+  return places.front();
+}
+
 bool are_the_same_names(const std::vector<std::string>& one,
                         const std::vector<std::string>& other) {
   std::array lists{essences_of(one), essences_of(other)};

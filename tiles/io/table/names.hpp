@@ -17,6 +17,10 @@ std::string name_in(const Cell& cell);
 std::optional<std::size_t> first_out_of_order(const std::vector<std::string>& rows,
                                               const std::vector<std::string>& cols);
 
+/// Of two lists that agree in most places, the first place where they do not.
+std::optional<std::size_t> first_exception(const std::vector<std::string>& one,
+                                           const std::vector<std::string>& other);
+
 /// In any order, and whether or not R has made variables' names of them.
 bool are_the_same_names(const std::vector<std::string>& one, const std::vector<std::string>& other);
 

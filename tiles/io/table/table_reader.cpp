@@ -202,10 +202,21 @@ class Table final : public TextReader {
   void match_rows(const SampleIds& samples) {
     if (std::ranges::any_of(header_.names.cols, is_sample_id_title) && !expected_.format.row_names)
       refuse_at(reading_.line_above, "FID and IID must be the first columns, in that order");
-    if (ids_.empty()) return;
-    places_ = match_samples(path(), {reading_.header, reading_.name_columns, std::move(ids_)},
-                            samples, values_, header_);
-    if (!places_.empty()) header_.samples = expected_.samples;
+    if (!ids_.empty()) {
+      places_ = match_samples(path(), {reading_.header, reading_.name_columns, std::move(ids_)},
+                              samples, values_, header_);
+    }
+    if (!places_.empty()) {
+      header_.samples = expected_.samples;
+    } else if (header_.cols > 1 && !expected_.format.row_names) {
+      if (const auto col = column_of_ids(values_, header_, samples)) {
+        refuse_at(reading_.first_line,
+                  "column {} holds the matrix's sample ids; put them first, or to solve for them "
+                  "too, give {}",
+                  reading_.name_columns + *col + 1,
+                  option_for(expected_, "row-names", reading_.name_columns > 0 ? "yes" : "no"));
+      }
+    }
   }
 
   Expectation expected_;

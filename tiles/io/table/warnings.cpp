@@ -5,15 +5,24 @@
 #include <algorithm>
 #include <unordered_set>
 
+#include "tiles/io/numbers.hpp"
 #include "tiles/io/phenotypes.hpp"
 #include "tiles/io/table/labels.hpp"
 
 namespace tilesolve::io {
 namespace {
 
+// As np.float64(1.5), R$1.50 and EUR 17 do.
+bool wraps_a_number(std::string_view name) {
+  if (name.ends_with(')')) name.remove_suffix(1);
+  const std::size_t at = name.find_last_of("($ ");
+  if (at == std::string_view::npos || !parse_real(name.substr(at + 1))) return false;
+  return name[at] != ' ' || (at == 3 && std::ranges::all_of(name.substr(0, at), is_capital));
+}
+
 bool may_be_a_variable(const std::vector<std::string>& names) {
   const auto is_quantity = [](const std::string& name) {
-    return !unit_of(name).value_or("").empty();
+    return !unit_of(name).value_or("").empty() || wraps_a_number(name);
   };
   return std::ranges::all_of(names, is_quantity) ||
          std::unordered_set<std::string_view>(names.begin(), names.end()).size() < names.size();
@@ -34,7 +43,10 @@ void warn_of_columns(const Reading& reading, const Expectation& expected,
                      const ParsedValues& values, Header& table) {
   const auto& [rows, cols, corner] = table.names;
   auto& warnings = table.warnings;
-  if (reading.name_columns > 1 && !table.samples && !is_sample_id_title(corner))
+  // Without families among the matrix's ids, nothing shows that a titled first column is theirs.
+  const bool are_ids = table.samples && (table.samples->has_families() || corner.empty());
+  if (reading.name_columns > 1 && !are_ids && !is_sample_id_title(corner) &&
+      corner != two_id_columns)
     warnings.push_back(
         fmt::format("the first {} columns were taken as names", reading.name_columns));
   if (expected.square || expected.format.row_names) return;
