@@ -2,6 +2,9 @@
 
 #include <fmt/format.h>
 
+#include <algorithm>
+#include <array>
+
 #include "tiles/core/scalar.hpp"
 #include "tiles/io/text.hpp"
 
@@ -64,9 +67,10 @@ GeneralMatrixFile open_for_factoring(const std::filesystem::path& path, const Ta
 void require_no_totals(const std::filesystem::path& path, const Names& names) {
   if (names.rows.empty()) return;
   const std::string last = io::lower_case(names.rows.back());
-  if (last != "total" && last != "totals" && last != "sum" && last != "grand total") return;
+  constexpr std::array summaries{"total", "totals", "grand total", "sum", "mean", "average"};
+  if (std::ranges::find(summaries, last) == summaries.end()) return;
   throw InvalidArgument(
-      fmt::format("{}: the last row is named \"{}\", and may be the sum of the others; remove it, "
+      fmt::format("{}: the last row is named \"{}\", and may be made of the others; remove it, "
                   "or rename it if it is data",
                   path.string(), names.rows.back()));
 }

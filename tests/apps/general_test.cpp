@@ -170,7 +170,7 @@ TEST_P(GeneralCommands, RefuseATableThatCanBeReadInTwoWays) {
   const std::string rhs = " --rhs " + folder.write("b.csv", "0\n2\n3\n5\n");
   expect("solve --general" + rhs, "1,2.5\n3,4\n5,6\n7,9\n", "tilesolve lstsq");
   expect("lstsq" + rhs, "index,one\n101.5,1\n99.2,1\n98,1\n97,1\n", "row names or values");
-  expect("lstsq" + rhs, ",x,y\na,1,2\nb,3,5\nc,4,1\nTotal,8,8\n", "may be the sum of the others");
+  expect("lstsq" + rhs, ",x,y\na,1,2\nb,3,5\nc,4,1\nTotal,8,8\n", "may be made of the others");
   expect("lstsq" + rhs, "sex,one\nM,1\nF,1\nF,1\nM,1\n", "may be categories");
   expect("lstsq" + rhs, "0,1,2\n1.5,2,3\n4,5.5,1\n2,2,7.5\n", "--header yes for 3 x 3");
   expect("lstsq" + rhs, "1,2,3\n1.5,2.0,3.0\n4.0,5.5,1.0\n2.0,2.0,7.5\n", "--header no for 4 x 3");

@@ -125,6 +125,14 @@ TYPED_TEST(LapackGeneral, InverseThatOverflowsIsNoError) {
                                   [](Complex entry) { return !std::isfinite(std::abs(entry)); }));
 }
 
+TYPED_TEST(LapackGeneral, NorIsASolveWithASubnormalPivot) {
+  EXPECT_EQ(this->getrf(), 0);
+  this->a.at(0, 0) = std::numeric_limits<typename TestFixture::Real>::denorm_min();
+  const auto factors = this->a;
+  EXPECT_EQ(this->getrs('N'), 0);
+  EXPECT_TRUE(this->a.is_identical_to(factors));
+}
+
 TYPED_TEST(LapackGeneral, SwapWithAnEarlierRowIsHandedOver) {
   EXPECT_EQ(this->getrf(), 0);
   this->ipiv[50] = 50;

@@ -37,9 +37,10 @@ std::vector<Scalar> diagonal_in_host_memory(const Matrix& a) {
     if (T first; engine_of(a).backend() == Backend::Cuda && !diagonal.empty())
       a.read(0, 0, 1, 1, &first, 1);
     engine_of(a).wait();
-    for (Index i = 0; i < std::ssize(diagonal); ++i) {
-      const Address& tile = storage.home(i / storage.tile_size, i / storage.tile_size);
-      diagonal[i] = reinterpret_cast<const T*>(tile.data)[i % storage.tile_size * (tile.ld + 1)];
+    for (Index k = 0, i = 0; i < std::ssize(diagonal); ++k) {
+      const Address& tile = storage.home(k, k);
+      for (Index j = 0; j < storage.tile_size && i < std::ssize(diagonal); ++j, ++i)
+        diagonal[i] = reinterpret_cast<const T*>(tile.data)[j * (tile.ld + 1)];
     }
   });
   return diagonal;
@@ -91,8 +92,9 @@ std::vector<double> column_lengths(const Matrix& a) {
 
 std::vector<double> diagonal_of(Uplo uplo, const Matrix& a) {
   if (lies_in_host_memory(a)) {
-    std::vector<double> reals;
-    for (const Scalar entry : diagonal_in_host_memory(a)) reals.push_back(entry.real());
+    std::vector<double> reals(a.rows());
+    std::ranges::transform(diagonal_in_host_memory(a), reals.begin(),
+                           [](Scalar entry) { return entry.real(); });
     return reals;
   }
   const Matrix results = allocate_reals(a, a.rows());

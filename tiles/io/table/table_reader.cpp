@@ -206,16 +206,16 @@ class Table final : public TextReader {
       places_ = match_samples(path(), {reading_.header, reading_.name_columns, std::move(ids_)},
                               samples, values_, header_);
     }
-    if (!places_.empty()) {
-      header_.samples = expected_.samples;
-    } else if (header_.cols > 1 && !expected_.format.row_names) {
-      if (const auto col = column_of_ids(values_, header_, samples)) {
-        refuse_at(reading_.first_line,
-                  "column {} holds the matrix's sample ids; put them first, or to solve for them "
-                  "too, give {}",
-                  reading_.name_columns + *col + 1,
-                  option_for(expected_, "row-names", reading_.name_columns > 0 ? "yes" : "no"));
-      }
+    if (!places_.empty()) header_.samples = expected_.samples;
+    // Where both kinds of id have been found, a column that looks like ids may be of ranks.
+    const bool has_found_both = header_.names.corner == two_id_columns;
+    if (has_found_both || header_.cols < 2 || expected_.format.row_names) return;
+    if (const auto col = column_of_ids(values_, header_, samples)) {
+      refuse_at(reading_.first_line,
+                "column {} holds the matrix's sample ids; put them first, under the title IID, or "
+                "to solve for them too, give {}",
+                reading_.name_columns + *col + 1,
+                option_for(expected_, "row-names", reading_.name_columns > 0 ? "yes" : "no"));
     }
   }
 
