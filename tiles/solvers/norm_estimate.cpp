@@ -78,7 +78,8 @@ double estimate_norm_of(void (*apply)(Uplo, const Matrix&, const Matrix&),
 }
 
 std::vector<double> roots_of(Wide norm_of_a, const Matrix& a) {
-  return std::vector(a.rows(), static_cast<double>(std::sqrt(norm_of_a)));
+  std::vector<double> roots(a.rows(), static_cast<double>(std::sqrt(norm_of_a)));
+  return roots;
 }
 
 // Calls trmm or trsm on X with each of getrf's triangles.
