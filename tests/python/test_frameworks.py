@@ -29,8 +29,9 @@ def test_torch_tracers_are_refused(kind):
     a = kind.make(np.eye(2) * 4)
     factor = tilesolve.cholesky(a)
     for call in lambda b: tilesolve.inv(b), lambda b: factor.solve(b), lambda _: factor.inverse():
-        with pytest.raises(TypeError, match="cannot be traced"):
-            kind.module.jit.trace(call, a)
+        if hasattr(kind.module.jit, "trace"):  # PyTorch 2.16 has dropped it
+            with pytest.raises(TypeError, match="cannot be traced"):
+                kind.module.jit.trace(call, a)
         with pytest.raises(TypeError, match="cannot be traced"):
             make_fx(call)(a)
     kind.check(tilesolve.inv(a), a, np.eye(2) / 4)
