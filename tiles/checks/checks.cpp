@@ -9,22 +9,15 @@
 #include "tilesolve/routines.hpp"
 
 namespace tilesolve {
-namespace {
 
 using namespace detail;
-
-Wide hermitian_norm(Uplo uplo, const Matrix& a) {
-  return largest_of(row_sums(part_of(uplo), a, block_of(a)));
-}
-
-}  // namespace
 
 double inverse_ratio(const Source& a, Uplo uplo, const Matrix& inverse) {
   const Engine::NativeArithmetic native(engine_of(inverse));
   require_triangle(uplo, inverse);
   const Index n = inverse.rows();
   if (n == 0) return 0;
-  const Wide x_norm = hermitian_norm(uplo, inverse);
+  const Wide x_norm = wide_norm(Norm::Infinity, part_of(uplo), inverse);
   const double scale = probe_scale(x_norm);
   const Matrix v = probes(inverse, n, tuning::probe_vectors, scale);
   const Matrix xv = allocate_like(inverse, n, tuning::probe_vectors);
@@ -36,7 +29,7 @@ double full_inverse_ratio(const Source& a, Uplo uplo, const Matrix& inverse) {
   const Engine::NativeArithmetic native(engine_of(inverse));
   require_triangle(uplo, inverse);
   if (inverse.rows() == 0) return 0;
-  const Wide x_norm = hermitian_norm(uplo, inverse);
+  const Wide x_norm = wide_norm(Norm::Infinity, part_of(uplo), inverse);
   // The columns of I - X A are the rows of I - A X.
   return scaled_residual(a, inverse, x_norm, [&](Index first, const Matrix& slab) {
     const Matrix r = columns_of_identity(first, slab);

@@ -56,7 +56,7 @@ Wide largest_gradient(const GeneralSource& a, Index cols, Wide a_norm, const Mat
     const Matrix product = allocate_like(r, slab.cols(), r.cols());
     gemm(Op::ConjTrans, Op::NoTrans, 1, slab, scaled, 0, product);
     gradients.push_back(largest_ratio(column_maxima(product), sizes));
-    adjoint_norms.push_back(one_norm_of(slab));
+    adjoint_norms.push_back(wide_norm(Norm::One, Part::Full, slab));
   });
   return ratio_of(largest_of(gradients), largest_of(adjoint_norms));
 }

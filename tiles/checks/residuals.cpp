@@ -19,6 +19,11 @@ Matrix generated(const Matrix& model, Index rows, Index cols, const Pattern& pat
   return matrix;
 }
 
+// An infinite norm must not make the ratio small, so it gives NaN.
+Wide quotient(Wide residual, Wide norm) {
+  return std::isfinite(norm) ? residual / norm : std::nan("");
+}
+
 }  // namespace
 
 Matrix probes(const Matrix& model, Index rows, Index cols, double scale) {
@@ -67,11 +72,7 @@ Matrix some_rows(const Matrix& b, Index first, Index count, Index tile_size) {
   return rows;
 }
 
-Wide relative_to(Wide norm, Wide residual) {
-  return std::isfinite(norm) ? residual / norm : std::nan("");
-}
-
-Wide ratio_of(Wide residual, Wide norm) { return residual == 0 ? 0 : relative_to(norm, residual); }
+Wide ratio_of(Wide residual, Wide norm) { return residual == 0 ? 0 : quotient(residual, norm); }
 
 Wide largest_ratio(const std::vector<double>& residuals, const std::vector<double>& norms) {
   std::vector<Wide> ratios(residuals.size());
@@ -101,20 +102,16 @@ void for_each_slab(const GeneralSource& a, Index rows, Index cols, const Matrix&
   }
 }
 
-Wide one_norm_of(const Matrix& a) {
-  return largest_of(row_sums(Part::Full, a, transpose(block_of(a))));
-}
-
 double scaled_residual(const GeneralSource& a, const Matrix& model, Wide x_norm,
                        const std::function<Wide(Index, const Matrix&)>& residual_of) {
   const Index n = model.rows();
   std::vector<Wide> residuals;
   std::vector<Wide> a_norms;
   for_each_slab(a, n, n, model, [&](Index first, const Matrix& slab) {
-    a_norms.push_back(one_norm_of(slab));
+    a_norms.push_back(wide_norm(Norm::One, Part::Full, slab));
     residuals.push_back(residual_of(first, slab));
   });
-  return in_roundoffs(relative_to(largest_of(a_norms) * x_norm, largest_of(residuals)), n, model);
+  return in_roundoffs(quotient(largest_of(residuals), largest_of(a_norms) * x_norm), n, model);
 }
 
 double scaled_residual_of_solution(const GeneralSource& a, const Matrix& x, Wide x_norm,

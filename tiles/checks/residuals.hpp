@@ -32,9 +32,7 @@ Matrix columns_of_identity(Index first, const Matrix& slab);
 /// A copy of some rows, which need not begin at the edge of a tile.
 Matrix some_rows(const Matrix& b, Index first, Index count, Index tile_size);
 
-/// An infinite norm must not make the ratio small, so it gives NaN.
-Wide relative_to(Wide norm, Wide residual);
-/// The same, but 0 for no residual whatever the norm.
+/// 0 for no residual, and otherwise NaN for a norm that is not finite.
 Wide ratio_of(Wide residual, Wide norm);
 Wide largest_ratio(const std::vector<double>& residuals, const std::vector<double>& norms);
 /// A relative residual, in units of sqrt(n) eps.
@@ -43,9 +41,6 @@ double in_roundoffs(Wide residual, Index n, const Matrix& model);
 /// Loads A one slab at a time, and calls `visit(first_column, slab)`.
 void for_each_slab(const GeneralSource& a, Index rows, Index cols, const Matrix& model,
                    const std::function<void(Index, const Matrix&)>& visit);
-
-/// The largest sum of a column's magnitudes.
-Wide one_norm_of(const Matrix& a);
 
 /// |residual| / (sqrt(N) |A^H| x_norm eps) for a square A, where `residual_of(first, slab)` gives
 /// the norm of the rows of the residual that the slab's adjoint makes.

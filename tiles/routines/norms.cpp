@@ -36,9 +36,7 @@ double norm_of(Norm kind, Part part, const Matrix& a) {
         reduced_rows({Reduction::squares, Symmetry::Hermitian, scale}, part, a, block_of(a));
     return std::sqrt(std::reduce(squares.begin(), squares.end())) / scale;
   }
-  const bool by_columns = kind == Norm::One && part == Part::Full;
-  return largest_of(reduced_rows({Reduction::abs_sum}, part, a,
-                                 by_columns ? transpose(block_of(a)) : block_of(a)));
+  return static_cast<double>(wide_norm(kind, part, a));
 }
 
 }  // namespace

@@ -68,6 +68,11 @@ std::vector<Wide> row_sums(Part part, const Matrix& a, const Block& seen) {
   return sums;
 }
 
+Wide wide_norm(Norm kind, Part part, const Matrix& a) {
+  const bool by_columns = kind == Norm::One && part == Part::Full;
+  return largest_of(row_sums(part, a, by_columns ? transpose(block_of(a)) : block_of(a)));
+}
+
 std::vector<double> column_maxima(const Matrix& a) {
   return reduced_rows({Reduction::abs_max}, Part::Full, a, transpose(block_of(a)));
 }

@@ -18,6 +18,8 @@ std::vector<double> reduced_rows(const RowFold& fold, Part part, const Matrix& a
                                  const Block& seen);
 /// Of the magnitudes. A triangle stands for a Hermitian matrix.
 std::vector<Wide> row_sums(Part part, const Matrix& a, const Block& seen);
+/// The 1-norm or the infinity norm.
+Wide wide_norm(Norm kind, Part part, const Matrix& a);
 /// Each column's largest magnitude, and its 2-norm.
 std::vector<double> column_maxima(const Matrix& a);
 std::vector<double> column_lengths(const Matrix& a);
