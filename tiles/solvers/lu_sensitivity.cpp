@@ -5,6 +5,7 @@
 
 #include "tiles/routines/reductions.hpp"
 #include "tiles/routines/scratch.hpp"
+#include "tiles/solvers/norm_estimate.hpp"
 #include "tiles/solvers/tuning.hpp"
 #include "tilesolve/routines.hpp"
 
@@ -36,10 +37,13 @@ Eigenpair estimate_lu_sensitivity(const Matrix& factors) {
   const Index n = factors.rows();
   const Index samples = tuning::rounding_samples;
   const Matrix columns = allocate_like(factors, n, samples);
-  const auto through = [&](auto routine, Uplo uplo, Op op, const Vector& x) {
+  const auto times = [&](Uplo uplo, Op op, const Vector& x) {
     const Diag diag = uplo == Uplo::Lower ? Diag::Unit : Diag::NonUnit;
     return apply_on_device(columns, x,
-                           [&] { routine(Side::Left, uplo, op, diag, 1, factors, columns); });
+                           [&] { trmm(Side::Left, uplo, op, diag, 1, factors, columns); });
+  };
+  const auto solve = [&](Op op, const Vector& x) {
+    return apply_on_device(columns, x, [&] { solve_with_lu(op, factors, columns); });
   };
   const std::vector<double> units = units_of_columns(factors);
   const std::vector<double> r = noise(n * samples, 1);
@@ -48,20 +52,18 @@ Eigenpair estimate_lu_sensitivity(const Matrix& factors) {
   for (Index i = 0; i < n * samples; ++i) t[i] /= units[i % n];
 
   // A step of inverse iteration, with an E for each sample, turns towards the null vector x.
-  Vector x = through(trmm, Uplo::Upper, Op::NoTrans, Vector(t.begin(), t.end()));
-  x = through(trmm, Uplo::Lower, Op::NoTrans, weighted(s, x));
-  x = through(trsm, Uplo::Lower, Op::NoTrans, weighted(r, x));
-  x = weighted(units, through(trsm, Uplo::Upper, Op::NoTrans, x));
+  Vector x = times(Uplo::Upper, Op::NoTrans, Vector(t.begin(), t.end()));
+  x = times(Uplo::Lower, Op::NoTrans, weighted(s, x));
+  x = weighted(units, solve(Op::NoTrans, weighted(r, x)));
   const Vector null_vector = longest_of_columns(x, n);
   const Vector unit = normalized(null_vector);
   for (Index i = 0; i < n * samples; ++i) x[i] = unit[i % n];
 
   // With y^H = x^H inv(A), the eigenvalue is (L^H R y)^H S (U T x). Its mean square over S is
   // a sum of squares, so the samples need not be lucky on all three sides at once.
-  Vector y = through(trsm, Uplo::Upper, Op::ConjTrans, weighted(units, x));
-  y = through(trsm, Uplo::Lower, Op::ConjTrans, y);
-  const auto left = row_lengths(through(trmm, Uplo::Lower, Op::ConjTrans, weighted(r, y)), n);
-  const auto right = row_lengths(through(trmm, Uplo::Upper, Op::NoTrans, weighted(t, x)), n);
+  const Vector y = solve(Op::ConjTrans, weighted(units, x));
+  const auto left = row_lengths(times(Uplo::Lower, Op::ConjTrans, weighted(r, y)), n);
+  const auto right = row_lengths(times(Uplo::Upper, Op::NoTrans, weighted(t, x)), n);
   const double typical = length_of(weighted(left, {right.begin(), right.end()})) / samples;
   return {tuning::rounding_margin * typical, null_vector};
 }

@@ -100,6 +100,10 @@ void multiply_by_factored(Uplo uplo, const Matrix& factor, const Matrix& x) {
   trmm(Side::Left, uplo, lower ? Op::NoTrans : Op::ConjTrans, Diag::NonUnit, 1, factor, x);
 }
 
+void solve_with_lu(Op op, const Matrix& factors, const Matrix& x) {
+  through_lu(trsm, op, op == Op::NoTrans, factors, x);
+}
+
 Wide estimate_factored_norm(Uplo uplo, const Matrix& factor) {
   const double scale = scale_for(largest_of(diagonal_of(uplo, factor)));
   const Wide scaled =
@@ -122,9 +126,7 @@ double estimate_condition(Uplo uplo, const Matrix& factor, Wide norm_of_a) {
 }
 
 double estimate_lu_condition(const Matrix& factors, Wide norm_of_a) {
-  const auto solve = [&](Op op, const Matrix& x) {
-    through_lu(trsm, op, op == Op::NoTrans, factors, x);
-  };
+  const auto solve = [&](Op op, const Matrix& x) { solve_with_lu(op, factors, x); };
   return estimate_weighted_norm(solve, roots_of(norm_of_a, factors), factors);
 }
 

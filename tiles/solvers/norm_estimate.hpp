@@ -13,6 +13,9 @@ namespace tilesolve::detail {
 /// X = A X.
 void multiply_by_factored(Uplo uplo, const Matrix& factor, const Matrix& x);
 
+/// X = inv(op(L U)) X, with getrf's factors and without its swaps.
+void solve_with_lu(Op op, const Matrix& factors, const Matrix& x);
+
 /// |A|.
 Wide estimate_factored_norm(Uplo uplo, const Matrix& factor);
 /// The same, from getrf's factors. Its swaps do not change the 1-norm.
