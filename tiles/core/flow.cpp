@@ -243,7 +243,7 @@ void Flow::mark_as_cholesky() {
 }
 
 void Flow::stop_at_failed_pivot() {
-  for (Task& task : tasks_) task.stops_flow = task.operation.kernel == Kernel::potrf;
+  for (Task& task : tasks_) task.stops_at_failed_pivot = true;
 }
 
 void Flow::allow_half_precision() {

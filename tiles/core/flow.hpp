@@ -84,7 +84,7 @@ class Flow {
 
   /// Sets Task::in_cholesky for the tasks so far.
   void mark_as_cholesky();
-  /// Sets Task::stops_flow likewise. The caller must wait before it runs another flow.
+  /// Sets Task::stops_at_failed_pivot likewise. The caller must wait before its next flow.
   void stop_at_failed_pivot();
   /// Lets the tasks so far multiply in half precision. The first step's are twice as exact: most of
   /// a covariance matrix cancels there, and their rounding errors would outweigh all the others.

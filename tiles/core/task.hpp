@@ -49,8 +49,8 @@ struct Task {
   /// It helps to factor or invert a positive definite matrix. There residues meet Cholesky's own
   /// error bound, and an entry that is not finite ends in an error.
   bool in_cholesky = false;
-  /// Of a potrf: if it fails, the rest of its flow may be dropped.
-  bool stops_flow = false;
+  /// It may be dropped once a potrf of its flow has failed.
+  bool stops_at_failed_pivot = false;
 
   [[nodiscard]] std::span<const Operand> operands() const {
     return {operand_array.data(), static_cast<std::size_t>(operand_count)};

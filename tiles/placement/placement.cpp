@@ -50,7 +50,7 @@ std::shared_ptr<Storage> Placement::borrow(const Layout& layout, void* array, In
 }
 
 Arithmetic Placement::run(std::vector<Task> tasks, Arithmetic requested) {
-  submitter_.begin_flow(std::ranges::any_of(tasks, &Task::stops_flow));
+  submitter_.begin_flow(std::ranges::any_of(tasks, &Task::stops_at_failed_pivot));
   if (in_slabs_) add_device_copies(tasks);
   const Arithmetic arithmetic = choose_arithmetic(tasks, requested);
   tasks = rewrite(std::move(tasks), arithmetic, *this);

@@ -16,6 +16,8 @@ namespace tilesolve {
 
 using namespace detail;
 
+namespace {
+
 // As run_flow, but this waits, and what follows a failed potrf is left undone.
 template <class Emit>
 void run_to_failed_pivot(const Matrix& matrix, Emit emit) {
@@ -25,8 +27,6 @@ void run_to_failed_pivot(const Matrix& matrix, Emit emit) {
   });
   engine_of(matrix).wait();
 }
-
-namespace {
 
 // The diagonal of an inverse M M^H, where M is `seen`: a triangle of `a`, or its transpose.
 // Throws Singular if the inverse has overflowed.
