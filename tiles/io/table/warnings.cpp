@@ -44,9 +44,9 @@ void warn_of_columns(const Reading& reading, const Expectation& expected,
   const auto& [rows, cols, corner] = table.names;
   auto& warnings = table.warnings;
   // Without families among the matrix's ids, nothing shows that a titled first column is theirs.
-  const bool are_ids = table.samples && (table.samples->has_families() || corner.empty());
-  if (reading.name_columns > 1 && !are_ids && !is_sample_id_title(corner) &&
-      corner != two_id_columns)
+  const bool are_ids = is_sample_id_title(corner) || corner == two_id_columns ||
+                       (table.samples && (table.samples->has_families() || corner.empty()));
+  if (reading.name_columns > 1 && !are_ids)
     warnings.push_back(
         fmt::format("the first {} columns were taken as names", reading.name_columns));
   if (expected.square || expected.format.row_names) return;
