@@ -29,7 +29,7 @@ class Blas {
     const Native<T> alpha = native(o.alpha);
     const Native<T> beta = native(o.beta);
     check(routine_for<T>(cublasSgemm, cublasDgemm, cublasCgemm, cublasZgemm)(
-              stream_.blas(), op(a), op(b), size(c.rows), size(c.cols), size(a.op_cols()), &alpha,
+              handle(), op(a), op(b), size(c.rows), size(c.cols), size(a.op_cols()), &alpha,
               data(a), size(a.ld), data(b), size(b.ld), &beta, data(c), size(c.ld)),
           "gemm");
   }
@@ -41,7 +41,7 @@ class Blas {
     const auto alpha = narrow<Real<T>>(o.alpha);
     const auto beta = narrow<Real<T>>(o.beta);
     check(routine_for<T>(cublasSsyrk, cublasDsyrk, cublasCherk, cublasZherk)(
-              stream_.blas(), uplo(o), op(a), size(c.rows), size(a.op_cols()), &alpha, data(a),
+              handle(), uplo(o), op(a), size(c.rows), size(a.op_cols()), &alpha, data(a),
               size(a.ld), &beta, data(c), size(c.ld)),
           "herk");
   }
@@ -52,14 +52,14 @@ class Blas {
     const bool hermitian = o.symmetry == Symmetry::Hermitian;
     if (hermitian && o.side == Side::Left && c.cols == 1) {
       return check(routine_for<T>(cublasSsymv, cublasDsymv, cublasChemv, cublasZhemv)(
-                       stream_.blas(), uplo(o), size(c.rows), &alpha, data(a), size(a.ld), data(b),
+                       handle(), uplo(o), size(c.rows), &alpha, data(a), size(a.ld), data(b),
                        1, &beta, data(c), 1),
                    "hemv");
     }
     const auto routine = hermitian
                              ? routine_for<T>(cublasSsymm, cublasDsymm, cublasChemm, cublasZhemm)
                              : routine_for<T>(cublasSsymm, cublasDsymm, cublasCsymm, cublasZsymm);
-    check(routine(stream_.blas(), side(o), uplo(o), size(c.rows), size(c.cols), &alpha, data(a),
+    check(routine(handle(), side(o), uplo(o), size(c.rows), size(c.cols), &alpha, data(a),
                   size(a.ld), data(b), size(b.ld), &beta, data(c), size(c.ld)),
           "hemm");
   }
@@ -67,7 +67,7 @@ class Blas {
   void trsm(const Operation& o, const View& a, const View& b) {
     const Native<T> alpha = native(o.alpha);
     check(routine_for<T>(cublasStrsm, cublasDtrsm, cublasCtrsm, cublasZtrsm)(
-              stream_.blas(), side(o), uplo(o), op(a), diag(o), size(b.rows), size(b.cols), &alpha,
+              handle(), side(o), uplo(o), op(a), diag(o), size(b.rows), size(b.cols), &alpha,
               data(a), size(a.ld), data(b), size(b.ld)),
           "trsm");
   }
@@ -75,7 +75,7 @@ class Blas {
   void trmm(const Operation& o, const View& a, const View& b) {
     const Native<T> alpha = native(o.alpha);
     check(routine_for<T>(cublasStrmm, cublasDtrmm, cublasCtrmm, cublasZtrmm)(
-              stream_.blas(), side(o), uplo(o), op(a), diag(o), size(b.rows), size(b.cols), &alpha,
+              handle(), side(o), uplo(o), op(a), diag(o), size(b.rows), size(b.cols), &alpha,
               data(a), size(a.ld), data(b), size(b.ld), data(b), size(b.ld)),
           "trmm");
   }
@@ -87,11 +87,16 @@ class Blas {
   static int size(Index value) { return static_cast<int>(value); }
 
  private:
+  // In any other mode, NVIDIA_TF32_OVERRIDE=1 would round single-precision inputs to 11 bits.
+  cublasHandle_t handle() {
+    return stream_.blas(is_single(precision_of<T>) ? CUBLAS_PEDANTIC_MATH : CUBLAS_DEFAULT_MATH);
+  }
+
   void syrk(const Operation& o, const View& a, const View& c) {
     const Native<T> alpha = native(o.alpha);
     const Native<T> beta = native(o.beta);
     check(routine_for<T>(cublasSsyrk, cublasDsyrk, cublasCsyrk, cublasZsyrk)(
-              stream_.blas(), uplo(o), op(a), size(c.rows), size(a.op_cols()), &alpha, data(a),
+              handle(), uplo(o), op(a), size(c.rows), size(a.op_cols()), &alpha, data(a),
               size(a.ld), &beta, data(c), size(c.ld)),
           "syrk");
   }

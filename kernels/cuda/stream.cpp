@@ -31,11 +31,12 @@ Stream::~Stream() {
   if (owns_stream_) cudaStreamDestroy(stream_);
 }
 
-cublasHandle_t Stream::blas() {
+cublasHandle_t Stream::blas(cublasMath_t mode) {
   if (blas_ == nullptr) {
     check(cublasCreate(&blas_), "making a cuBLAS handle");
     check(cublasSetStream(blas_, stream_), "giving cuBLAS its stream");
   }
+  check(cublasSetMathMode(blas_, mode), "setting cuBLAS's math mode");
   return blas_;
 }
 

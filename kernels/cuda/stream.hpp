@@ -30,7 +30,7 @@ class Stream {
   [[nodiscard]] bool has_fp64_tensor_cores() const { return has_fp64_tensor_cores_; }
   [[nodiscard]] bool keeps_to_portable() const { return options_.keeps_to_portable; }
 
-  cublasHandle_t blas();
+  cublasHandle_t blas(cublasMath_t mode = CUBLAS_DEFAULT_MATH);
   cusolverDnHandle_t solver();
 
   /// As Workspaces::borrow and Workspaces::take.

@@ -1,10 +1,11 @@
 """Streams and memory on a GPU."""
 
 import json
+import os
 
 import numpy as np
 import pytest
-from support import general, only, positive_definite
+from support import general, only, positive_definite, run_python
 
 import tilesolve
 
@@ -99,3 +100,27 @@ def test_graph_capture_is_refused(kind):
     cuda, a = kind.module.cuda, kind.make(np.eye(2))
     with cuda.graph(cuda.CUDAGraph()), pytest.raises(RuntimeError, match="cannot capture"):
         tilesolve.inv(a)
+
+
+@pytest.mark.parametrize("dtype", ["float32", "complex64"])
+def test_the_tf32_override_costs_no_accuracy(gpu, dtype):
+    code = f"""
+        import numpy as np, tilesolve
+        from support import adjoint, general, positive_definite, wide
+        def report(found, right):
+            print(np.linalg.norm(found - right) / np.linalg.norm(right))
+        a = positive_definite(3000, "{dtype}")
+        factor = wide(tilesolve.cholesky(a, lower=True, arithmetic="native").factor)
+        report(factor @ adjoint(factor), a)
+        report(wide(tilesolve.inv(a, arithmetic="native")) @ a, np.eye(3000))
+        report(wide(tilesolve.inv(a, general=True)) @ a, np.eye(3000))
+        for rows in (3000, 100_000):  # cuSOLVER takes the tallest panels
+            tall = general(rows, 256, "{dtype}")
+            q, r = tilesolve.qr(tall)
+            report(wide(q) @ r, tall)
+    """
+    plain, overridden = (
+        np.loadtxt(run_python(code, env=os.environ | {"NVIDIA_TF32_OVERRIDE": value}).splitlines())
+        for value in "01"
+    )
+    assert (overridden < 2 * plain).all()
