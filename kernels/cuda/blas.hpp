@@ -52,8 +52,8 @@ class Blas {
     const bool hermitian = o.symmetry == Symmetry::Hermitian;
     if (hermitian && o.side == Side::Left && c.cols == 1) {
       return check(routine_for<T>(cublasSsymv, cublasDsymv, cublasChemv, cublasZhemv)(
-                       handle(), uplo(o), size(c.rows), &alpha, data(a), size(a.ld), data(b),
-                       1, &beta, data(c), 1),
+                       handle(), uplo(o), size(c.rows), &alpha, data(a), size(a.ld), data(b), 1,
+                       &beta, data(c), 1),
                    "hemv");
     }
     const auto routine = hermitian
