@@ -86,6 +86,7 @@ TEST_F(Tables, WithNumbersAsNames) {
           "id,7,5,60\n7,4,1,-0.5\n5,1,3,2\n60,-0.5,2,9\n",
           "7 5 60\n7 4 1 -0.5\n5 1 3 2\n60 -0.5 2 9\n",
           "7,5,60\n4,1,-0.5\n1,3,2\n-0.5,2,9\n",
+          "Three long words\n\"7\" \"5\" \"60\"\n4 1 -0.5\n1 3 2\n-0.5 2 9\n",
           "7,4,1,-0.5\n5,1,3,2\n60,-0.5,2,9\n",
       },
       {"7", "5", "60"});
@@ -232,7 +233,8 @@ TEST_F(Tables, NoColumnOfValuesIsLostAsNames) {
               (Values{1.5, 2.5, 3.5, 1, 0, 1, 0, 1, 0}));
     expect_rhs_refusal(std::string(header) + "7,1,0\n5,0,1\n9,1,0\n", "may be row names or values");
   }
-  for (const char* cell : {"1.5%", "$5", "12 kg", "5 m2", "(7)", "EUR 5.50"}) {
+  for (const char* cell : {"1.5%", "$5", "12 kg", "5 m2", "(7)", "EUR 5.50", "EUR 17",
+                           "np.float64(1.5)", "1.5 (0.1)"}) {
     expect_rhs_refusal(fmt::format("u,v\n{0},1\n{0},2\n{0},3\n", cell), "line 2: cell 1 is");
   }
   for (const auto& [cell, value] :
@@ -242,27 +244,32 @@ TEST_F(Tables, NoColumnOfValuesIsLostAsNames) {
   }
   EXPECT_EQ(read_general("day,y\n2024-01-01,3\n2024-01-02,5\n2024-01-03,7\n", 3),
             (Values{3, 5, 7}));
-  EXPECT_EQ(read_general("id,y\n8,3\n8,5\n9,7\n", 3), (Values{3, 5, 7}));
+  for (const char* text :
+       {"id,y\n8,3\n8,5\n9,7\n", "id,y\n1,3\n2,5\nX,7\n", "id,y\n1M,3\n3M,5\n6M,7\n",
+        "10_A\t3\n11_A\t5\n12_A\t7\n", "\"1\" 3\n\"2\" 5\n\"X\" 7\n"})
+    EXPECT_EQ(read_general(text, 3), (Values{3, 5, 7})) << text;
 }
 
 TEST_F(Tables, NoColumnIsDroppedOrFittedWithoutAWord) {
   const auto warnings = [&](const char* text, const TableFormat& format = {}) {
     return GeneralMatrixFile(folder_.write("t.csv", text), 4, format).warnings();
   };
+  const char* as_names = "--rhs-row-names no for 4 x 2; without that, it is 4 x 1";
+  const char* as_values = "--rhs-row-names yes for 4 x 1; without that, it is 4 x 2";
   for (const auto& [text, warning, has_names] :
-       {std::tuple{"size,y\n5k,1\n6M,2\n7k,3\n8B,4\n", "\"5k\" was taken as row names", true},
-        {"ill,y\nyes,1\nno,2\nyes,3\nno,4\n", "\"yes\" was taken as row names", true},
-        {"w,y\nnp.float64(1.5),1\nnp.float64(2.5),2\nnp.float64(7),3\nnp.float64(4.5),4\n",
-         "was taken as row names", true},
-        {"cost,y\nEUR 17,1\nEUR 4,2\nEUR 99,3\nEUR 23,4\n", "\"EUR 17\" was taken as row names",
-         true},
-        {"X,y\n1,7\n2,5\n3,9\n4,1\n", "column \"X\" looks like an index", false},
+       {std::tuple{"size,y\n5k,1\n6M,2\n7k,3\n8B,4\n", as_names, true},
+        {"ill,y\nyes,1\nno,2\nyes,3\nno,4\n", as_names, true},
+        {"x\n7 3.5\n5 5\n60 7\n2 1\n", as_names, true},
+        {"X,y\n1,7\n2,5\n3,9\n4,1\n", as_values, false},
+        {"cow,y\n71,0.5\n20,5.5\n35,9.1\n48,1.2\n", as_values, false},
         {"y,Unnamed: 0\n7,0\n5,1\n9,2\n1,3\n", "\"Unnamed: 0\" looks like an index", false}}) {
     EXPECT_THAT(warnings(text), ::testing::ElementsAre(HasSubstr(warning)));
     EXPECT_EQ(warnings(text, {.row_names = has_names}), Texts{});
   }
   EXPECT_EQ(warnings("day,y\n2024-01-01,3\n2024-01-02,5\n2024-01-03,7\n2024-01-04,1\n"), Texts{});
-  expect_rhs_refusal("u,v\n1.5 (0.1),1\n2.5 (0.2),2\n3.5 (0.3),3\n", "line 2: cell 1 is");
+  EXPECT_THAT(
+      GeneralMatrixFile(folder_.write("t.csv", "40,45,70\n1.5,2,3\n4,5,6.5\n")).warnings(),
+      ::testing::ElementsAre(HasSubstr("--header yes for 2 x 3; without that, it is 3 x 3")));
 }
 
 TEST_F(Tables, AScaleFactorIsNotPassedOver) {

@@ -1,12 +1,11 @@
 #pragma once
 
-#include <optional>
 #include <string>
 #include <vector>
 
 #include "tiles/io/parsed_values.hpp"
 #include "tiles/io/reader.hpp"
-#include "tiles/io/table/cells.hpp"
+#include "tiles/io/table/readings.hpp"
 
 // Tables whose rows begin with sample ids, as geneticists' phenotype files do.
 
@@ -15,28 +14,21 @@ namespace tilesolve::io {
 /// FID or IID, as in PLINK.
 bool is_sample_id_title(const std::string& title);
 
-/// The share of a column's cells that are the samples' ids, alone or after their families'.
-double share_of_ids(Rows rows, Index column, const SampleIds& samples);
+/// The share of the samples whose ids are in the first or the second of `width` columns, but not
+/// the last.
+double share_of_ids(Rows rows, Index width, const SampleIds& samples);
+
+/// Given that the first column holds names, whether the individuals' ids follow it.
+bool ids_are_second(Rows rows, bool first_may_be_family, const SampleIds& samples);
 
 /// Whether the rows begin with two whole numbers that could be anyone's FID and IID.
 bool begin_like_ids(Rows rows);
 
-/// The first column of values that holds each sample's id once, if there is one.
-std::optional<Index> column_of_ids(const ParsedValues& values, const Header& table,
-                                   const SampleIds& samples);
-
-/// What a table has before its values.
-struct RowLabels {
-  const Cells& header;
-  Index columns;
-  /// The last two of each row, with a tab between.
-  std::vector<std::string> ids;
-};
-
-/// If the labels are sample ids, this puts the table's names in the samples' order, and returns
-/// each sample's row in the file. Otherwise it returns nothing.
-std::vector<Index> match_samples(const std::filesystem::path& path, RowLabels labels,
-                                 const SampleIds& samples, const ParsedValues& values,
-                                 Header& table);
+/// If the rows' names are the expected samples' ids, this puts them in the samples' order, and
+/// returns each sample's row in the file. Otherwise it returns nothing. It refuses ids among the
+/// values. `ids` has the last two names of each row, with a tab between.
+std::vector<Index> match_samples(const std::filesystem::path& path, const Reading& reading,
+                                 std::vector<std::string> ids, const Expectation& expected,
+                                 const ParsedValues& values, Header& table);
 
 }  // namespace tilesolve::io

@@ -18,6 +18,10 @@ constexpr bool is_letter(char letter) {
   return is_capital(letter) || (letter >= 'a' && letter <= 'z');
 }
 
+constexpr bool has(std::string_view text, char letter) {
+  return text.find(letter) != std::string_view::npos;
+}
+
 constexpr const char* skip_blanks(const char* at, const char* end) {
   while (at != end && is_blank(*at)) ++at;
   return at;

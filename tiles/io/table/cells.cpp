@@ -19,16 +19,6 @@ std::string unescaped(std::string_view text) {
   return result;
 }
 
-Cell::Kind kind_of(std::string_view text, std::optional<char> decimal) {
-  if (means_missing(text)) return Cell::Kind::missing;
-  const auto reads_with = [&](char mark) {
-    return decimal.value_or(mark) == mark && parse_cell(text, mark);
-  };
-  const bool has_loose_comma = text.starts_with(',') || text.ends_with(',');
-  return !has_loose_comma && (reads_with('.') || reads_with(',')) ? Cell::Kind::number
-                                                                  : Cell::Kind::word;
-}
-
 }  // namespace
 
 bool means_missing(std::string_view text) {
@@ -83,7 +73,13 @@ Cells cells_of(std::string_view line, char delimiter, std::optional<char> decima
   Cells cells{cursor.take()};
   while (cursor.has_more()) cells.push_back(cursor.take());
   while (cells.size() > 1 && cells.back().text.empty()) cells.pop_back();
-  for (Cell& cell : cells) cell.kind = kind_of(trimmed(cell.text), decimal);
+  for (Cell& cell : cells) {
+    const std::string_view text = trimmed(cell.text);
+    const bool has_loose_comma = text.starts_with(',') || text.ends_with(',');
+    cell.is_number = !has_loose_comma && (parse_cell(text, decimal.value_or('.')) ||
+                                          parse_cell(text, decimal.value_or(',')));
+    cell.is_word = !cell.is_number && !means_missing(text);
+  }
   return cells;
 }
 

@@ -16,25 +16,20 @@ inline constexpr char blanks = ' ';
 inline constexpr char no_delimiter = '\n';
 
 struct Cell {
-  enum class Kind { missing, number, word };
-
   /// Without its quotes, or the blanks around it.
   std::string text;
   bool quoted = false;
-  /// Only cells_of() finds this.
-  Kind kind = Kind::missing;
-
-  [[nodiscard]] bool is_missing() const { return kind == Kind::missing; }
-  [[nodiscard]] bool is_number() const { return kind == Kind::number; }
-  [[nodiscard]] bool is_word() const { return kind == Kind::word; }
+  /// Only cells_of() finds these. An empty cell or NA is neither.
+  bool is_number = false;
+  bool is_word = false;
 };
 
 using Cells = std::vector<Cell>;
 using Rows = std::span<const Cells>;
 
 inline Index count_words(const Cells& cells, Index first) {
-  return std::count_if(cells.begin() + std::min(first, std::ssize(cells)), cells.end(),
-                       [](const Cell& cell) { return cell.is_word(); });
+  return std::ranges::count_if(std::next(cells.begin(), std::min(first, std::ssize(cells))),
+                               cells.end(), &Cell::is_word);
 }
 
 constexpr bool may_delimit(char letter) {

@@ -13,13 +13,13 @@ bool holds_other_cells(const Cell& cell) {
   const std::string& text = cell.text;
   const std::size_t at = text.find_last_of(";|\t");
   const bool ends_in_number =
-      at != std::string::npos && cells_of(text.substr(at + 1), no_delimiter)[0].is_number();
+      at != std::string::npos && cells_of(text.substr(at + 1), no_delimiter)[0].is_number;
   return !cell.quoted && (text.starts_with('"') || text.ends_with(',') || ends_in_number);
 }
 
 // NA stands for a value too.
 bool is_value(const Cell& cell) {
-  return cell.is_number() || (cell.is_missing() && !cell.text.empty() && !cell.quoted);
+  return cell.is_number || !(cell.is_word || cell.text.empty() || cell.quoted);
 }
 
 // A row with faults must count as one, so that they are reported.
@@ -38,11 +38,11 @@ bool is_title(const Cut& cut, Index line) {
   if (!may_be_a_row(cells)) return true;
   if (cells.size() == 1 && cells[0].text.empty())  // an empty row among the titles
     return line + 1 < cut.size() && !may_be_a_row(cut.lines[line + 1]);
-  if (!cells[0].is_word() || std::ranges::count_if(cells, is_value) > 1 || line + 1 == cut.size())
+  if (!cells[0].is_word || std::ranges::count_if(cells, is_value) > 1 || line + 1 == cut.size())
     return false;
   const auto gap_after = [&](Index at) { return cut.number_of(at + 1) - cut.number_of(at); };
   if (line + 2 < cut.size() && gap_after(line) > gap_after(line + 1) &&
-      (!cut.lines[line + 1][0].is_word() || !may_be_a_row(cut.lines[line + 1])))
+      (!cut.lines[line + 1][0].is_word || !may_be_a_row(cut.lines[line + 1])))
     return true;
   const bool starts_triangle = cells.size() == 2 && cut.width_of(line + 1) == 3 &&
                                cut.width_of(line + 2) % 4 == 0 && may_be_a_row(cut.lines[line + 1]);
@@ -97,8 +97,7 @@ bool Cut::mistakes_commas(bool square) const {
     return row[0].text == "-0" || (end.size() > 1 && end[0] == '0' && is_digit(end[1]));
   };
   const Cell& first = lines[top][0];
-  return delimiter == ',' && !square && width_from(top) == 2 && first.is_number() &&
-         !first.quoted &&
+  return delimiter == ',' && !square && width_from(top) == 2 && first.is_number && !first.quoted &&
          ((above.quoted && first.text != "0") || std::ranges::any_of(from(top), is_one_number));
 }
 

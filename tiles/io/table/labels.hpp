@@ -10,11 +10,8 @@ namespace tilesolve::io {
 /// With `rather`, the other way is taken only where the shape demands it.
 enum class Look { values, rather_values, either, rather_names, names };
 
-/// Like "id" or "Unnamed: 0", in lower case.
+/// Like "id" or "Unnamed: 0".
 bool is_index_title(const std::string& title);
-
-/// The unit of a quantity such as 1.5%, $5, EUR 2.50 or 12 kg. A date or a name is not one.
-std::optional<std::string> unit_of(const std::string& text);
 
 /// Of a first row that has numbers in it.
 Look look_of_first_row(const Cells& first, Rows below);

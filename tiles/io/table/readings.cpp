@@ -26,7 +26,8 @@ std::optional<Uplo> only_triangle(const Cut& cut, Index top, const Reading& read
     const auto at = [&](Index col) {
       return row.begin() + std::min(reading.name_columns + col, std::ssize(row));
     };
-    return std::all_of(at(begin), at(end), std::mem_fn(&Cell::is_missing));
+    return std::all_of(at(begin), at(end),
+                       [](const Cell& cell) { return means_missing(cell.text); });
   };
   const Index n = reading.cols;
   if (n < 2 || top + 1 == cut.size()) return std::nullopt;
@@ -53,9 +54,10 @@ class Readings {
     const Look look = top_ + 1 < cut_.size()
                           ? look_of_first_row(cut_.lines[top_], cut_.from(top_ + 1))
                           : Look::values;
-    // Where the first row is a header, one cell above it is a title.
+    // Where the first row is a header, one cell above it is a title. Above quotes, so are several.
     const auto heading = cut_.heading();
-    if (heading && (cut_.width_of(*heading) > 1 || look != Look::names))
+    const bool is_quoted = std::ranges::all_of(cut_.lines[top_], &Cell::quoted);
+    if (heading && (look != Look::names || (cut_.width_of(*heading) > 1 && !is_quoted)))
       return add_under_heading(*heading, look);
     base_.comment = cells_of(cut_.sample->first[top_].comment, cut_.delimiter);
     if (given != false && comment_is_header(given && look == Look::values))
@@ -82,7 +84,7 @@ class Readings {
     const Cells& cells = base_.comment;
     return std::ssize(cells) == cut_.width_from(top_) && !cells[0].text.empty() &&
            (is_needed || is_sample_id_title(cells[0].text) ||
-            (cut_.lines[top_][0].is_word() && names_the_rows(cells, cut_.from(top_))));
+            (cut_.lines[top_][0].is_word && names_the_rows(cells, cut_.from(top_))));
   }
 
   // N may come first, and numpy.savetxt writes it as it does the values.
@@ -105,15 +107,15 @@ class Readings {
     base_.size = n;
     if (is_alone) ++top_;
     const Cell& next = cut_.lines[top_][0];
-    base_.is_list = expected_.square && !starts_triangle(top_) && !next.is_word() &&
+    base_.is_list = expected_.square && !starts_triangle(top_) && !next.is_word &&
                     (!next.quoted || first.quoted);
   }
 
   void add_with_header(const Cells& header, Index top, int doubts) {
     const Index width = cut_.width_from(top);
+    if (width == 1) return add(header, top, 0, doubts);
     const Look look = look_of_first_column(header, cut_.from(top), width, expected_);
-    for (const auto& [has_names, more_doubts] :
-         choices_for(look, width == 1 ? false : expected_.format.row_names)) {
+    for (const auto& [has_names, more_doubts] : choices_for(look, expected_.format.row_names)) {
       const bool is_title =
           !has_names && top == top_ && std::ssize(header) == width - 1 && !expected_.format.header;
       add(is_title ? Cells{} : header, top,
@@ -133,8 +135,8 @@ class Readings {
     if (expected_.square && expected_.hermitian && !reading.is_list)
       reading.stored = only_triangle(cut_, top, reading);
 
-    auto& [mistakes_commas, faults, has_wrong_shape, its_doubts] = reading.objections;
-    its_doubts = doubts;
+    reading.doubts = doubts;
+    auto& [mistakes_commas, faults, has_wrong_shape] = reading.objections;
     // A word in the first column must not make the reading with row names the better one.
     for (const Cells& row : cut_.from(top))
       faults += count_words(row, row.size() == 1 ? 0 : std::max<Index>(name_columns, 1));
@@ -153,8 +155,6 @@ class Readings {
   Reading base_;
   Index top_;  // past the size
 };
-
-bool has(std::string_view text, char letter) { return text.find(letter) != std::string_view::npos; }
 
 bool may_have_marks(std::string_view line, char delimiter) {
   return has(line, '.') || (has(line, ',') && (delimiter != ',' || has(line, '"')));
@@ -190,8 +190,8 @@ char decimal_mark(const std::filesystem::path& path, const Reading& reading,
                      option_for(expected, "decimal", "comma")));
 }
 
-[[noreturn]] void refuse_to_choose(const std::filesystem::path& path,
-                                   const std::vector<Reading>& tied, const Expectation& expected) {
+// How readings differ, and the options that choose each.
+std::string choice_among(const std::vector<Reading>& tied, const Expectation& expected) {
   const Reading& one = tied.front();
   const Reading& other = tied.back();
   const bool by_delimiter = one.delimiter != other.delimiter;
@@ -213,7 +213,39 @@ char decimal_mark(const std::filesystem::path& path, const Reading& reading,
   if (by_delimiter) cause = "a comma or a blank may be between cells, or within them";
   if (one.delimiter == ',' && one.name_columns + one.cols == 2 && other.delimiter == no_delimiter)
     cause = "this is either two columns, or one with decimal commas";
-  refuse(path, one.first_line, fmt::format("{}; give {}", cause, fmt::join(ways, ", or ")));
+  return fmt::format("{}; give {}", cause, fmt::join(ways, ", or "));
+}
+
+Reading likeliest(const std::filesystem::path& path, std::vector<Reading> all,
+                  const Expectation& expected) {
+  const auto objections = [](const Reading& each) { return each.objections.key(); };
+  const auto least = objections(std::ranges::min(all, {}, objections));
+  std::erase_if(all, [&](const Reading& each) { return objections(each) != least; });
+  std::ranges::stable_sort(all, {}, &Reading::doubts);
+  Reading best = all[0];
+  const bool will_be_refused =
+      best.objections.faults > 0 || (best.objections.has_wrong_shape && expected.square);
+  if (all.size() == 1 || will_be_refused) return best;
+  if (all[1].doubts == best.doubts) {
+    std::erase_if(all, [&](const Reading& each) { return each.doubts > best.doubts; });
+    refuse(path, best.first_line, choice_among(all, expected));
+  }
+  if (!expected.square)  // there, the rival has short rows
+    best.warnings.push_back(fmt::format("line {}: {}; without that, it is {} x {}", best.first_line,
+                                        choice_among(all, expected), best.rows, best.cols));
+  return best;
+}
+
+void warn_of_scales(const Sample& sample, Reading& reading) {
+  const bool titles_end_sooner = reading.header.size() > 1 || reading.size > 0;
+  for (const Record& title : sample.first) {
+    if (title.line > reading.line_above - (titles_end_sooner ? 1 : 0)) return;
+    const std::string text = lower_case(title.text);
+    const auto is_in_it = [&](const char* power) { return text.find(power) != std::string::npos; };
+    if (std::ranges::any_of(std::array{"10^", "1e-", "1e+", "1.0e"}, is_in_it))
+      reading.warnings.push_back(excerpt(title.text) +
+                                 " may give a scale factor, which was not applied");
+  }
 }
 
 }  // namespace
@@ -234,14 +266,10 @@ Reading choose_reading(const std::filesystem::path& path, const Expectation& exp
            "there is no row of numbers, plain and with no units, up to this line, which is " +
                excerpt(sample.first.back().text));
   }
-  const auto least = std::ranges::min(all, {}, [](const Reading& each) {
-                       return each.objections.key();
-                     }).objections;
-  std::erase_if(all, [&](const Reading& each) { return each.objections.key() != least.key(); });
-  const bool will_be_refused = least.faults > 0 || (least.has_wrong_shape && expected.square);
-  if (all.size() > 1 && !will_be_refused) refuse_to_choose(path, all, expected);
-  all[0].decimal = given.decimal ? *given.decimal : decimal_mark(path, all[0], expected);
-  return all[0];
+  Reading best = likeliest(path, std::move(all), expected);
+  warn_of_scales(sample, best);
+  best.decimal = given.decimal ? *given.decimal : decimal_mark(path, best, expected);
+  return best;
 }
 
 std::string option_for(const Expectation& expected, std::string_view name, std::string_view value) {

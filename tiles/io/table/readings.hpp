@@ -36,11 +36,11 @@ struct Reading {
     bool mistakes_commas = false;
     Index faults = 0;  // such as words among the values
     bool has_wrong_shape = false;
-    int doubts = 0;  // names that look like values, and the other way round
-    [[nodiscard]] auto key() const {
-      return std::tuple(mistakes_commas, faults, has_wrong_shape, doubts);
-    }
+    [[nodiscard]] auto key() const { return std::tuple(mistakes_commas, faults, has_wrong_shape); }
   } objections{};
+  /// For names that look rather like values, and the other way round.
+  int doubts = 0;
+  std::vector<std::string> warnings{};
 
   /// Above row names, the corner may be left out.
   [[nodiscard]] bool has_fitting_header() const {
@@ -49,8 +49,9 @@ struct Reading {
   }
 };
 
-/// Tries each plausible reading, and refuses a table that two of them fit equally well. If none
-/// fits, this gives the nearest, so that parsing finds the place and the cause.
+/// Tries each plausible reading. If several fit, it takes the likeliest with a warning, or refuses
+/// the table if none is likelier. If none fits, it gives the nearest, so that parsing finds the
+/// cause.
 Reading choose_reading(const std::filesystem::path& path, const Expectation& expected);
 
 /// Like "--header yes", or "--rhs-header yes" for right-hand sides.

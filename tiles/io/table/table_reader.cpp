@@ -6,10 +6,10 @@
 
 #include "tiles/io/numbers.hpp"
 #include "tiles/io/phenotypes.hpp"
+#include "tiles/io/table/labels.hpp"
 #include "tiles/io/table/names.hpp"
 #include "tiles/io/table/readings.hpp"
 #include "tiles/io/table/records.hpp"
-#include "tiles/io/table/warnings.hpp"
 #include "tiles/io/text_reader.hpp"
 
 namespace tilesolve::io {
@@ -24,6 +24,7 @@ class Table final : public TextReader {
     header_.rows = reading_.rows;
     header_.cols = reading_.cols;
     header_.stored = reading_.stored;
+    header_.warnings = reading_.warnings;
     name_columns();
     parse();
     header_.table = {!reading_.header.empty(), reading_.name_columns > 0, reading_.delimiter,
@@ -35,8 +36,9 @@ class Table final : public TextReader {
       std::swap(header_.names.rows, header_.names.cols);
       header_.by_rows = false;
     } else {
-      if (expected.samples) match_rows(*expected.samples);
-      warn_of_columns(reading_, expected, values_, header_);
+      if (expected.samples)
+        places_ = match_samples(path, reading_, std::move(ids_), expected, values_, header_);
+      warn_of_later_columns();
     }
     header_.is_vector = header_.cols == 1;
   }
@@ -66,25 +68,18 @@ class Table final : public TextReader {
   }
 
   void parse() {
-    using Kind = RecordReader::Kind;
     Index row = 0;
     for (RecordReader records(path()); records.advance();) {
-      const Kind kind = records.kind();
-      const bool is_title = records.line() < reading_.line_above || reading_.header.size() < 2;
-      if (records.line() <= reading_.line_above) {
-        if (kind == Kind::cells && is_title && reading_.size == 0)
-          warn_of_scale(records.text(), header_);
+      if (records.line() <= reading_.line_above) continue;
+      if (records.kind() != RecordReader::Kind::cells) {
+        note_skipped(records, row);
         continue;
       }
-      if (kind == Kind::cells) {
-        line_ = records.line();
-        CellCursor cursor(records.text(), reading_.delimiter,
-                          reading_.decimal == ',' ? &with_points_ : nullptr);
-        reading_.is_list ? parse_values(cursor) : parse_row(row, cursor);
-        ++row;
-        continue;
-      }
-      note_skipped(records, row);
+      line_ = records.line();
+      CellCursor cursor(records.text(), reading_.delimiter,
+                        reading_.decimal == ',' ? &with_points_ : nullptr);
+      reading_.is_list ? parse_values(cursor) : parse_row(row, cursor);
+      ++row;
     }
     const Index n = reading_.size;
     if (reading_.is_list && values_.size() < n * n)
@@ -146,7 +141,7 @@ class Table final : public TextReader {
   bool take_unusual_value(std::string_view text, Index column) {
     if (means_missing(text)) return false;
     const auto value = parse_cell(text, reading_.decimal);
-    if (!value && cells_of(text, no_delimiter)[0].is_number()) {
+    if (!value && cells_of(text, no_delimiter)[0].is_number) {
       refuse_at(line_,
                 "cell {} is {}, unlike the numbers above; use one decimal mark, and name it with "
                 "{} or {}",
@@ -199,24 +194,20 @@ class Table final : public TextReader {
     }
   }
 
-  void match_rows(const SampleIds& samples) {
-    if (std::ranges::any_of(header_.names.cols, is_sample_id_title) && !expected_.format.row_names)
-      refuse_at(reading_.line_above, "FID and IID must be the first columns, in that order");
-    if (!ids_.empty()) {
-      places_ = match_samples(path(), {reading_.header, reading_.name_columns, std::move(ids_)},
-                              samples, values_, header_);
-    }
-    if (!places_.empty()) header_.samples = expected_.samples;
-    // Where both kinds of id have been found, a column that looks like ids may be of ranks.
-    const bool has_found_both = header_.names.corner == two_id_columns;
-    if (has_found_both || header_.cols < 2 || expected_.format.row_names) return;
-    if (const auto col = column_of_ids(values_, header_, samples)) {
-      refuse_at(reading_.first_line,
-                "column {} holds the matrix's sample ids; put them first, under the title IID, or "
-                "to solve for them too, give {}",
-                reading_.name_columns + *col + 1,
-                option_for(expected_, "row-names", reading_.name_columns > 0 ? "yes" : "no"));
-    }
+  // The choice of a reading looks at the first column alone.
+  void warn_of_later_columns() {
+    const auto& [rows, cols, corner] = header_.names;
+    // Without families among the matrix's ids, nothing shows that a titled first column is theirs.
+    const bool are_ids = is_sample_id_title(corner) || corner == two_id_columns ||
+                         (header_.samples && (header_.samples->has_families() || corner.empty()));
+    if (reading_.name_columns > 1 && !are_ids)
+      header_.warnings.push_back(
+          fmt::format("the first {} columns were taken as names", reading_.name_columns));
+    const auto index = std::ranges::find_if(cols, is_index_title);
+    if (index == cols.end() || expected_.square || expected_.format.row_names) return;
+    header_.warnings.push_back(fmt::format(
+        "column {} looks like an index, but was taken as values; {} confirms that", excerpt(*index),
+        option_for(expected_, "row-names", rows.empty() ? "no" : "yes")));
   }
 
   Expectation expected_;
