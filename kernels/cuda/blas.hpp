@@ -87,9 +87,10 @@ class Blas {
   static int size(Index value) { return static_cast<int>(value); }
 
  private:
-  // In any other mode, NVIDIA_TF32_OVERRIDE=1 would round single-precision inputs to 11 bits.
+  // Only the pedantic mode ignores a forced TF32. It rules out fast kernels, so it is not the rule.
   cublasHandle_t handle() {
-    return stream_.blas(is_single(precision_of<T>) ? CUBLAS_PEDANTIC_MATH : CUBLAS_DEFAULT_MATH);
+    const bool is_at_risk = is_single(precision_of<T>) && is_tf32_forced();
+    return stream_.blas(is_at_risk ? CUBLAS_PEDANTIC_MATH : CUBLAS_DEFAULT_MATH);
   }
 
   void syrk(const Operation& o, const View& a, const View& c) {

@@ -1,9 +1,17 @@
 #include "kernels/cuda/stream.hpp"
 
+#include <cstdlib>
+#include <string_view>
+
 #include "kernels/cuda/status.hpp"
 #include "kernels/cuda/tensor_kernels.hpp"
 
 namespace tilesolve::detail::gpu {
+
+bool is_tf32_forced() {
+  const char* value = std::getenv("NVIDIA_TF32_OVERRIDE");  // NOLINT(concurrency-mt-unsafe)
+  return value != nullptr && std::string_view(value) != "0";
+}
 
 Stream::Stream(int gpu, cudaStream_t borrowed) : gpu_(gpu), stream_(borrowed) {
   const CurrentGpu current(gpu);

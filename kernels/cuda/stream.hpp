@@ -12,6 +12,9 @@
 
 namespace tilesolve::detail::gpu {
 
+/// Whether the environment tells NVIDIA's libraries to round single-precision inputs to 11 bits.
+bool is_tf32_forced();
+
 /// A CUDA stream with library handles and workspaces that are its alone, since a handle shared by
 /// streams gives wrong results. All are made on first use. Its GPU must be current for every call.
 class Stream {
