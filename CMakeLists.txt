@@ -8,6 +8,7 @@ option(TILESOLVE_BENCHMARKS "Build the benchmarks" ${PROJECT_IS_TOP_LEVEL})
 option(TILESOLVE_INSTALL "Make the install rules" ${PROJECT_IS_TOP_LEVEL})
 option(TILESOLVE_PYTHON "Build the Python module" OFF)
 option(TILESOLVE_MODULES_APART "Build the modules only in all or by name, not with the library" OFF)
+option(TILESOLVE_STATIC_DEPENDENCIES "Link OpenBLAS, fmt, zlib and the C++ runtime in" OFF)
 option(TILESOLVE_WERROR "Treat warnings as errors" OFF)
 option(TILESOLVE_SANITIZE "Build the host code with ASan and UBSan" OFF)
 

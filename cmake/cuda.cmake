@@ -13,16 +13,19 @@ if(NOT CMAKE_CUDA_COMPILER)
   elseif(TILESOLVE_NVCC)
     set(CMAKE_CUDA_COMPILER ${TILESOLVE_NVCC})
   else()
-    message(NOTICE "tilesolve: no nvcc was found, so this build has no GPU module")
+    message(WARNING "tilesolve: no nvcc was found, so this build leaves out the GPU module, and runs "
+                    "on the CPU alone. Set CUDACXX to the nvcc of CUDA 12.9 or 13, or take the wheel "
+                    "that scripts/wheel makes. -DTILESOLVE_CUDA=OFF ends this warning.")
     return()
   endif()
 endif()
 
 execute_process(COMMAND ${CMAKE_CUDA_COMPILER} --version OUTPUT_VARIABLE nvcc_banner)
 string(REGEX MATCH "release ([0-9.]+)" nvcc_release "${nvcc_banner}")
-if(NOT nvcc_release OR CMAKE_MATCH_1 VERSION_LESS 13.0 OR CMAKE_VERSION VERSION_LESS 3.25)
-  message(NOTICE "tilesolve: this build has no GPU module, which needs CUDA 13 and CMake 3.25; "
-                 "found nvcc ${nvcc_release} and CMake ${CMAKE_VERSION}")
+if(NOT nvcc_release OR CMAKE_MATCH_1 VERSION_LESS 12.9 OR CMAKE_VERSION VERSION_LESS 3.25)
+  message(WARNING "tilesolve: this build leaves out the GPU module, and runs on the CPU alone. The "
+                  "module needs CUDA 12.9 and CMake 3.25 or later; here are nvcc ${nvcc_release} "
+                  "and CMake ${CMAKE_VERSION}.")
   return()
 endif()
 
@@ -38,6 +41,6 @@ if(NOT CMAKE_CUDA20_STANDARD_COMPILE_OPTION)  # Debian 12's CMake 3.25.1 does no
   set(CMAKE_CUDA20_STANDARD_COMPILE_OPTION -std=c++20)
   list(APPEND CMAKE_CUDA_COMPILE_FEATURES cuda_std_20)
 endif()
-find_package(CUDAToolkit 13 REQUIRED)
+find_package(CUDAToolkit 12.9 REQUIRED)
 include(${CMAKE_CURRENT_LIST_DIR}/cccl.cmake)
 set(TILESOLVE_HAVE_CUDA ON)

@@ -1,13 +1,13 @@
 # The Python package: laid out in python/ of the build folder for the tests, and installed by pip.
 
-find_package(Python 3.10 REQUIRED COMPONENTS Interpreter Development.Module)
+find_package(Python 3.10 REQUIRED COMPONENTS Interpreter Development.Module ${SKBUILD_SABI_COMPONENT})
 execute_process(COMMAND ${Python_EXECUTABLE} -m nanobind --cmake_dir
   OUTPUT_VARIABLE nanobind_folder OUTPUT_STRIP_TRAILING_WHITESPACE)
 find_package(nanobind CONFIG REQUIRED HINTS ${nanobind_folder})
 
 set(package ${PROJECT_BINARY_DIR}/python/tilesolve)
 
-nanobind_add_module(tilesolve_python NB_SUPPRESS_WARNINGS
+nanobind_add_module(tilesolve_python STABLE_ABI NB_SUPPRESS_WARNINGS
   general.cpp matrix_view.cpp module.cpp session.cpp)
 target_link_libraries(tilesolve_python PRIVATE tilesolve ${CMAKE_DL_LIBS})
 set_target_properties(tilesolve_python PROPERTIES
@@ -25,10 +25,18 @@ endforeach()
 
 if(SKBUILD)
   install(TARGETS tilesolve_python DESTINATION tilesolve COMPONENT python)
-  install(TARGETS tilesolve LIBRARY DESTINATION tilesolve/lib COMPONENT python NAMELINK_SKIP)
+  install(TARGETS tilesolve tilesolve_lapack tilesolve_lapack_worker
+    LIBRARY DESTINATION tilesolve/lib COMPONENT python)
   install(TARGETS potri tilesolve_command DESTINATION tilesolve/bin COMPONENT python)
   if(TILESOLVE_HAVE_CUDA)
+    # Where pip puts NVIDIA's wheels for CUDA 13, and for CUDA 12.
+    set(nvidia $ORIGIN/../../nvidia)
+    set_property(TARGET tilesolve_cuda APPEND PROPERTY
+      INSTALL_RPATH ${nvidia}/cu13/lib ${nvidia}/cublas/lib ${nvidia}/cusolver/lib)
     install(TARGETS tilesolve_cuda DESTINATION tilesolve/lib COMPONENT python)
+  endif()
+  if(TILESOLVE_NOTICES_FROM)
+    include(notices.cmake)
   endif()
 endif()
 
