@@ -13,4 +13,9 @@ if(TILESOLVE_HAVE_CUDA)
   target_link_libraries(tilesolve_cuda_kernels
     PUBLIC tilesolve_core CUDA::cudart_static CUDA::cublas CUDA::cublasLt CUDA::cusolver
     PRIVATE tilesolve_cccl tilesolve_cuda_residues OpenMP::OpenMP_CXX)
+
+  # From CMake 3.31 on, a unity build would join these too, and their private names would clash.
+  file(GLOB_RECURSE device_sources *.cu)
+  set_source_files_properties(${device_sources} DIRECTORY . cuda/residues
+    PROPERTIES SKIP_UNITY_BUILD_INCLUSION ON)
 endif()
