@@ -280,23 +280,31 @@ void read_environment(Options& options) {
   }
 }
 
-// The first word alone, where it is not a subcommand.
+// The first words that compute nothing, and take no options.
 void parse_without_subcommand(int argc, const char* const* argv) {
   std::string list;
   for (const Subcommand& each : subcommands())
     list += fmt::format("  {:<9}{}\n", each.name, each.summary);
+  list +=
+      "  info     Prints the version, back ends, cards and libraries, for a bug report.\n"
+      "  run      Runs a program whose large LAPACK calls are to go to the GPU.\n";
   const std::string_view word = argc > 1 ? argv[1] : "";
   if (word == "--help" || word == "-h" || word == "help") {
     fmt::print(
         "Usage: tilesolve COMMAND [N [NB]] [OPTIONS]\n\nCommands:\n{}\n"
         "tilesolve COMMAND --help lists the options.\n",
         list);
+  } else if (word == "info") {
+    if (argc > 2 && std::string_view(argv[2]) != "--help")
+      throw InvalidArgument("info takes no options");
+    fmt::print("{}", argc == 2 ? configuration() : "Usage: tilesolve info\n");
   } else if (word == "--version") {
     fmt::print("tilesolve {}\n", version());
   } else {
-    throw InvalidArgument(fmt::format(
-        "the command must be invert, factor, solve, lstsq or devices{} (see tilesolve --help)",
-        argc > 1 ? fmt::format(", not \"{}\"", word) : ""));
+    throw InvalidArgument(
+        fmt::format("the command must be invert, factor, solve, lstsq, devices, info or run{} (see "
+                    "tilesolve --help)",
+                    argc > 1 ? fmt::format(", not \"{}\"", word) : ""));
   }
 }
 

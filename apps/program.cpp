@@ -16,6 +16,7 @@
 
 #include "apps/commands.hpp"
 #include "apps/job.hpp"
+#include "apps/preload.hpp"
 
 namespace tilesolve::app {
 namespace {
@@ -134,11 +135,17 @@ class Process {
 }  // namespace
 
 int run_program(Program program, int argc, const char* const* argv) noexcept {
-  occupy_closed_streams();
   exit_before_unloading_if_limited();
-  std::signal(SIGXFSZ, SIG_IGN);  // so that a limit on a file's size is reported as a full disk is
   Process process(program);
   try {
+    // First, since that program would inherit what follows.
+    if (program == Program::Tilesolve && argc > 1 && std::string_view(argv[1]) == "run") {
+      run_with_lapack_layer(argv + 2);
+      return fine;
+    }
+    occupy_closed_streams();
+    std::signal(SIGXFSZ,
+                SIG_IGN);  // so that a limit on a file's size is reported as a full disk is
     const auto options = parse_options(program, argc, argv);
     return options ? process.execute(*options) : fine;
   } catch (const InvalidArgument& error) {

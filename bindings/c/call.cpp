@@ -39,8 +39,9 @@ Matrix Call::wrap(const char* name, const void* data, Index rows, Index cols, In
                                   Precision::ComplexDouble};
   void* array = const_cast<void*>(data);
   try {
-    return by_rows ? context->context.wrap_row_major(array, precisions[type], rows, cols, ld)
-                   : context->context.wrap(array, precisions[type], rows, cols, ld);
+    const Index nb = context->tile_size;
+    return by_rows ? context->context.wrap_row_major(array, precisions[type], rows, cols, ld, nb)
+                   : context->context.wrap(array, precisions[type], rows, cols, ld, nb);
   } catch (const InvalidArgument& error) {
     throw InvalidArgument(fmt::format("{}: {}", name, error.what()));
   }

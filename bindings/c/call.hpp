@@ -4,12 +4,16 @@
 
 #include "tilesolve/context.hpp"
 #include "tilesolve/errors.hpp"
+#include "tilesolve/jitter.hpp"
 #include "tilesolve/tilesolve.h"
 
 // What the C functions share: checks of their arguments, and a status in place of an exception.
 
 struct tilesolve_context {
   tilesolve::Context context;
+  tilesolve::Index tile_size = 0;
+  tilesolve::Jitter jitter{};
+  double jitter_used = 0;
 };
 
 namespace tilesolve::c_api {

@@ -50,14 +50,34 @@ int tilesolve_set_arithmetic(tilesolve_context* context, int arithmetic) {
   });
 }
 
+int tilesolve_set_tile_size(tilesolve_context* context, int64_t tile_size) {
+  return status_of([&] {
+    if (tile_size < 0) throw InvalidArgument(fmt::format("tile_size cannot be {}", tile_size));
+    required(context, "context").tile_size = tile_size;
+  });
+}
+
+int tilesolve_set_jitter(tilesolve_context* context, double amount) {
+  return status_of([&] { required(context, "context").jitter = Jitter::fixed(amount); });
+}
+
+int tilesolve_set_automatic_jitter(tilesolve_context* context) {
+  return status_of([&] { required(context, "context").jitter = Jitter::automatic(); });
+}
+
+int tilesolve_get_jitter_used(const tilesolve_context* context, double* amount) {
+  return status_of([&] { required(amount, "amount") = required(context, "context").jitter_used; });
+}
+
 int tilesolve_set_warning_handler(tilesolve_context* context, tilesolve_warning_handler* handler,
                                   void* data) {
   return status_of([&] {
     Context& target = required(context, "context").context;
     if (handler == nullptr) return target.set_warning_handler({});
-    // C has no automatic jitter, so there is no other kind.
     target.set_warning_handler([=](const Warning& warning) {
-      handler(TILESOLVE_NEARLY_SINGULAR, warning.column, warning.message.c_str(), data);
+      const bool is_singular = warning.kind == Warning::Kind::NearlySingular;
+      handler(is_singular ? TILESOLVE_NEARLY_SINGULAR : TILESOLVE_LARGE_JITTER, warning.column,
+              warning.message.c_str(), data);
     });
   });
 }

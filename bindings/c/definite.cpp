@@ -38,7 +38,8 @@ int tilesolve_potrf(tilesolve_context* context, int precision, int layout, int u
                     void* a, int64_t lda, double* log_determinant, double* rcond) {
   return on_triangle({{context, precision, layout}, uplo, n}, a, lda,
                      [&](Uplo triangle, const Matrix& matrix) {
-                       const Cholesky factor = cholesky(matrix, triangle);
+                       const Cholesky factor = cholesky(matrix, triangle, context->jitter);
+                       context->jitter_used = factor.jitter();
                        if (rcond != nullptr) *rcond = factor.rcond();
                        set_if_wanted(log_determinant, factor.log_determinant());
                      });
@@ -51,7 +52,15 @@ int tilesolve_potrs(tilesolve_context* context, int precision, int layout, int u
 
 int tilesolve_posv(tilesolve_context* context, int precision, int layout, int uplo, int64_t n,
                    int64_t nrhs, void* a, int64_t lda, void* b, int64_t ldb) {
-  return on_system({{context, precision, layout}, uplo, n}, nrhs, a, lda, b, ldb, posv);
+  return on_system({{context, precision, layout}, uplo, n}, nrhs, a, lda, b, ldb,
+                   [&](Uplo triangle, const Matrix& matrix, const Matrix& rhs) {
+                     // The solve would find this only once A has changed.
+                     if (a == b && n > 0 && nrhs > 0)
+                       throw InvalidArgument("the result cannot also be an input");
+                     const Cholesky factor = cholesky(matrix, triangle, context->jitter);
+                     context->jitter_used = factor.jitter();
+                     factor.solve(rhs);
+                   });
 }
 
 int tilesolve_potri(tilesolve_context* context, int precision, int layout, int uplo, int64_t n,
@@ -63,22 +72,29 @@ int tilesolve_invert(tilesolve_context* context, int precision, int layout, int 
                      void* a, int64_t lda, double* log_determinant) {
   return on_triangle({{context, precision, layout}, uplo, n}, a, lda,
                      [&](Uplo triangle, const Matrix& matrix) {
-                       set_if_wanted(log_determinant, invert(matrix, triangle).log_determinant);
+                       const JitteredInversion found = invert(matrix, triangle, context->jitter);
+                       context->jitter_used = found.jitter;
+                       set_if_wanted(log_determinant, found.log_determinant);
                      });
 }
 
 int tilesolve_factor_of_inverse(tilesolve_context* context, int precision, int layout, int uplo,
                                 int64_t n, void* a, int64_t lda, double* log_determinant) {
-  return on_triangle(
-      {{context, precision, layout}, uplo, n}, a, lda, [&](Uplo triangle, const Matrix& matrix) {
-        set_if_wanted(log_determinant, -factor_of_inverse(matrix, triangle).log_determinant());
-      });
+  return on_triangle({{context, precision, layout}, uplo, n}, a, lda,
+                     [&](Uplo triangle, const Matrix& matrix) {
+                       const Cholesky factor = factor_of_inverse(matrix, triangle, context->jitter);
+                       context->jitter_used = factor.jitter();
+                       set_if_wanted(log_determinant, -factor.log_determinant());
+                     });
 }
 
 int tilesolve_posv_mixed(tilesolve_context* context, int precision, int layout, int uplo, int64_t n,
                          int64_t nrhs, void* a, int64_t lda, void* b, int64_t ldb, int* fell_back) {
   return on_system({{context, precision, layout}, uplo, n}, nrhs, a, lda, b, ldb,
                    [&](Uplo triangle, const Matrix& matrix, const Matrix& rhs) {
-                     set_if_wanted(fell_back, solve_mixed(matrix, rhs, triangle).fell_back ? 1 : 0);
+                     const MixedSolution found =
+                         solve_mixed(matrix, rhs, triangle, context->jitter);
+                     context->jitter_used = found.jitter;
+                     set_if_wanted(fell_back, found.fell_back ? 1 : 0);
                    });
 }

@@ -25,9 +25,9 @@ int first_bad_argument(const Request& request) {
   const bool m = request.m >= 0;
   const bool n = request.n >= 0;
   const bool nrhs = request.nrhs >= 0;
-  const bool lda = request.lda >= std::max(request.m, 1);
-  const bool ldb = request.ldb >= std::max(request.n, 1);
-  const bool lwork = request.lwork >= std::max(request.n, 1) || request.is_query();
+  const bool lda = request.lda >= std::max<Index>(request.m, 1);
+  const bool ldb = request.ldb >= std::max<Index>(request.n, 1);
+  const bool lwork = request.lwork >= std::max<Index>(request.n, 1) || request.is_query();
   constexpr bool array = true;
 
   switch (request.routine) {

@@ -1,7 +1,5 @@
 #pragma once
 
-#include <algorithm>
-#include <numeric>
 #include <optional>
 #include <vector>
 
@@ -41,9 +39,8 @@ class GeneralCall {
       for (Index i = 0; i < request_.m; ++i) arrays_.set_a_to_nan(i, j);
     }
     // A program that goes on will index rows by these.
-    if (request_.routine != Routine::getri) {
-      std::iota(request_.ipiv, request_.ipiv + request_.order(), 1);
-    }
+    if (request_.routine == Routine::getri) return;
+    for (Index i = 0; i < request_.order(); ++i) request_.set_pivot(i, i + 1);
   }
 
  private:
@@ -54,7 +51,9 @@ class GeneralCall {
   }
 
   [[nodiscard]] std::vector<Index> pivots() const {
-    return {request_.ipiv, request_.ipiv + request_.n};
+    std::vector<Index> rows(request_.n);
+    for (Index i = 0; i < request_.n; ++i) rows[i] = request_.pivot(i);
+    return rows;
   }
 
   [[nodiscard]] int factor(const Matrix& a) const {
@@ -65,7 +64,7 @@ class GeneralCall {
       // The factors are finished. In LAPACK only a zero counts, and a NaN may come before it.
     }
     arrays_.wait();
-    std::ranges::copy(ipiv, request_.ipiv);
+    for (Index i = 0; i < request_.order(); ++i) request_.set_pivot(i, ipiv[i]);
     return arrays_.first_zero_on_diagonal();
   }
 

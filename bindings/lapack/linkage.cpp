@@ -105,11 +105,14 @@ void* load_worker() {
 }  // namespace
 
 void* system_routine(const Request& request) {
-  static std::array<std::array<std::atomic<void*>, routine_names.size()>, 4> known{};
-  auto& routine = known[static_cast<int>(request.precision)][static_cast<int>(request.routine)];
+  using Routines = std::array<std::atomic<void*>, routine_names.size()>;
+  static std::array<std::array<Routines, 4>, symbol_patterns.size()> known{};
+  const auto abi = static_cast<int>(request.abi);
+  auto& routine =
+      known[abi][static_cast<int>(request.precision)][static_cast<int>(request.routine)];
   if (routine == nullptr) {
-    auto symbol = name_of(request);
-    *std::ranges::find(symbol, '\0') = '_';
+    std::array<char, 24> symbol{};
+    std::snprintf(symbol.data(), symbol.size(), symbol_patterns[abi], name_of(request).data());
     routine = next_definition(symbol.data());
   }
   return routine;

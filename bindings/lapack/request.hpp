@@ -2,6 +2,8 @@
 
 #include <algorithm>
 #include <array>
+#include <cstdint>
+#include <type_traits>
 
 #include "tilesolve/types.hpp"
 
@@ -11,25 +13,35 @@ enum class Routine { potrf, potrs, posv, potri, trtri, lauum, getrf, getrs, gesv
 inline constexpr std::array routine_names{"potrf", "potrs", "posv",  "potri", "trtri",
                                           "lauum", "getrf", "getrs", "gesv",  "getri"};
 
+/// How a LAPACK names its routines, which also tells the size of its integers.
+enum class Abi { plain, ilp64, scipy, scipy_ilp64 };
+inline constexpr std::array symbol_patterns{"%s_", "%s_64_", "scipy_%s_", "scipy_%s_64_"};
+
+constexpr bool is_ilp64(Abi abi) { return abi == Abi::ilp64 || abi == Abi::scipy_ilp64; }
+
+template <Abi abi>
+using Integer = std::conditional_t<is_ilp64(abi), std::int64_t, int>;
+
 /// One call's arguments. Those that its routine lacks keep their defaults.
 struct Request {
+  Abi abi;
   Routine routine;
   Precision precision;
   char uplo = 'L';
   char diag = 'N';
   char trans = 'N';
-  int n;
-  int m = n;
-  int nrhs = 0;
+  Index n;
+  Index m = n;
+  Index nrhs = 0;
   void* a;
-  int lda;
-  int* ipiv = nullptr;
+  Index lda;
+  void* ipiv = nullptr;
   void* b = nullptr;
-  int ldb = 0;
+  Index ldb = 0;
   void* work = nullptr;
-  int lwork = 0;
+  Index lwork = 0;
 
-  [[nodiscard]] int order() const { return std::min(m, n); }
+  [[nodiscard]] Index order() const { return std::min(m, n); }
   [[nodiscard]] bool is_general() const { return routine >= Routine::getrf; }
   [[nodiscard]] bool is_query() const { return lwork == -1; }
   [[nodiscard]] bool only_solves() const {
@@ -37,6 +49,17 @@ struct Request {
   }
   [[nodiscard]] bool solves() const {
     return only_solves() || routine == Routine::posv || routine == Routine::gesv;
+  }
+
+  [[nodiscard]] Index pivot(Index i) const {
+    return is_ilp64(abi) ? static_cast<std::int64_t*>(ipiv)[i] : static_cast<int*>(ipiv)[i];
+  }
+  void set_pivot(Index i, Index row) const {
+    if (is_ilp64(abi)) {
+      static_cast<std::int64_t*>(ipiv)[i] = row;
+    } else {
+      static_cast<int*>(ipiv)[i] = static_cast<int>(row);
+    }
   }
 
   [[nodiscard]] bool is_single() const {

@@ -29,6 +29,7 @@ void advise_workspace(const Request& request) {
 bool serve(const Request& request, int& info) {
   info = -first_bad_argument(request);
   if (info != 0) {
+    if (request.abi != Abi::plain) return false;  // that LAPACK knows which xerbla is its own
     report_bad_argument(request, -info);
     return true;
   }
@@ -42,9 +43,12 @@ bool serve(const Request& request, int& info) {
   return true;
 }
 
-template <class... Arguments>
-void dispatch(const Request& request, int* info, Arguments... arguments) {
-  if (serve(request, *info)) return;
+template <class Int, class... Arguments>
+void dispatch(const Request& request, Int* info, Arguments... arguments) {
+  if (int result = 0; serve(request, result)) {
+    *info = result;
+    return;
+  }
   if (void* routine = system_routine(request)) {
     return reinterpret_cast<void (*)(Arguments...)>(routine)(arguments...);
   }
@@ -59,69 +63,78 @@ constexpr std::size_t flag_length = 1;
 }  // namespace
 
 // clang-format off
-#define TILESOLVE_ON_TRIANGLE(letter, type, name)                                                 \
-  extern "C" TILESOLVE_API void letter##name##_(const char* uplo, const int* n, void* a,          \
-                                                const int* lda, int* info) {                      \
-    dispatch({.routine = Routine::name, .precision = Precision::type, .uplo = *uplo, .n = *n,     \
-              .a = a, .lda = *lda},                                                               \
-             info, uplo, n, a, lda, info, flag_length);                                           \
+#define TILESOLVE_ON_TRIANGLE(symbol, type, name)                                                  \
+  extern "C" TILESOLVE_API void symbol(const char* uplo, const Int* n, void* a, const Int* lda,    \
+                                       Int* info) {                                                \
+    dispatch({.abi = abi, .routine = Routine::name, .precision = Precision::type, .uplo = *uplo,   \
+              .n = *n, .a = a, .lda = *lda},                                                       \
+             info, uplo, n, a, lda, info, flag_length);                                            \
   }
 
-#define TILESOLVE_SOLVER(letter, type, name)                                                      \
-  extern "C" TILESOLVE_API void letter##name##_(const char* uplo, const int* n, const int* nrhs,  \
-                                                void* a, const int* lda, void* b, const int* ldb, \
-                                                int* info) {                                      \
-    dispatch({.routine = Routine::name, .precision = Precision::type, .uplo = *uplo, .n = *n,     \
-              .nrhs = *nrhs, .a = a, .lda = *lda, .b = b, .ldb = *ldb},                           \
-             info, uplo, n, nrhs, a, lda, b, ldb, info, flag_length);                             \
+#define TILESOLVE_SOLVER(symbol, type, name)                                                       \
+  extern "C" TILESOLVE_API void symbol(const char* uplo, const Int* n, const Int* nrhs, void* a,   \
+                                       const Int* lda, void* b, const Int* ldb, Int* info) {       \
+    dispatch({.abi = abi, .routine = Routine::name, .precision = Precision::type, .uplo = *uplo,   \
+              .n = *n, .nrhs = *nrhs, .a = a, .lda = *lda, .b = b, .ldb = *ldb},                   \
+             info, uplo, n, nrhs, a, lda, b, ldb, info, flag_length);                              \
   }
 
-#define TILESOLVE_GENERAL(letter, type)                                                           \
-  extern "C" TILESOLVE_API void letter##getrf_(const int* m, const int* n, void* a,               \
-                                               const int* lda, int* ipiv, int* info) {            \
-    dispatch({.routine = Routine::getrf, .precision = Precision::type, .n = *n, .m = *m, .a = a,  \
-              .lda = *lda, .ipiv = ipiv},                                                         \
-             info, m, n, a, lda, ipiv, info);                                                     \
-  }                                                                                               \
-  extern "C" TILESOLVE_API void letter##getrs_(const char* trans, const int* n, const int* nrhs,  \
-                                               void* a, const int* lda, int* ipiv, void* b,       \
-                                               const int* ldb, int* info) {                       \
-    dispatch({.routine = Routine::getrs, .precision = Precision::type, .trans = *trans, .n = *n,  \
-              .nrhs = *nrhs, .a = a, .lda = *lda, .ipiv = ipiv, .b = b, .ldb = *ldb},             \
-             info, trans, n, nrhs, a, lda, ipiv, b, ldb, info, flag_length);                      \
-  }                                                                                               \
-  extern "C" TILESOLVE_API void letter##gesv_(const int* n, const int* nrhs, void* a,             \
-                                              const int* lda, int* ipiv, void* b, const int* ldb, \
-                                              int* info) {                                        \
-    dispatch({.routine = Routine::gesv, .precision = Precision::type, .n = *n, .nrhs = *nrhs,     \
-              .a = a, .lda = *lda, .ipiv = ipiv, .b = b, .ldb = *ldb},                            \
-             info, n, nrhs, a, lda, ipiv, b, ldb, info);                                          \
-  }                                                                                               \
-  extern "C" TILESOLVE_API void letter##getri_(const int* n, void* a, const int* lda, int* ipiv,  \
-                                               void* work, const int* lwork, int* info) {         \
-    dispatch({.routine = Routine::getri, .precision = Precision::type, .n = *n, .a = a,           \
-              .lda = *lda, .ipiv = ipiv, .work = work, .lwork = *lwork},                          \
-             info, n, a, lda, ipiv, work, lwork, info);                                           \
+#define TILESOLVE_IN_PRECISION(type, head, tail)                                                   \
+  TILESOLVE_ON_TRIANGLE(head##potrf##tail, type, potrf)                                            \
+  TILESOLVE_ON_TRIANGLE(head##potri##tail, type, potri)                                            \
+  TILESOLVE_ON_TRIANGLE(head##lauum##tail, type, lauum)                                            \
+  TILESOLVE_SOLVER(head##potrs##tail, type, potrs)                                                 \
+  TILESOLVE_SOLVER(head##posv##tail, type, posv)                                                   \
+  extern "C" TILESOLVE_API void head##trtri##tail(const char* uplo, const char* diag,              \
+                                                  const Int* n, void* a, const Int* lda,           \
+                                                  Int* info) {                                     \
+    dispatch({.abi = abi, .routine = Routine::trtri, .precision = Precision::type, .uplo = *uplo,  \
+              .diag = *diag, .n = *n, .a = a, .lda = *lda},                                        \
+             info, uplo, diag, n, a, lda, info, flag_length, flag_length);                         \
+  }                                                                                                \
+  extern "C" TILESOLVE_API void head##getrf##tail(const Int* m, const Int* n, void* a,             \
+                                                  const Int* lda, Int* ipiv, Int* info) {          \
+    dispatch({.abi = abi, .routine = Routine::getrf, .precision = Precision::type, .n = *n,        \
+              .m = *m, .a = a, .lda = *lda, .ipiv = ipiv},                                         \
+             info, m, n, a, lda, ipiv, info);                                                      \
+  }                                                                                                \
+  extern "C" TILESOLVE_API void head##getrs##tail(const char* trans, const Int* n,                 \
+                                                  const Int* nrhs, void* a, const Int* lda,        \
+                                                  Int* ipiv, void* b, const Int* ldb, Int* info) { \
+    dispatch({.abi = abi, .routine = Routine::getrs, .precision = Precision::type,                 \
+              .trans = *trans, .n = *n, .nrhs = *nrhs, .a = a, .lda = *lda, .ipiv = ipiv, .b = b,  \
+              .ldb = *ldb},                                                                        \
+             info, trans, n, nrhs, a, lda, ipiv, b, ldb, info, flag_length);                       \
+  }                                                                                                \
+  extern "C" TILESOLVE_API void head##gesv##tail(const Int* n, const Int* nrhs, void* a,           \
+                                                 const Int* lda, Int* ipiv, void* b,               \
+                                                 const Int* ldb, Int* info) {                      \
+    dispatch({.abi = abi, .routine = Routine::gesv, .precision = Precision::type, .n = *n,         \
+              .nrhs = *nrhs, .a = a, .lda = *lda, .ipiv = ipiv, .b = b, .ldb = *ldb},              \
+             info, n, nrhs, a, lda, ipiv, b, ldb, info);                                           \
+  }                                                                                                \
+  extern "C" TILESOLVE_API void head##getri##tail(const Int* n, void* a, const Int* lda,           \
+                                                  Int* ipiv, void* work, const Int* lwork,         \
+                                                  Int* info) {                                     \
+    dispatch({.abi = abi, .routine = Routine::getri, .precision = Precision::type, .n = *n,        \
+              .a = a, .lda = *lda, .ipiv = ipiv, .work = work, .lwork = *lwork},                   \
+             info, n, a, lda, ipiv, work, lwork, info);                                            \
   }
 
-#define TILESOLVE_ROUTINES(letter, type)                                                          \
-  TILESOLVE_GENERAL(letter, type)                                                                 \
-  TILESOLVE_ON_TRIANGLE(letter, type, potrf)                                                      \
-  TILESOLVE_ON_TRIANGLE(letter, type, potri)                                                      \
-  TILESOLVE_ON_TRIANGLE(letter, type, lauum)                                                      \
-  TILESOLVE_SOLVER(letter, type, potrs)                                                           \
-  TILESOLVE_SOLVER(letter, type, posv)                                                            \
-  extern "C" TILESOLVE_API void letter##trtri_(const char* uplo, const char* diag, const int* n,  \
-                                               void* a, const int* lda, int* info) {              \
-    dispatch({.routine = Routine::trtri, .precision = Precision::type, .uplo = *uplo,             \
-              .diag = *diag, .n = *n, .a = a, .lda = *lda},                                       \
-             info, uplo, diag, n, a, lda, info, flag_length, flag_length);                        \
+#define TILESOLVE_ROUTINES(name, prefix, suffix)                                                   \
+  namespace name {                                                                                 \
+  constexpr Abi abi = Abi::name;                                                                   \
+  using Int = Integer<abi>;                                                                        \
+  TILESOLVE_IN_PRECISION(Single, prefix##s, suffix)                                                \
+  TILESOLVE_IN_PRECISION(Double, prefix##d, suffix)                                                \
+  TILESOLVE_IN_PRECISION(ComplexSingle, prefix##c, suffix)                                         \
+  TILESOLVE_IN_PRECISION(ComplexDouble, prefix##z, suffix)                                         \
   }
 // clang-format on
 
-TILESOLVE_ROUTINES(s, Single)
-TILESOLVE_ROUTINES(d, Double)
-TILESOLVE_ROUTINES(c, ComplexSingle)
-TILESOLVE_ROUTINES(z, ComplexDouble)
+TILESOLVE_ROUTINES(plain, , _)
+TILESOLVE_ROUTINES(ilp64, , _64_)              // NumPy 1's wheels, and Julia
+TILESOLVE_ROUTINES(scipy, scipy_, _)           // SciPy's wheels
+TILESOLVE_ROUTINES(scipy_ilp64, scipy_, _64_)  // NumPy 2's wheels
 
 }  // namespace tilesolve::lapack

@@ -96,17 +96,17 @@ class Worker {
   }
 
   void log(const Request& request, int info, std::chrono::duration<double, std::milli> time) const {
-    std::array<char, 24> first{};  // the argument that comes before n
+    std::array<char, 32> first{};  // the argument that comes before n
     if (!request.is_general()) {
       std::snprintf(first.data(), first.size(), " uplo=%c", request.uplo);
     } else if (request.routine == Routine::getrs) {
       std::snprintf(first.data(), first.size(), " trans=%c", request.trans);
     } else if (request.routine == Routine::getrf) {
-      std::snprintf(first.data(), first.size(), " m=%d", request.m);
+      std::snprintf(first.data(), first.size(), " m=%ld", request.m);
     }
-    std::array<char, 24> nrhs{};
-    if (request.solves()) std::snprintf(nrhs.data(), nrhs.size(), " nrhs=%d", request.nrhs);
-    std::fprintf(stderr, "tilesolve: %s%s n=%d%s info=%d on %s in %.3f ms\n",
+    std::array<char, 32> nrhs{};
+    if (request.solves()) std::snprintf(nrhs.data(), nrhs.size(), " nrhs=%ld", request.nrhs);
+    std::fprintf(stderr, "tilesolve: %s%s n=%ld%s info=%d on %s in %.3f ms\n",
                  name_of(request).data(), first.data(), request.n, nrhs.data(), info,
                  detail::name_of(context_->backend()).data(), time.count());
   }

@@ -213,5 +213,6 @@ NB_MODULE(_native, module) {
   bind_factor(module);
   bind_general(module, session);
   module.def("stop_workers", stop_workers);
+  module.def("configuration", tilesolve::configuration);
   module.def("version", tilesolve::version);
 }

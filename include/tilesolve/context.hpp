@@ -54,6 +54,10 @@ struct Gpu {
 /// By device id. Throws DeviceError, with the reason, if there is none.
 TILESOLVE_API std::vector<Gpu> visible_gpus();
 
+/// For bug reports: the version, back ends, cards and libraries, and why any is missing. It starts
+/// CUDA. The text is for people, and may change.
+TILESOLVE_API std::string configuration();
+
 /// A handle to a set of devices, with their streams, library handles and memory.
 /// Copies share them. Use a context and its matrices from one thread at a time.
 class TILESOLVE_API Context {

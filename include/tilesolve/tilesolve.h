@@ -42,7 +42,10 @@ enum tilesolve_arithmetic {
   TILESOLVE_ARITHMETIC_RESIDUES = 42
 };
 
-enum tilesolve_warning { TILESOLVE_NEARLY_SINGULAR = 50 };
+enum tilesolve_warning {
+  TILESOLVE_NEARLY_SINGULAR = 50,
+  TILESOLVE_LARGE_JITTER = 51 /**< Automatic jitter has changed a diagonal entry by over 10%. */
+};
 
 /* These four have CBLAS's values. A call's layout holds for all its arrays. */
 enum tilesolve_layout { TILESOLVE_ROW_MAJOR = 101, TILESOLVE_COLUMN_MAJOR = 102 };
@@ -79,6 +82,21 @@ int tilesolve_set_stream(tilesolve_context* context, void* stream);
 /** How later calls multiply. RESIDUES uses integer tensor cores, and AUTO does so to factor and
  * invert where that is faster. At first it is what TILESOLVE_ARITHMETIC says, or else AUTO. */
 int tilesolve_set_arithmetic(tilesolve_context* context, int arithmetic);
+
+/** The tile size of later calls. 0, as at first, chooses one for the machine. */
+int tilesolve_set_tile_size(tilesolve_context* context, int64_t tile_size);
+
+/** Later calls that factor by Cholesky first add this finite amount to the diagonal, and all their
+ * results are those of that matrix. At first it is 0. */
+int tilesolve_set_jitter(tilesolve_context* context, double amount);
+
+/** In place of a set amount, they add nothing if that works, and otherwise the least of 1e-10,
+ * 1e-9, ... 1e-2 times the mean diagonal entry that does; in single precision, from 1e-6. They keep
+ * a backup of the triangle in host memory, and put it back if all fail. */
+int tilesolve_set_automatic_jitter(tilesolve_context* context);
+
+/** Sets `*amount` to what the context's last Cholesky factorization that succeeded has added. */
+int tilesolve_get_jitter_used(const tilesolve_context* context, double* amount);
 
 /** `column` counts from 1, and `message` is valid until the handler returns. */
 typedef void tilesolve_warning_handler(int warning, int64_t column, const char* message,
@@ -128,8 +146,8 @@ int tilesolve_invert(tilesolve_context* context, int precision, int layout, int 
 int tilesolve_factor_of_inverse(tilesolve_context* context, int precision, int layout, int uplo,
                                 int64_t n, void* a, int64_t lda, double* log_determinant);
 
-/** posv by a factor in lower precision, and refinement. A is unchanged, unless `*fell_back` is 1:
- * then the refinement gave up, and A holds its factor.
+/** posv by a factor in lower precision, and refinement. A changes only by the jitter, unless
+ * `*fell_back` is 1: then the refinement gave up, and A holds its factor.
  * @param[in,out] a n x n.
  * @param[in,out] b n x nrhs, overwritten by X. */
 int tilesolve_posv_mixed(tilesolve_context* context, int precision, int layout, int uplo, int64_t n,

@@ -92,6 +92,8 @@ void run(const Call& call) noexcept {
   with_element_type(call.precision(), [&]<class T>() { run_as<T>(call); });
 }
 
+const char* describe_blas() { return openblas_get_config(); }
+
 SerialBlas::SerialBlas() {
   const std::scoped_lock lock(blas_threads.mutex);
   if (blas_threads.holders++ > 0 || !blas_has_own_threads()) return;

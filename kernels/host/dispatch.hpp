@@ -7,6 +7,9 @@ namespace tilesolve::detail::host {
 /// Runs one kernel on the calling thread.
 void run(const Call& call) noexcept;
 
+/// Its name, version and chosen kernels.
+const char* describe_blas();
+
 /// While one of these exists, BLAS starts no threads of its own: the tasks are the parallelism.
 class SerialBlas {
  public:

@@ -205,7 +205,7 @@ TEST(Tilesolve, RefusesBadCommandLinesInOneLine) {
   const std::string pair =
       folder.write("b.mtx", "%%MatrixMarket matrix array real general\n2 1\n1\n2\n");
   for (const auto& [arguments, cause] : std::vector<std::pair<std::string, const char*>>{
-           {"", "invert, factor, solve, lstsq or devices"},
+           {"", "invert, factor, solve, lstsq, devices, info or run"},
            {"inverse 8", "not \"inverse\""},
            {"solve 8", "--rhs"},
            {"solve 3 --rhs " + pair, "2 x 1, and need the matrix's 3 rows"},

@@ -2,8 +2,11 @@ add_library(tilesolve_host_system STATIC host_system.cpp)
 target_link_libraries(tilesolve_host_system PRIVATE OpenMP::OpenMP_CXX)
 
 add_library(tilesolve_executors STATIC
-  cpu/cpu_executor.cpp cpu/job_graph.cpp cpu/threads.cpp module_loader.cpp trace/recording.cpp
-  trace/simulator.cpp)
+  cpu/cpu_executor.cpp cpu/job_graph.cpp cpu/threads.cpp cuda_libraries.cpp inventory.cpp
+  module_loader.cpp nvidia_driver.cpp trace/recording.cpp trace/simulator.cpp)
+target_compile_definitions(tilesolve_executors PRIVATE
+  TILESOLVE_CUDA_MAJOR=$<IF:$<BOOL:${TILESOLVE_HAVE_CUDA}>,${CUDAToolkit_VERSION_MAJOR},0>
+  TILESOLVE_CUDA_MINOR=$<IF:$<BOOL:${TILESOLVE_HAVE_CUDA}>,${CUDAToolkit_VERSION_MINOR},0>)
 target_link_libraries(tilesolve_executors
   PUBLIC tilesolve_core
   PRIVATE tilesolve_build_id tilesolve_host_kernels tilesolve_host_system OpenMP::OpenMP_CXX

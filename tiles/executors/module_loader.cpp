@@ -4,6 +4,7 @@
 #include <filesystem>
 
 #include "tiles/executors/build_id.hpp"
+#include "tiles/executors/cuda_libraries.hpp"
 #include "tiles/executors/cudastf/module.hpp"
 #include "tiles/executors/module_entry.hpp"
 #include "tiles/executors/starpu/module.hpp"
@@ -37,18 +38,16 @@ std::filesystem::path module_path(const std::string& file) {
   return {};
 }
 
-// What the module in lib`name`.so offers. `kind` and `remedy` are for messages.
-const void* load_module(const std::string& name, const std::string& kind, const char* remedy = "") {
+// What the module in lib`name`.so offers. The other arguments are for messages: `remedy` if there
+// is no module, and `explain` if it does not load.
+const void* load_module(const std::string& name, const std::string& kind, const char* remedy,
+                        std::string (*explain)(const std::string& reason)) {
   const std::filesystem::path path = module_path("lib" + name + ".so");
   if (path.empty()) throw DeviceError("this build has no " + kind + " module" + remedy);
   // Never closed: CUDA's runtime and MPI leave exit handlers that live in the module.
   void* module = dlopen(path.c_str(), RTLD_NOW | RTLD_LOCAL);
-  if (module == nullptr) {
-    const std::string reason = dlerror();  // NOLINT(concurrency-mt-unsafe): per thread in glibc
-    throw DeviceError(reason.starts_with("libcuda.so")
-                          ? "no NVIDIA driver is installed"
-                          : "the " + kind + " module does not load: " + reason);
-  }
+  // NOLINTNEXTLINE(concurrency-mt-unsafe): per thread in glibc
+  if (module == nullptr) throw DeviceError(explain(dlerror()));
   if (const std::string theirs = build_of(module); theirs != build_of_tilesolve) {
     throw DeviceError(
         fmt::format("the {} module {} is of build {}, and the library is of build {}; install both "
@@ -63,13 +62,16 @@ const void* load_module(const std::string& name, const std::string& kind, const 
 }  // namespace
 
 const CudaModule& load_cuda_module() {
-  return *static_cast<const CudaModule*>(
-      load_module("tilesolve_cuda", "GPU", "; a full build with nvcc adds it"));
+  prepare_for_cuda_module();
+  return *static_cast<const CudaModule*>(load_module(
+      "tilesolve_cuda", "GPU", "; install the wheel, or build it all with nvcc on the PATH",
+      explain_unloadable_cuda_module));
 }
 
 const StarpuModule& load_starpu_module() {
   return *static_cast<const StarpuModule*>(load_module(
-      "tilesolve_starpu", "StarPU", "; install StarPU-MPI and MPI, and build tilesolve again"));
+      "tilesolve_starpu", "StarPU", "; install StarPU-MPI and MPI, and build tilesolve again",
+      [](const std::string& reason) { return "the StarPU module does not load: " + reason; }));
 }
 
 }  // namespace tilesolve::detail

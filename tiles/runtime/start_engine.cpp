@@ -1,10 +1,13 @@
 #include <fmt/format.h>
 #include <fmt/ranges.h>
 
+#include <atomic>
+#include <cstdio>
 #include <numeric>
 
 #include "tiles/executors/cpu/cpu_executor.hpp"
 #include "tiles/executors/cudastf/module.hpp"
+#include "tiles/executors/nvidia_driver.hpp"
 #include "tiles/runtime/cluster_placer.hpp"
 #include "tiles/runtime/engine.hpp"
 #include "tilesolve/errors.hpp"
@@ -74,6 +77,16 @@ std::shared_ptr<Engine> start_on_gpus(const ContextOptions& options, const std::
                                               fmt::join(gpus, ","), grid_text(grid), reason));
 }
 
+void announce_fall_back(const DeviceError& error) {
+  static std::atomic_flag has_looked;
+  if (has_looked.test_and_set() || !has_nvidia_gpu()) return;
+  std::fprintf(
+      stderr,
+      "tilesolve: warning: this machine's NVIDIA GPU is not used: %s. To choose the CPU and "
+      "end this warning, set CUDA_VISIBLE_DEVICES to nothing.\n",
+      error.what());
+}
+
 }  // namespace
 
 std::shared_ptr<Engine> start_on_cluster(const ContextOptions& options,
@@ -107,6 +120,7 @@ std::shared_ptr<Engine> start_engine(const ContextOptions& options) {
     return start_on_gpus(options, insists ? "as requested" : "a GPU is present");
   } catch (const DeviceError& error) {
     if (insists) throw DeviceError(fmt::format("cannot use a GPU: {}", error.what()));
+    announce_fall_back(error);
     return start_on_cpu(options, fmt::format("no GPU: {}", error.what()));
   }
 }

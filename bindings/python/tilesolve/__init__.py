@@ -23,13 +23,17 @@ A square matrix that is singular to within rounding gives an error or a NearlySi
 # system's, which our module would bring in, may be too old for what the user imports next.
 import numpy as _numpy  # noqa: F401
 
-from . import _native
+from . import _commands, _native  # noqa: F401 (in this order: see _commands._CORES)
 from ._cholesky import Cholesky, cholesky, factor_of_inverse
 from ._contexts import clear_cache
 from ._errors import NearlySingularWarning, NotPositiveDefinite
+from ._installation import offer_cuda_libraries as _offer_cuda_libraries
+from ._installation import show_config
 from ._linalg import Report, inv, solve
 from ._lu import LU, Slogdet, lu, slogdet
 from ._qr import ImplicitQ, LeastSquares, lstsq, qr
+
+_offer_cuda_libraries()
 
 __version__: str = _native.version()
 
@@ -49,6 +53,7 @@ __all__ = [
     "lstsq",
     "lu",
     "qr",
+    "show_config",
     "slogdet",
     "solve",
 ]
