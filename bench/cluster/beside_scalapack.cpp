@@ -3,7 +3,7 @@
 // same ranks, with one computing thread each. The two take turns, and both results are checked.
 
 #include <cblas.h>
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include <algorithm>
 #include <array>

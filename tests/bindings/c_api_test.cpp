@@ -170,6 +170,71 @@ TEST_F(CApi, TellsItsHandlerOfAMatrixThatIsSingularToWithinRounding) {
   EXPECT_THAT(columns, ::testing::ElementsAre(2));
 }
 
+TEST_F(CApi, EachFactorizationTakesTheJitter) {
+  double x = 0;
+  const auto expect_results = [&](double entry, double amount) {
+    // `expected` is the call's effect on a 1 x 1 matrix, or on a right-hand side of 1.
+    const auto expect = [&](auto call, bool solves, double expected) {
+      double a = entry;
+      x = 1;
+      ASSERT_EQ(call(&a), 0) << tilesolve_last_error();
+      EXPECT_NEAR(solves ? x : a, expected, 1e-14);
+      double used = -1;
+      EXPECT_EQ(tilesolve_get_jitter_used(context, &used), 0);
+      EXPECT_EQ(used, amount);
+    };
+    const auto with = [&](auto routine, auto... rest) {
+      return routine(context, TILESOLVE_DOUBLE, by_columns, lower, 1, rest...);
+    };
+    expect([&](double* a) { return with(tilesolve_potrf, a, 1, nullptr, nullptr); }, false, 2);
+    expect([&](double* a) { return with(tilesolve_invert, a, 1, nullptr); }, false, 0.25);
+    expect([&](double* a) { return with(tilesolve_factor_of_inverse, a, 1, nullptr); }, false, 0.5);
+    expect([&](double* a) { return with(tilesolve_posv, 1, a, 1, &x, 1); }, true, 0.25);
+    expect([&](double* a) { return with(tilesolve_posv_mixed, 1, a, 1, &x, 1, nullptr); }, true,
+           0.25);
+  };
+  ASSERT_EQ(tilesolve_set_jitter(context, 5), 0);
+  expect_refusal(tilesolve_set_jitter(context, NAN), "the jitter cannot be");
+  expect_results(-1, 5);
+  ASSERT_EQ(tilesolve_set_jitter(context, 0), 0);
+  expect_results(4, 0);
+}
+
+TEST_F(CApi, AutomaticJitterTellsItsAmountAndWhatItSwamps) {
+  std::vector<int> warnings;
+  const auto handler = [](int warning, int64_t /*column*/, const char* /*message*/, void* data) {
+    static_cast<std::vector<int>*>(data)->push_back(warning);
+  };
+  ASSERT_EQ(tilesolve_set_warning_handler(context, handler, &warnings), 0);
+  ASSERT_EQ(tilesolve_set_automatic_jitter(context), 0);
+  std::vector<double> a{3e8, 0, 0, 0, 0x1p-20, 0x1p-20, 0, 0x1p-20, 0x1p-20};
+  ASSERT_EQ(tilesolve_potrf(context, TILESOLVE_DOUBLE, by_columns, lower, 3, a.data(), 3, nullptr,
+                            nullptr),
+            0);
+  double used = 0;
+  EXPECT_EQ(tilesolve_get_jitter_used(context, &used), 0);
+  EXPECT_NEAR(used, 1e-2, 1e-12);
+  EXPECT_NEAR(a[4], std::sqrt(0x1p-20 + used), 1e-15);
+  EXPECT_THAT(warnings, ::testing::ElementsAre(TILESOLVE_LARGE_JITTER));
+}
+
+TEST_F(CApi, TakesATileSize) {
+  expect_refusal(tilesolve_set_tile_size(context, -1), "tile_size cannot be -1");
+  Padded<double> a(600, 600, 'L', Known<double>::matrix);
+  ASSERT_EQ(tilesolve_set_tile_size(context, 1), 0);
+  expect_refusal(invert(a), "a tile size of 1 gives");
+  ASSERT_EQ(tilesolve_set_tile_size(context, 70), 0);
+  EXPECT_EQ(invert(a), 0);
+  EXPECT_TRUE(is_inverse(a));
+}
+
+TEST_F(CApi, PosvRefusesOneArrayForBothBeforeItChanges) {
+  double a = 4;
+  expect_refusal(tilesolve_posv(context, TILESOLVE_DOUBLE, by_columns, lower, 1, 1, &a, 1, &a, 1),
+                 "cannot also be an input");
+  EXPECT_EQ(a, 4);
+}
+
 TEST_F(CApi, PotrsPassesASingularFactorOn) {
   const double factor = 0;
   double b = 1;

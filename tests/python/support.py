@@ -1,6 +1,7 @@
 """Test matrices, and one way to make and read each framework's arrays."""
 
 import functools
+import importlib.util
 import subprocess
 import sys
 import textwrap
@@ -83,6 +84,12 @@ def wide(a):
 def factor_of(a, lower):
     factor = np.linalg.cholesky(wide(a))
     return factor if lower else adjoint(factor)
+
+
+def program(name):
+    """One of our commands: in the package if pip installed it, and otherwise in the build folder."""
+    package = Path(importlib.util.find_spec("tilesolve").origin).parent
+    return (package if (package / "bin").exists() else package.parents[1]) / "bin" / name
 
 
 def run_python(code, **options):

@@ -1,6 +1,6 @@
 // GCTA's genetic relationship matrix: the lower triangle by rows, with its ids in another file.
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include <bit>
 

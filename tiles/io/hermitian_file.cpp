@@ -1,6 +1,6 @@
 #include "tiles/io/hermitian_file.hpp"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include "tiles/io/own_tiles.hpp"
 #include "tiles/io/symmetry_check.hpp"

@@ -1,6 +1,6 @@
 #include "tiles/io/sample_ids.hpp"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include <algorithm>
 #include <unordered_set>

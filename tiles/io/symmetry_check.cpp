@@ -1,6 +1,6 @@
 #include "tiles/io/symmetry_check.hpp"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 namespace tilesolve::io {
 namespace {

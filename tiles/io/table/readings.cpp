@@ -1,6 +1,7 @@
 #include "tiles/io/table/readings.hpp"
 
 #include <fmt/format.h>
+#include <fmt/ranges.h>
 
 #include <algorithm>
 #include <cmath>

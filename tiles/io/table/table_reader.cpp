@@ -1,6 +1,6 @@
 // CSV, TSV, and numbers apart by blanks: parses a table by the reading that was chosen for it.
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include <algorithm>
 

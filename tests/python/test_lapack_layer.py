@@ -1,0 +1,119 @@
+"""`tilesolve run` gives the LAPACK layer to programs that know nothing of it."""
+
+import os
+import re
+import shutil
+import subprocess
+import sys
+import textwrap
+from pathlib import Path
+
+import numpy as np
+import pytest
+from support import program
+
+
+def run(*words, command=None, **variables):
+    return subprocess.run(
+        [command or program("tilesolve"), "run", *words],
+        cwd=Path(__file__).parent,
+        env=os.environ | variables,
+        capture_output=True,
+        text=True,
+        timeout=300,
+    )
+
+
+@pytest.fixture(params=["cpu", "cuda"])
+def served(request):
+    """Runs the code, and lists the calls that tilesolve did."""
+    if request.param == "cuda":
+        request.getfixturevalue("gpu")
+
+    def calls_in(code, **options):
+        start = "import numpy as np, scipy.linalg as sl, pytest; from support import *\n"
+        done = run(
+            *("--", sys.executable, "-c", start + textwrap.dedent(code)),
+            TILESOLVE_BACKEND=request.param,
+            TILESOLVE_MIN_N="100",
+            TILESOLVE_VERBOSE="1",
+            **options,
+        )
+        assert done.returncode == 0, done.stderr
+        return re.findall(
+            rf"^tilesolve: (\w+) .*\bn=(\d+) .* on {request.param} ", done.stderr, re.M
+        )
+
+    return calls_in
+
+
+@pytest.mark.parametrize("letter", "dz")  # NumPy's own routines always work in double precision
+def test_numpy_is_served(served, letter):
+    code = f"""
+        dtype = {{"d": float, "z": complex}}["{letter}"]
+        for n in 99, 130:
+            a, p = general(n, n, dtype), positive_definite(n, dtype)
+            assert_close(np.linalg.inv(a) @ a, np.eye(n))
+            factor = np.linalg.cholesky(p)
+            assert_close(factor @ adjoint(factor), p)
+        swapped = 2 * np.eye(n, dtype=dtype)[::-1]  # its sign is in the pivots
+        assert np.allclose(np.linalg.slogdet(swapped), (-1, n * np.log(2)))
+    """
+    assert served(code) == [(letter + name, "130") for name in ("gesv", "potrf", "getrf")]
+
+
+def test_scipy_is_served(served, dtype):
+    code = f"""
+        for n in 99, 130:
+            a, p = general(n, n, np.{dtype.__name__}), positive_definite(n, np.{dtype.__name__})
+            assert_close(sl.cho_solve(sl.cho_factor(p), p), np.eye(n))
+            assert_close(sl.lu_solve(sl.lu_factor(a), a), np.eye(n))
+    """
+    letter = "sdcz"["fdFD".index(np.dtype(dtype).char)]
+    names = "potrf", "potrs", "getrf", "getrs"
+    assert served(code) == [(letter + name, "130") for name in names]
+
+
+def test_failures_reach_the_program_as_its_own_errors(served):
+    code = """
+        a = np.diag(np.arange(119.0, -1, -1))
+        with pytest.raises(np.linalg.LinAlgError, match="Singular"):
+            np.linalg.inv(a)
+        with pytest.raises(sl.LinAlgError, match="120"):
+            sl.cho_factor(a)
+        assert sl.lapack.dgetri(a, np.arange(120), lwork=1)[1] == -6
+    """
+    assert served(code) == [("dgesv", "120"), ("dpotrf", "120")]
+
+
+def test_the_installation_may_have_a_space_in_its_path(served, tmp_path):
+    home = tmp_path / "my files"
+    shutil.copytree(program("tilesolve").parents[1] / "lib", home / "lib", symlinks=True)
+    (home / "bin").mkdir()
+    command = shutil.copy(program("tilesolve"), home / "bin")
+    bundled = program("tilesolve").parents[2] / "tilesolve.libs"
+    if bundled.exists():
+        (tmp_path / bundled.name).symlink_to(bundled)
+    code = "np.linalg.inv(np.eye(100)); assert 'my files' in open('/proc/self/maps').read()"
+    assert served(code, command=command, LD_LIBRARY_PATH="") == [("dgesv", "100")]
+
+
+def test_the_program_keeps_its_status_cores_and_other_preloads():
+    code = "import os; print(os.sched_getaffinity(0), os.environ['LD_PRELOAD']); exit(7)"
+    done = run(sys.executable, "-c", code, OMP_PROC_BIND="true", LD_PRELOAD="libm.so.6")
+    assert done.returncode == 7
+    assert done.stdout.startswith(f"{os.sched_getaffinity(0)} libm.so.6:")
+
+
+@pytest.mark.parametrize(
+    ("words", "cause"),
+    [
+        ([], "needs a program"),
+        (["--"], "needs a program"),
+        (["--", "no-such"], '"no-such": No such'),
+    ],
+)
+def test_a_missing_program_is_refused(words, cause):
+    done = run(*words)
+    assert done.returncode == 2
+    assert cause in done.stderr
