@@ -1,3 +1,5 @@
+#include <fmt/ranges.h>
+
 #include "tests/io/file_test.hpp"
 #include "tiles/io/reader.hpp"
 

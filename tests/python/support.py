@@ -87,7 +87,7 @@ def factor_of(a, lower):
 
 
 def program(name):
-    """One of our commands: in the package if pip installed it, and otherwise in the build folder."""
+    """One of our commands: in the package if pip installed it, or else in the build folder."""
     package = Path(importlib.util.find_spec("tilesolve").origin).parent
     return (package if (package / "bin").exists() else package.parents[1]) / "bin" / name
 
