@@ -1,11 +1,10 @@
 #pragma once
 
-#include <fmt/ranges.h>
-
 #include <algorithm>
 #include <array>
 #include <cstddef>
 #include <cstdlib>
+#include <string>
 #include <string_view>
 
 #include "tilesolve/context.hpp"
@@ -31,8 +30,8 @@ inline Arithmetic arithmetic_from_environment() {
   const auto* name = std::ranges::find(arithmetic_names, value);
   if (name != arithmetic_names.end())
     return static_cast<Arithmetic>(name - arithmetic_names.begin());
-  throw InvalidArgument(fmt::format("TILESOLVE_ARITHMETIC is '{}', and must be one of {}", value,
-                                    fmt::join(arithmetic_names, ", ")));
+  throw InvalidArgument("TILESOLVE_ARITHMETIC is '" + std::string(value) +
+                        "', and must be one of auto, native, residues");
 }
 
 }  // namespace tilesolve::detail

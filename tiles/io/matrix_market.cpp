@@ -54,7 +54,7 @@ class MatrixMarket final : public Reader {
     const auto* found = std::ranges::find(choices, lower_case(word));
     if (found == choices.end()) {
       lines_.refuse(fmt::format("the banner has {} where one of these belongs: {}", excerpt(word),
-                                fmt::join(choices, ", ")));
+                                fmt::join(choices.begin(), choices.end(), ", ")));
     }
     return static_cast<Choice>(found - choices.begin());
   }
