@@ -10,6 +10,7 @@
 #include <filesystem>
 #include <string>
 #include <system_error>
+#include <vector>
 
 #include "tilesolve/errors.hpp"
 #include "tilesolve/types.hpp"
@@ -69,8 +70,17 @@ void run_with_lapack_layer(const char* const* words) {
   if (has_space) append_to("LD_LIBRARY_PATH", layer.parent_path());
   append_to("LD_PRELOAD", has_space ? layer.filename() : layer);
 
+  std::vector<const char*> command{*words};
+  while (command.back() != nullptr) command.push_back(words[command.size()]);
+  const std::string forwarding = "--load=" + (layer.parent_path() / "tilesolve_lapack.jl").string();
+  if (std::filesystem::path(*words).filename() == "julia") {
+    const bool names_version =
+        command[1] != nullptr && command[1][0] == '+';  // juliaup's goes first
+    command.insert(command.begin() + (names_version ? 2 : 1), forwarding.c_str());
+  }
+
   sched_setaffinity(0, sizeof(cores), &cores);
-  execvp(*words, const_cast<char* const*>(words));
+  execvp(*words, const_cast<char* const*>(command.data()));
   throw InvalidArgument(
       fmt::format("cannot run \"{}\": {}", *words, std::generic_category().message(errno)));
 }

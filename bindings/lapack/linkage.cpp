@@ -44,12 +44,20 @@ Path beside_this_library(const char* file) {
 const pid_t first_process = getpid();
 const Path worker_path = beside_this_library(TILESOLVE_WORKER_FILE);
 
+// Julia's relay would send the call back to us.
+bool is_elsewhere(const void* routine) {
+  if (routine == nullptr) return false;
+  const Dl_info object = object_at(routine);
+  return object.dli_fbase != this_library().dli_fbase &&
+         std::strstr(object.dli_fname, "libblastrampoline") == nullptr;
+}
+
 // Another's definition, in a library or in what it needs. If there is one, the library stays open.
 void* definition_in(const char* library, int flags, const char* symbol) {
   void* handle = *library != '\0' ? dlopen(library, RTLD_LAZY | flags) : nullptr;
   if (handle == nullptr) return nullptr;
   void* found = dlsym(handle, symbol);
-  if (found != nullptr && object_at(found).dli_fbase != this_library().dli_fbase) return found;
+  if (is_elsewhere(found)) return found;
   dlclose(handle);
   return nullptr;
 }
@@ -70,7 +78,7 @@ bool name_loaded_library(int index, Path& name) {
 }
 
 void* next_definition(const char* symbol) {
-  if (void* found = dlsym(RTLD_NEXT, symbol)) {
+  if (void* found = dlsym(RTLD_NEXT, symbol); is_elsewhere(found)) {
     // Keeps it loaded, should the program close it.
     dlopen(object_at(found).dli_fname, RTLD_LAZY | RTLD_NOLOAD);
     return found;

@@ -27,6 +27,7 @@ if(SKBUILD)
   install(TARGETS tilesolve_python DESTINATION tilesolve COMPONENT python)
   install(TARGETS tilesolve tilesolve_lapack tilesolve_lapack_worker
     LIBRARY DESTINATION tilesolve/lib COMPONENT python)
+  install(FILES ../lapack/tilesolve_lapack.jl DESTINATION tilesolve/lib COMPONENT python)
   install(TARGETS potri tilesolve_command DESTINATION tilesolve/bin COMPONENT python)
   if(TILESOLVE_HAVE_CUDA)
     # Where pip puts NVIDIA's wheels for CUDA 13, and for CUDA 12.

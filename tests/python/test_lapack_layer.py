@@ -74,6 +74,24 @@ def test_scipy_is_served(served, dtype):
     assert served(code) == [(letter + name, "130") for name in names]
 
 
+@pytest.mark.parametrize(
+    ("name", "integer"), [("{}_", 32), ("{}_64_", 64), ("scipy_{}_", 32), ("scipy_{}_64_", 64)]
+)
+def test_each_name_has_its_size_of_integers(served, name, integer):
+    code = f"""
+        import ctypes
+        a = general(130, 130)
+        x, work = np.asfortranarray(a), np.empty(130)
+        n, ipiv, info = (np.full(size, 130, np.int{integer}) for size in (1, 131, 2))
+        info[0] = -1
+        for routine, arrays in ("dgetrf", (n, n, x, n, ipiv)), ("dgetri", (n, x, n, ipiv, work, n)):
+            ctypes.CDLL(None)["{name}".format(routine)](*(y.ctypes for y in (*arrays, info)))
+            assert (*info, ipiv[-1]) == (0, 130, 130)
+        assert_close(x @ a, np.eye(130))
+    """
+    assert served(code) == [("dgetrf", "130"), ("dgetri", "130")]
+
+
 def test_failures_reach_the_program_as_its_own_errors(served):
     code = """
         a = np.diag(np.arange(119.0, -1, -1))
@@ -81,9 +99,33 @@ def test_failures_reach_the_program_as_its_own_errors(served):
             np.linalg.inv(a)
         with pytest.raises(sl.LinAlgError, match="120"):
             sl.cho_factor(a)
-        assert sl.lapack.dgetri(a, np.arange(120), lwork=1)[1] == -6
+        import ctypes
+        n, info = ctypes.byref(ctypes.c_int(120)), ctypes.c_int()
+        ctypes.CDLL(None).scipy_dpotrf_(b"X", n, a.ctypes, n, ctypes.byref(info))
+        assert info.value == -1
     """
     assert served(code) == [("dgesv", "120"), ("dpotrf", "120")]
+
+
+@pytest.mark.parametrize(
+    "words",
+    [
+        ("julia", "-e", "for n in (99, 130); a = rand(n, n); @assert inv(a) * a ≈ one(a); end"),
+        (
+            "octave-cli",
+            "--eval",
+            "for n = [99 130], a = rand(n); assert(inv(a) * a, eye(n), 1e-7); end",
+        ),
+    ],
+    ids=["julia", "octave"],
+)
+def test_other_languages_are_served(words):
+    if not shutil.which(words[0]):
+        pytest.skip(f"no {words[0]}")
+    done = run(*words, TILESOLVE_MIN_N="100", TILESOLVE_VERBOSE="1")
+    assert done.returncode == 0, done.stderr
+    calls = re.findall(r"^tilesolve: (\w+) .*\bn=(\d+) ", done.stderr, re.M)
+    assert calls == [("dgetrf", "130"), ("dgetri", "130")]
 
 
 def test_the_installation_may_have_a_space_in_its_path(served, tmp_path):
