@@ -18,7 +18,7 @@ target_link_options(tilesolve_lapack INTERFACE
 include(CheckLinkerFlag)
 check_linker_flag(CXX -static-libstdc++ TILESOLVE_HAVE_STATIC_RUNTIME)
 if(TILESOLVE_HAVE_STATIC_RUNTIME AND NOT TILESOLVE_SANITIZE)
-  target_link_options(tilesolve_lapack PRIVATE -static-libstdc++)
+  target_link_options(tilesolve_lapack PRIVATE -static-libstdc++ -static-libgcc)
 endif()
 
 if(TILESOLVE_BENCHMARKS)

@@ -2,6 +2,7 @@
 
 #include <dlfcn.h>
 #include <link.h>
+#include <sched.h>
 #include <unistd.h>
 
 #include <algorithm>
@@ -77,6 +78,15 @@ bool name_loaded_library(int index, Path& name) {
   return dl_iterate_phdr(visit, &search) != 0;
 }
 
+// With OMP_PROC_BIND, the worker's OpenMP would bind the program's thread to one core as it loads.
+void* open_worker() {
+  cpu_set_t cores{};
+  sched_getaffinity(0, sizeof(cores), &cores);
+  void* module = dlopen(worker_path.data(), RTLD_NOW | RTLD_LOCAL);
+  sched_setaffinity(0, sizeof(cores), &cores);
+  return module;
+}
+
 void* next_definition(const char* symbol) {
   if (void* found = dlsym(RTLD_NEXT, symbol); is_elsewhere(found)) {
     // Keeps it loaded, should the program close it.
@@ -90,11 +100,12 @@ void* next_definition(const char* symbol) {
   }
   // With --as-needed, the linker drops a LAPACK whose every routine in use is one of ours.
   if (void* found = definition_in("liblapack.so.3", RTLD_LOCAL, symbol)) return found;
-  return definition_in(worker_path.data(), RTLD_LOCAL, symbol);
+  return open_worker() != nullptr ? definition_in(worker_path.data(), RTLD_NOLOAD, symbol)
+                                  : nullptr;
 }
 
 void* load_worker() {
-  void* module = dlopen(worker_path.data(), RTLD_NOW | RTLD_LOCAL);
+  void* module = open_worker();
   if (module != nullptr && std::strcmp(detail::build_of(module), build_of_tilesolve) != 0) {
     std::fprintf(stderr,
                  "tilesolve: calls go to the system's LAPACK: %s is of build %s, and the library "

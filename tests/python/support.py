@@ -2,6 +2,7 @@
 
 import functools
 import importlib.util
+import shutil
 import subprocess
 import sys
 import textwrap
@@ -90,6 +91,16 @@ def program(name):
     """One of our commands: in the package if pip installed it, or else in the build folder."""
     package = Path(importlib.util.find_spec("tilesolve").origin).parent
     return (package if (package / "bin").exists() else package.parents[1]) / "bin" / name
+
+
+def copy_of_installation(home):
+    """The libraries and the tilesolve command, in that new folder."""
+    original = program("tilesolve").parents[1]
+    shutil.copytree(original / "lib", home / "lib", symlinks=True)
+    (home / "bin").mkdir()
+    shutil.copy(program("tilesolve"), home / "bin")
+    (home.parent / "tilesolve.libs").symlink_to(original.parent / "tilesolve.libs")  # a wheel's
+    return home
 
 
 def run_python(code, **options):

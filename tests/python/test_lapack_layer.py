@@ -10,7 +10,7 @@ from pathlib import Path
 
 import numpy as np
 import pytest
-from support import program
+from support import copy_of_installation, program
 
 
 def run(*words, command=None, **variables):
@@ -129,20 +129,20 @@ def test_other_languages_are_served(words):
 
 
 def test_the_installation_may_have_a_space_in_its_path(served, tmp_path):
-    home = tmp_path / "my files"
-    shutil.copytree(program("tilesolve").parents[1] / "lib", home / "lib", symlinks=True)
-    (home / "bin").mkdir()
-    command = shutil.copy(program("tilesolve"), home / "bin")
-    bundled = program("tilesolve").parents[2] / "tilesolve.libs"
-    if bundled.exists():
-        (tmp_path / bundled.name).symlink_to(bundled)
+    command = copy_of_installation(tmp_path / "my files") / "bin/tilesolve"
     code = "np.linalg.inv(np.eye(100)); assert 'my files' in open('/proc/self/maps').read()"
-    assert served(code, command=command, LD_LIBRARY_PATH="") == [("dgesv", "100")]
+    assert served(code, command=command) == [("dgesv", "100")]
 
 
 def test_the_program_keeps_its_status_cores_and_other_preloads():
-    code = "import os; print(os.sched_getaffinity(0), os.environ['LD_PRELOAD']); exit(7)"
-    done = run(sys.executable, "-c", code, OMP_PROC_BIND="true", LD_PRELOAD="libm.so.6")
+    code = textwrap.dedent("""
+        import os, numpy
+        numpy.linalg.inv(numpy.eye(9))
+        print(os.sched_getaffinity(0), os.environ["LD_PRELOAD"])
+        exit(7)
+    """)
+    variables = {"OMP_PROC_BIND": "true", "LD_PRELOAD": "libm.so.6", "TILESOLVE_MIN_N": "0"}
+    done = run(sys.executable, "-c", code, TILESOLVE_BACKEND="cpu", **variables)
     assert done.returncode == 7
     assert done.stdout.startswith(f"{os.sched_getaffinity(0)} libm.so.6:")
 

@@ -7,7 +7,7 @@ import subprocess
 import sys
 
 import pytest
-from support import program, run_python
+from support import copy_of_installation, program, run_python
 
 import tilesolve
 
@@ -62,6 +62,29 @@ def test_an_old_driver_is_named_with_the_remedy(machine):
     assert re.search(
         r"warning: .*too old: it supports CUDA 12\.2.*update the driver to 5[58]0", err
     )
+
+
+def test_a_missing_library_is_named_with_the_remedy(machine, tmp_path):
+    environment = machine(13000)
+    home = copy_of_installation(tmp_path / "copy")
+    for name, needs in ("libcublas.so.99", []), ("lib/libtilesolve_cuda.so", ["libcublas.so.99"]):
+        options = "-shared", "-Wl,--no-as-needed", *needs, "-xc", "/dev/null"
+        subprocess.run(["cc", *options, "-o", name], cwd=home, check=True)
+    (home / "libcublas.so.99").unlink()
+    _, err = output_of(home / "bin/tilesolve", "invert", "8", env=environment)
+    assert re.search(r"warning: .*libcublas.so.99: cannot open.*pip install 'tilesolve\[cuda", err)
+
+
+def test_cuda_libraries_are_taken_from_nvidias_wheels_on_the_path(machine, tmp_path):
+    skip_without_gpu_module()
+    environment = machine(13000)
+    environment.pop("TILESOLVE_CUDA_PATH", None)
+    folder = tmp_path / "elsewhere/nvidia/cu13/lib"
+    folder.mkdir(parents=True)
+    for major in 12, 13:
+        shutil.copy(tmp_path / "libcuda.so.1", folder / f"libcublasLt.so.{major}")
+    code = f"import sys; sys.path.insert(0, '{folder.parents[2]}'); import tilesolve as t; t.show_config()"
+    assert f"Library: {folder}/libcublasLt.so.1" in run_python(code, env=environment)
 
 
 def test_it_is_quiet_where_no_gpu_was_meant_to_work(machine):

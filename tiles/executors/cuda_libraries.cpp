@@ -54,6 +54,8 @@ std::string explain_unloadable_cuda_module(const std::string& reason) {
         "no NVIDIA driver is installed; install {} or later, or give this container the GPU",
         least_driver);
   }
+  if (reason.find("undefined symbol: cu") != std::string::npos)
+    return fmt::format("the GPU module does not load: {}; install a newer driver or CUDA", reason);
   return fmt::format(
       "the GPU module does not load: {}; pip install 'tilesolve[cuda{}]' brings CUDA's libraries, "
       "or name their folder in TILESOLVE_CUDA_PATH",
