@@ -83,7 +83,12 @@ def test_cuda_libraries_are_taken_from_nvidias_wheels_on_the_path(machine, tmp_p
     folder.mkdir(parents=True)
     for major in 12, 13:
         shutil.copy(tmp_path / "libcuda.so.1", folder / f"libcublasLt.so.{major}")
-    code = f"import sys; sys.path.insert(0, '{folder.parents[2]}'); import tilesolve as t; t.show_config()"
+    code = f"""
+        import sys
+        sys.path.insert(0, "{folder.parents[2]}")
+        import tilesolve
+        tilesolve.show_config()
+    """
     assert f"Library: {folder}/libcublasLt.so.1" in run_python(code, env=environment)
 
 
