@@ -7,7 +7,7 @@ target_link_libraries(tilesolve_lapack PRIVATE tilesolve_build_id ${CMAKE_DL_LIB
 target_compile_definitions(tilesolve_lapack PRIVATE
   TILESOLVE_WORKER_FILE="$<TARGET_FILE_NAME:tilesolve_lapack_worker>")
 add_dependencies(tilesolve_lapack tilesolve_lapack_worker)
-configure_file(tilesolve_lapack.jl ${CMAKE_LIBRARY_OUTPUT_DIRECTORY}/ COPYONLY)
+configure_file(tilesolve_lapack.jl ${CMAKE_LIBRARY_OUTPUT_DIRECTORY}/tilesolve_lapack.jl COPYONLY)
 
 # Under --as-needed, a program that reaches LAPACK only through another library would drop the layer.
 set(layer_file "$<TARGET_LINKER_FILE:$<TARGET_NAME:tilesolve_lapack>>")
