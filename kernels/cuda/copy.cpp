@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <memory>
 #include <thread>
+#include <utility>
 
 #include "kernels/cuda/launch.hpp"
 #include "kernels/cuda/status.hpp"
@@ -50,6 +51,11 @@ void copy_rectangle(Stream& stream, const View& from, const View& to) {
         "copying a tile");
 }
 
+bool gathers_a_row(const View& from, const View& to) {
+  return from.rows == 1 && from.ld > 1 && to.ld == 1 && to.space == pinned_host &&
+         to.type < ElementType::Index;
+}
+
 }  // namespace
 
 void copy(Stream& stream, Part part, const View& from, const View& to) {
@@ -57,6 +63,12 @@ void copy(Stream& stream, Part part, const View& from, const View& to) {
     auto work = std::make_unique<HostCopy>(HostCopy{part, from, to});
     check(cudaLaunchHostFunc(stream.get(), run_host_copy, work.get()), "staging a tile");
     static_cast<void>(work.release());  // run_host_copy owns it now
+  } else if (part == Part::Full && gathers_a_row(from, to)) {
+    // The copy engine would take a row entry by entry. The kernel writes it as one column.
+    View column = to;
+    std::swap(column.rows, column.cols);
+    column.ld = column.rows;
+    lacpy(stream, part, Outside::Keep, from.with(Op::Trans), column);
   } else if (part == Part::Full && from.space != to.space) {
     copy_rectangle(stream, from, to);
   } else if (is_device(from.space) && is_device(to.space) && gpu_of(from) == gpu_of(to)) {

@@ -60,7 +60,7 @@ def test_an_old_driver_is_named_with_the_remedy(machine):
     skip_without_gpu_module()
     _, err = output_of(program("potri"), "8", env=machine(12020))
     assert re.search(
-        r"warning: .*too old: it supports CUDA 12\.2.*update the driver to 5[58]0", err
+        r"warning: .*too old: it supports CUDA 12\.2.*update the driver to 5[78]0", err
     )
 
 

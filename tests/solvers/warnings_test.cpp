@@ -4,6 +4,7 @@
 #include <functional>
 
 #include "tests/support/cases.hpp"
+#include "tiles/runtime/internals.hpp"
 
 namespace tilesolve::testing {
 namespace {
@@ -34,6 +35,20 @@ class Warnings : public OnEachMachine {
   }
 };
 RUN_ON_EACH_MACHINE(Warnings);
+
+TEST_P(Warnings, RestOnTheDiagonalAsItLiesOnTheDevices) {
+  for_each_case(GetParam(), guarded(), [](const Case& c) {
+    const Dense a = c.positive_definite();
+    const Placed placed(c, a, c.uplo);
+    const auto& storage = detail::storage_of(placed.matrix());
+    if (storage.on_host()) return;
+    const std::byte* diagonal = detail::engine_of(placed.matrix()).fetch_diagonal(storage);
+    detail::with_element_type(c.precision, [&]<class T>() {
+      for (Index i = 0; i < c.n; ++i)
+        ASSERT_EQ(reinterpret_cast<const T*>(diagonal)[i], detail::narrow<T>(a(i, i))) << i;
+    });
+  });
+}
 
 TEST_P(Warnings, NameTheLaterOfTwoColumnsThatDifferByRounding) {
   for_each_case(GetParam(), guarded(), [](const Case& c) {

@@ -13,9 +13,9 @@ namespace tilesolve::detail {
 namespace {
 
 constexpr int cuda_major = TILESOLVE_CUDA_MAJOR;
-// A driver serves every release of its major version, but CUDASTF calls functions of 12.4.
-constexpr int least_cuda_of_driver = cuda_major == 12 ? 12040 : 1000 * cuda_major;
-constexpr int least_driver = cuda_major == 12 ? 550 : 580;
+// A driver serves every release of its major version, but we call cudaStreamGetDevice, of 12.8.
+constexpr int least_cuda_of_driver = cuda_major == 12 ? 12080 : 1000 * cuda_major;
+constexpr int least_driver = cuda_major == 12 ? 570 : 580;
 
 void load_from(const std::string& folders, const std::string& library) {
   if (dlopen(library.c_str(), RTLD_LAZY | RTLD_NOLOAD) != nullptr) return;
@@ -39,7 +39,7 @@ void prepare_for_cuda_module() {
         "the NVIDIA driver is too old: it supports CUDA {}.{}, and this build is for CUDA {}; "
         "update the driver to {} or later{}",
         supported / 1000, supported % 1000 / 10, cuda_major, least_driver,
-        supported >= 12040 ? ", or install tilesolve's wheel for CUDA 12" : ""));
+        supported >= 12080 ? ", or install tilesolve's wheel for CUDA 12" : ""));
   }
   const char* folders = std::getenv("TILESOLVE_CUDA_PATH");  // NOLINT(concurrency-mt-unsafe)
   if (folders == nullptr) return;

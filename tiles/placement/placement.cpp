@@ -1,6 +1,7 @@
 #include "tiles/placement/placement.hpp"
 
 #include <algorithm>
+#include <bit>
 #include <cstdint>
 #include <map>
 #include <utility>
@@ -218,6 +219,25 @@ void Placement::transfer(const TiledMatrix& matrix, View array, Transfer directi
     if (direction == Transfer::OutOfMatrix) std::swap(copy.from, copy.to);
     copier_.copy(copy);
   });
+}
+
+// The diagonal is a row whose leading dimension is one more. A flow would need device memory for
+// its result, and to allocate that takes longer than to factor a small matrix.
+const std::byte* Placement::fetch_diagonal(const TiledMatrix& matrix) {
+  const Index n = std::min(matrix.rows, matrix.cols);
+  const std::size_t bytes = std::max<Index>(n, 1) * element_bytes(matrix.type);
+  if (!diagonal_ || diagonal_.get_deleter().bytes < bytes)
+    diagonal_ = memory_.allocate(pinned_host, std::bit_ceil(bytes));
+  const View all_of_it{diagonal_.get(), 1, 1, n, 0, 0, matrix.type, pinned_host};
+  const Index step = std::max<Index>(slab_width_at_home(matrix), 1);
+  for (Index k = 0, first = 0; first < n; k += step, first = k * matrix.tile_size) {
+    const View to = all_of_it.block(0, first, 1, std::min(step * matrix.tile_size, n - first));
+    const Address& corner = matrix.home(k, k);
+    const View from{corner.data, corner.ld + 1, 1, to.cols, 0, first, matrix.type, corner.space};
+    copier_.copy({.from = {from, from.data}, .to = {to, to.data}, .stage = "transfer"});
+  }
+  wait();
+  return diagonal_.get();
 }
 
 void Placement::wait() {

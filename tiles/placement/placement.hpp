@@ -48,6 +48,9 @@ class Placement : private TemporaryAllocator {
   /// Copies between a user's array and the block of `matrix` that it says it begins at.
   void transfer(const TiledMatrix& matrix, View array, Transfer direction);
 
+  /// After a wait: the diagonal of a matrix that lies on the devices. It lasts until the next call.
+  const std::byte* fetch_diagonal(const TiledMatrix& matrix);
+
   void wait();
 
   [[nodiscard]] const PlacementOptions& options() const { return options_; }
@@ -79,6 +82,7 @@ class Placement : private TemporaryAllocator {
   PlacementOptions options_;
   bool in_slabs_;
   Memory memory_;
+  Memory::Allocation diagonal_{};
   Submitter submitter_;
   Copier copier_;
   std::vector<SlotPool> pools_;

@@ -23,16 +23,16 @@ T largest_or_nan(std::span<const T> values) {
   return largest;
 }
 
-bool lies_in_host_memory(const Matrix& a) {
-  const Backend backend = engine_of(a).backend();
-  return backend == Backend::Cpu || (backend == Backend::Cuda && storage_of(a).on_host());
-}
-
-// A flow would take the diagonal tiles to the devices for this.
-std::vector<Scalar> diagonal_in_host_memory(const Matrix& a) {
+// Quicker than a flow, which only a cluster needs.
+std::vector<Scalar> local_diagonal(const Matrix& a) {
   const Storage& storage = storage_of(a);
   std::vector<Scalar> diagonal(std::min(a.rows(), a.cols()));
   with_element_type(a.precision(), [&]<class T>() {
+    if (engine_of(a).backend() == Backend::Cuda && !storage.on_host()) {
+      const auto* entries = reinterpret_cast<const T*>(engine_of(a).fetch_diagonal(storage));
+      std::copy_n(entries, diagonal.size(), diagonal.begin());
+      return;
+    }
     // Unlike a wait, a read also follows the caller's stream, which may be writing the array.
     if (T first; engine_of(a).backend() == Backend::Cuda && !diagonal.empty())
       a.read(0, 0, 1, 1, &first, 1);
@@ -96,9 +96,9 @@ std::vector<double> column_lengths(const Matrix& a) {
 }
 
 std::vector<double> diagonal_of(Uplo uplo, const Matrix& a) {
-  if (lies_in_host_memory(a)) {
+  if (engine_of(a).on_cluster() == nullptr) {
     std::vector<double> reals(a.rows());
-    std::ranges::transform(diagonal_in_host_memory(a), reals.begin(),
+    std::ranges::transform(local_diagonal(a), reals.begin(),
                            [](Scalar entry) { return entry.real(); });
     return reals;
   }
@@ -110,7 +110,7 @@ std::vector<double> diagonal_of(Uplo uplo, const Matrix& a) {
 }
 
 std::vector<Scalar> complex_diagonal_of(const Matrix& a) {
-  if (lies_in_host_memory(a)) return diagonal_in_host_memory(a);
+  if (engine_of(a).on_cluster() == nullptr) return local_diagonal(a);
   const Matrix results = allocate_reals(a, a.rows());
   std::vector<Scalar> diagonal(std::min(a.rows(), a.cols()));
   const auto parts = [&](Reduction part) {

@@ -103,6 +103,16 @@ void Engine::transfer(const TiledMatrix& matrix, const View& array, Transfer dir
   wait();
 }
 
+const std::byte* Engine::fetch_diagonal(const TiledMatrix& matrix) {
+  wait();
+  try {
+    return placer_->fetch_diagonal(matrix);
+  } catch (...) {
+    drain();
+    throw;
+  }
+}
+
 void Engine::wait() {
   drain();
   const std::vector<PendingReport> reports = std::exchange(pending_reports_, {});

@@ -71,6 +71,8 @@ class Engine {
   void run(Flow flow);
   /// Copies between a host array and the block of `matrix` that it says it begins at, and waits.
   void transfer(const TiledMatrix& matrix, const View& array, Transfer direction);
+  /// Waits, and does as Placement says.
+  const std::byte* fetch_diagonal(const TiledMatrix& matrix);
   void wait();
   /// As Context::run_to_end.
   void run_to_end(const std::function<void()>& work);

@@ -38,6 +38,9 @@ class LocalPlacer final : public Placer {
   void transfer(const TiledMatrix& matrix, const View& array, Transfer direction) override {
     placement_.transfer(matrix, array, direction);
   }
+  const std::byte* fetch_diagonal(const TiledMatrix& matrix) override {
+    return placement_.fetch_diagonal(matrix);
+  }
   void wait() override { placement_.wait(); }
 
   void set_stream(void* cuda_stream) override { executor_->set_stream(cuda_stream); }

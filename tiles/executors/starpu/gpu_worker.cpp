@@ -17,9 +17,7 @@ class CudaWorker final : public GpuWorker {
  public:
   /// `ranks` has the GPU's id once for each rank that shares it.
   explicit CudaWorker(const std::vector<int>& ranks)
-      : gpu_(ranks[0]),
-        budget_(gpu::free_bytes(ranks, 0) / ranks.size()),
-        report_(CudaWorker::allocate_pinned(sizeof(Report))) {}
+      : gpu_(ranks[0]), budget_(gpu::free_bytes(ranks, 0) / ranks.size()) {}
 
   [[nodiscard]] int id() const override { return gpu_; }
   [[nodiscard]] std::size_t budget() const override { return budget_; }
@@ -41,6 +39,8 @@ class CudaWorker final : public GpuWorker {
     Report* const total = call.operation.report;
     if (total == nullptr) return gpu::run(*stream_, call);
     // Few tasks report, so they can share one slot that the GPU can write, and be waited for.
+    // It is pinned only now, since StarPU resets the GPU when it first starts on a host.
+    if (!report_) report_ = allocate_pinned(sizeof(Report));
     call.operation.report = new (report_.get()) Report;
     gpu::run(*stream_, call);
     gpu::check(cudaStreamSynchronize(stream_->get()), "running a kernel");

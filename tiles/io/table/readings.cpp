@@ -231,7 +231,9 @@ Reading likeliest(const std::filesystem::path& path, std::vector<Reading> all,
     std::erase_if(all, [&](const Reading& each) { return each.doubts > best.doubts; });
     refuse(path, best.first_line, choice_among(all, expected));
   }
-  if (!expected.square)  // there, the rival has short rows
+  const bool is_numbered_by_pandas = all.size() == 2 && all[1].header.empty() &&
+                                     !best.header.empty() && best.header[0].text == "0";
+  if (!expected.square && !is_numbered_by_pandas)  // a square matrix's rival has short rows
     best.warnings.push_back(fmt::format("line {}: {}; without that, it is {} x {}", best.first_line,
                                         choice_among(all, expected), best.rows, best.cols));
   return best;
