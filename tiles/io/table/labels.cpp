@@ -186,7 +186,8 @@ Look look_of_first_column(const Cells& header, Rows rows, Index width,
   if (rest.quotes_set_apart(cells)) {
     const bool are_labels =
         all_of(cells, is_label) && any_of(cells, is_whole) && are_distinct(cells);
-    return are_labels && (has_words || !has_title) ? Look::names : Look::either;
+    if (are_labels && (has_words || !has_title)) return Look::names;
+    return has_words && !has_title ? Look::rather_names : Look::either;
   }
   if (lacks_corner) {  // as R writes a header; but it may be a title
     if (are_ids(cells) || has_words) return Look::rather_names;
