@@ -14,7 +14,7 @@ Array = NDArray[np.float64]
 
 # Each gives what it times, and how to solve A x = b with that.
 METHODS: dict[str, tuple[Callable[[Array], Array], Callable[[Array, Array], Array]]] = {
-    "numpy.linalg.inv": (np.linalg.inv, np.matmul),
+    "numpy.linalg.inv": (lambda a: np.linalg.inv(a).astype(float, copy=False), lambda x, b: x @ b),
     "scipy.linalg.cho_factor": (
         lambda a: scipy.linalg.cho_factor(a)[0],
         lambda u, b: scipy.linalg.solve_triangular(u, scipy.linalg.solve_triangular(u, b, "T")),
