@@ -2,6 +2,7 @@
 
 #include <dlfcn.h>
 
+#include <algorithm>
 #include <array>
 #include <cstdlib>
 #include <fstream>
@@ -53,12 +54,11 @@ bool has_nvidia_card_on_bus(const std::filesystem::path& devices) {
   constexpr unsigned nvidia = 0x10de;
   constexpr unsigned display_controller = 0x03;  // the same vendor makes network and audio devices
   std::error_code ignored;
-  for (const auto& device : std::filesystem::directory_iterator(devices, ignored)) {
-    if (hexadecimal_in(device.path() / "vendor") == nvidia &&
-        hexadecimal_in(device.path() / "class") >> 16U == display_controller)
-      return true;
-  }
-  return false;
+  const std::filesystem::directory_iterator bus(devices, ignored);
+  return std::any_of(begin(bus), end(bus), [](const auto& device) {
+    return hexadecimal_in(device.path() / "vendor") == nvidia &&
+           hexadecimal_in(device.path() / "class") >> 16U == display_controller;
+  });
 }
 
 bool has_nvidia_gpu() {

@@ -22,6 +22,7 @@ bool is_whole(const Cell& cell) { return cell.is_number && all_of(cell.text, is_
 bool is_bare_number(const Cell& cell) { return cell.is_number && !cell.quoted; }
 bool has_comma(const Cell& cell) { return has(cell.text, ','); }
 bool is_fraction(const Cell& cell) { return has_comma(cell) || has(cell.text, '.'); }
+bool is_label(const Cell& cell) { return is_whole(cell) || (cell.is_word && !is_fraction(cell)); }
 double number_in(const Cell& cell) {
   return parse_real(cell.text, has_comma(cell) ? ',' : '.').value_or(NAN);
 }
@@ -120,6 +121,36 @@ Look look_under_title(const Cells& header, const Cells& cells, const Spelling& r
   return runs ? look : std::min(look, Look::rather_values);
 }
 
+Look look_of_numeric_row(const Cells& first, Rows below, const Spelling& rest, bool lacks_corner) {
+  const bool tops_triangle = first.size() > 2 && below[0].size() == 2 && below.back().size() > 2;
+  const bool is_from_pandas = count_from(0, first) && first.size() > 2 && rest.wholes == 0;
+  if (is_from_pandas || (tops_triangle && names_the_rows(first, below)) ||
+      (lacks_corner && (first.size() > 1 || count_from(0, first))))
+    return Look::rather_names;
+  return look_of_numbers(first, rest, 2);
+}
+
+// Of a first column that is mostly numbers, or quantities.
+Look look_of_numeric_column(const Cells& header, Rows rows, Index width) {
+  const Cells cells = column_of(rows, 0);
+  const Spelling rest(rows, 1);
+  const bool has_title = std::ssize(header) == width;
+  const bool has_words = count_words(cells, 0) > 0;
+  if (rest.quotes_set_apart(cells)) {
+    const bool are_labels =
+        all_of(cells, is_label) && any_of(cells, is_whole) && are_distinct(cells);
+    if (are_labels && (has_words || !has_title)) return Look::names;
+    return has_words && !has_title ? Look::rather_names : Look::either;
+  }
+  if (std::ssize(header) == width - 1) {  // as R writes a header; but it may be a title
+    if (are_ids(cells) || has_words) return Look::rather_names;
+    return header.size() > 1 ? Look::either : Look::rather_values;
+  }
+  if (names_the_rows(header, rows) && header[0].is_word) return Look::either;
+  if (has_words) return Look::rather_values;
+  return has_title ? look_under_title(header, cells, rest) : look_of_numbers(cells, rest, 3);
+}
+
 }  // namespace
 
 bool is_index_title(const std::string& title) {
@@ -147,14 +178,7 @@ Look look_of_first_row(const Cells& first, Rows below) {
   std::erase_if(numbers, std::not_fn(&Cell::is_number));
   if (!are_ids(numbers) && !are_ascending(numbers)) return Look::values;
   if (corner.text.empty() || is_index_title(corner.text)) return Look::names;
-  if (corner.is_number) {
-    const bool tops_triangle = first.size() > 2 && below[0].size() == 2 && below.back().size() > 2;
-    const bool is_from_pandas = count_from(0, first) && first.size() > 2 && rest.wholes == 0;
-    if (is_from_pandas || (tops_triangle && names_the_rows(first, below)) ||
-        (lacks_corner && (first.size() > 1 || count_from(0, first))))
-      return Look::rather_names;
-    return look_of_numbers(first, rest, 2);
-  }
+  if (corner.is_number) return look_of_numeric_row(first, below, rest, lacks_corner);
   if (!corner.is_word || !has_row_names)
     return corner.is_word && !any_of(corner.text, is_digit) ? Look::names : Look::values;
   if (are_ids(numbers) && (count_words(first, 1) > count_words(below[0], 1)))
@@ -165,7 +189,6 @@ Look look_of_first_row(const Cells& first, Rows below) {
 Look look_of_first_column(const Cells& header, Rows rows, Index width,
                           const Expectation& expected) {
   const Cells cells = column_of(rows, 0);
-  const Spelling rest(rows, 1);
   const bool has_title = std::ssize(header) == width;
   const bool lacks_corner = std::ssize(header) == width - 1;
   const double ids = expected.samples ? share_of_ids(rows, width, *expected.samples) : 0;
@@ -173,29 +196,14 @@ Look look_of_first_column(const Cells& header, Rows rows, Index width,
   if (ids >= 1 || (has_title ? header[0].text.empty() : ids > 0.5)) return Look::names;
 
   const Look words = look_of_words(cells);
-  const auto is_label = [](const Cell& cell) {
-    return is_whole(cell) || (cell.is_word && !is_fraction(cell));
-  };
   if (has_title && is_index_title(header[0].text))
     return words > Look::either || all_of(cells, is_label) ? Look::names : Look::either;
-  if (lacks_corner && (words > Look::either || rest.quotes_set_apart(cells))) return Look::names;
+  if (lacks_corner && (words > Look::either || Spelling(rows, 1).quotes_set_apart(cells)))
+    return Look::names;
   const bool is_design = !expected.square && !expected.rows;
   if (words > Look::either) return is_design && !are_distinct(cells) ? Look::values : words;
   if (ids > 0.5 || (expected.samples && !lacks_corner && begin_like_ids(rows))) return Look::either;
-  const bool has_words = count_words(cells, 0) > 0;
-  if (rest.quotes_set_apart(cells)) {
-    const bool are_labels =
-        all_of(cells, is_label) && any_of(cells, is_whole) && are_distinct(cells);
-    if (are_labels && (has_words || !has_title)) return Look::names;
-    return has_words && !has_title ? Look::rather_names : Look::either;
-  }
-  if (lacks_corner) {  // as R writes a header; but it may be a title
-    if (are_ids(cells) || has_words) return Look::rather_names;
-    return header.size() > 1 ? Look::either : Look::rather_values;
-  }
-  if (names_the_rows(header, rows) && header[0].is_word) return Look::either;
-  if (has_words) return Look::rather_values;
-  return has_title ? look_under_title(header, cells, rest) : look_of_numbers(cells, rest, 3);
+  return look_of_numeric_column(header, rows, width);
 }
 
 Index count_name_columns(const Cells& header, Rows rows, Index width, const Expectation& expected) {
