@@ -55,7 +55,7 @@ bool has_nvidia_card_on_bus(const std::filesystem::path& devices) {
   constexpr unsigned display_controller = 0x03;  // the same vendor makes network and audio devices
   std::error_code ignored;
   const std::filesystem::directory_iterator bus(devices, ignored);
-  return std::any_of(begin(bus), end(bus), [](const auto& device) {
+  return std::any_of(begin(bus), end(bus), [](const std::filesystem::directory_entry& device) {
     return hexadecimal_in(device.path() / "vendor") == nvidia &&
            hexadecimal_in(device.path() / "class") >> 16U == display_controller;
   });
