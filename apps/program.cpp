@@ -144,8 +144,8 @@ int run_program(Program program, int argc, const char* const* argv) noexcept {
       return fine;
     }
     occupy_closed_streams();
-    std::signal(SIGXFSZ,
-                SIG_IGN);  // so that a limit on a file's size is reported as a full disk is
+    // So that a limit on a file's size is reported as a full disk is.
+    std::signal(SIGXFSZ, SIG_IGN);
     const auto options = parse_options(program, argc, argv);
     return options ? process.execute(*options) : fine;
   } catch (const InvalidArgument& error) {
