@@ -22,6 +22,8 @@ struct LuPanel {
   explicit LuPanel(const Call& call)
       : a(call.last()), ipiv(call.operand_count > 1 ? call.operands[0].as<Index>() : nullptr) {}
 
+  LuPanel(const View& panel, Index* pivots) : a(panel), ipiv(pivots) {}
+
   View a;
   /// Gets rows of the whole matrix. Null for no pivoting.
   Index* ipiv;

@@ -25,7 +25,8 @@ add_subdirectory(executors)
 
 add_library(tilesolve_runtime OBJECT
   runtime/aliases.cpp runtime/block_cyclic.cpp runtime/cluster_placer.cpp runtime/configuration.cpp
-  runtime/context.cpp runtime/engine.cpp runtime/local_placer.cpp runtime/matrix.cpp runtime/rank_access.cpp
+  runtime/context.cpp runtime/engine.cpp runtime/kept_memory.cpp
+  runtime/local_placer.cpp runtime/matrix.cpp runtime/rank_access.cpp
   runtime/start_engine.cpp runtime/tile_size.cpp runtime/trace.cpp)
 target_compile_definitions(tilesolve_runtime PRIVATE TILESOLVE_VERSION="${PROJECT_VERSION}")
 target_link_libraries(tilesolve_runtime PUBLIC tilesolve_placement tilesolve_executors fmt::fmt)
@@ -37,10 +38,14 @@ add_library(tilesolve_routines OBJECT
 target_link_libraries(tilesolve_routines PUBLIC tilesolve_algorithms tilesolve_runtime)
 
 add_library(tilesolve_solvers OBJECT
-  solvers/cholesky.cpp solvers/dependence.cpp solvers/full_rank.cpp solvers/host_vector.cpp
+  solvers/automatic_jitter.cpp solvers/cholesky.cpp solvers/dependence.cpp solvers/full_rank.cpp solvers/host_vector.cpp
   solvers/jitter.cpp solvers/lu.cpp solvers/lu_sensitivity.cpp solvers/mixed_solve.cpp solvers/norm_estimate.cpp
   solvers/pivots.cpp solvers/qr.cpp solvers/scaled_system.cpp)
 target_link_libraries(tilesolve_solvers PUBLIC tilesolve_routines)
+
+add_library(tilesolve_batches OBJECT
+  batches/batch.cpp batches/direct.cpp batches/one_by_one.cpp batches/outcome.cpp batches/posed.cpp)
+target_link_libraries(tilesolve_batches PUBLIC tilesolve_solvers)
 
 add_library(tilesolve_checks OBJECT
   checks/checks.cpp checks/general_checks.cpp checks/residuals.cpp checks/test_matrix.cpp)
@@ -49,7 +54,8 @@ target_link_libraries(tilesolve_checks PUBLIC tilesolve_solvers)
 add_subdirectory(io)
 
 # These define the public functions, so their objects go in whole.
-set(public_layers tilesolve_runtime tilesolve_routines tilesolve_solvers tilesolve_checks tilesolve_io)
+set(public_layers tilesolve_runtime tilesolve_routines tilesolve_solvers tilesolve_batches
+  tilesolve_checks tilesolve_io)
 
 add_library(tilesolve SHARED)
 add_library(tilesolve::tilesolve ALIAS tilesolve)

@@ -8,7 +8,7 @@ find_package(nanobind CONFIG REQUIRED HINTS ${nanobind_folder})
 set(package ${PROJECT_BINARY_DIR}/python/tilesolve)
 
 nanobind_add_module(tilesolve_python STABLE_ABI NB_SUPPRESS_WARNINGS
-  general.cpp matrix_view.cpp module.cpp session.cpp)
+  batches.cpp buffer.cpp general.cpp module.cpp session.cpp)
 target_link_libraries(tilesolve_python PRIVATE tilesolve ${CMAKE_DL_LIBS})
 set_target_properties(tilesolve_python PROPERTIES
   OUTPUT_NAME _native LIBRARY_OUTPUT_DIRECTORY ${package} INSTALL_RPATH "$ORIGIN/lib")

@@ -9,8 +9,7 @@
 #include <complex>
 #include <utility>
 
-#include "bindings/python/matrix_view.hpp"
-#include "tilesolve/errors.hpp"
+#include "bindings/python/buffer.hpp"
 #include "tilesolve/lu.hpp"
 #include "tilesolve/qr.hpp"
 #include "tilesolve/routines.hpp"
@@ -18,7 +17,6 @@
 namespace tilesolve::python {
 namespace {
 
-using LuFactors = Retained<Lu>;
 using SignAndLog = std::pair<std::complex<double>, double>;
 
 std::unique_ptr<LuFactors> lu_of_view(const std::shared_ptr<Session>& session, Stream stream,
@@ -27,20 +25,6 @@ std::unique_ptr<LuFactors> lu_of_view(const std::shared_ptr<Session>& session, S
                                        return Lu(a.whole(context),
                                                  pivoting ? Pivoting::Partial : Pivoting::None);
                                      }));
-}
-
-SignAndLog slogdet_of_view(Session& session, Stream stream, const MatrixView& view) {
-  return result_of(session, stream, [&](Context& context) {
-    const Matrix a = view.whole(context);
-    std::vector<Index> ipiv(a.rows());
-    try {
-      getrf(a, ipiv);
-    } catch (const Singular&) {
-      if (log_determinant(a, ipiv).sign != 0.0) throw;  // the factors have overflowed
-    }
-    const Determinant determinant = log_determinant(a, ipiv);
-    return SignAndLog(determinant.sign, determinant.log_magnitude);
-  });
 }
 
 // `a` holds the factors: these, or a copy of them.
@@ -106,7 +90,6 @@ void bind_general(nanobind::module_& module, nanobind::class_<Session>& session)
   bind_lu_factors(module);
   bind_qr(session);
   session.def("lu", lu_of_view)
-      .def("slogdet", slogdet_of_view)
       .def("general_norm", [](Session& self, Stream stream, const MatrixView& a, bool of_entries) {
         return result_of(self, stream, [&](Context& context) {
           return norm(of_entries ? Norm::Max : Norm::One, a.whole(context));

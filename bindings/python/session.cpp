@@ -26,15 +26,29 @@ Session::~Session() {
 
 bool Session::lost_to_fork() const { return on_gpu_ && process_ != getpid(); }
 
-void Session::run(Stream stream, const std::function<void(Context&)>& work) {
+Context& Session::enter() {
   if (lost_to_fork()) {
     throw DeviceError("CUDA does not survive a fork; start the process with the 'spawn' method");
   }
   // Other threads wait at a lock on the Python side, so this is a signal's handler.
   if (busy_) throw Error("tilesolve cannot be called from inside one of its own calls");
   busy_ = true;
+  return *state_->context;
+}
 
-  Context& context = *state_->context;
+void Session::without_waiting(const std::function<void(Context&)>& work) {
+  Context& context = enter();
+  try {
+    work(context);
+  } catch (...) {
+    busy_ = false;
+    throw;
+  }
+  busy_ = false;
+}
+
+void Session::run(Stream stream, const std::function<void(Context&)>& work) {
+  Context& context = enter();
   std::exception_ptr from_signal;
   std::exception_ptr from_work;
   {
@@ -60,7 +74,7 @@ void Session::run(Stream stream, const std::function<void(Context&)>& work) {
   if (from_signal || from_work) std::rethrow_exception(from_signal ? from_signal : from_work);
 }
 
-void Session::retire(Factorization factor) {
+void Session::retire(Lu factor) {
   if (busy_ || lost_to_fork()) state_->retired.push_back(std::move(factor));
 }
 

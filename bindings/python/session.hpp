@@ -8,17 +8,14 @@
 #include <memory>
 #include <optional>
 #include <utility>
-#include <variant>
 #include <vector>
 
-#include "tilesolve/cholesky.hpp"
 #include "tilesolve/context.hpp"
 #include "tilesolve/lu.hpp"
 
 namespace tilesolve::python {
 
 using Stream = std::uintptr_t;
-using Factorization = std::variant<Cholesky, Lu>;
 
 /// A Context inside an interpreter: with its signals, its garbage collector and its forks.
 /// Every member is called with the GIL held.
@@ -35,19 +32,24 @@ class Session {
   /// raises meanwhile, the work stops and that exception is thrown.
   void run(Stream stream, const std::function<void(Context&)>& work);
 
+  /// For work that only puts calls on a stream.
+  void without_waiting(const std::function<void(Context&)>& work);
+
   /// Those of the calls since this was last asked.
   std::vector<Warning> take_warnings() { return std::exchange(warnings_, {}); }
 
   /// Destroys a factor, which uses the context, as soon as no call is running.
-  void retire(Factorization factor);
+  void retire(Lu factor);
 
  private:
   struct State {
     std::optional<Context> context;
-    std::vector<Factorization> retired;
+    std::vector<Lu> retired;
   };
 
   [[nodiscard]] bool lost_to_fork() const;
+  /// Marks the session as busy.
+  Context& enter();
 
   std::unique_ptr<State> state_;
   std::vector<Warning> warnings_;
@@ -64,21 +66,20 @@ auto result_of(Session& session, Stream stream, Work work) {
 }
 
 /// A factorization that any thread may drop at any time.
-template <class Factors>
-class Retained {
+class LuFactors {
  public:
-  Retained(std::shared_ptr<Session> session, Factors factors)
+  LuFactors(std::shared_ptr<Session> session, Lu factors)
       : session_(std::move(session)), factors_(std::move(factors)) {}
-  Retained(const Retained&) = delete;
-  Retained& operator=(const Retained&) = delete;
-  ~Retained() { session_->retire(std::move(factors_)); }
+  LuFactors(const LuFactors&) = delete;
+  LuFactors& operator=(const LuFactors&) = delete;
+  ~LuFactors() { session_->retire(std::move(factors_)); }
 
   [[nodiscard]] Session& session() const { return *session_; }
-  [[nodiscard]] const Factors& get() const { return factors_; }
+  [[nodiscard]] const Lu& get() const { return factors_; }
 
  private:
   std::shared_ptr<Session> session_;
-  Factors factors_;
+  Lu factors_;
 };
 
 /// Ends this thread's OpenMP workers, for which a forked child would wait for ever.

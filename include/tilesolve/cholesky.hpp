@@ -35,6 +35,10 @@ class TILESOLVE_API Cholesky {
   Cholesky(Cholesky&&) = default;
   Cholesky& operator=(Cholesky&&) = default;
 
+  /// Adopts a factor that was made elsewhere, as by a batch. Its diagonal must be positive.
+  /// @param[in] factor N x N. Its triangle is L or U, and the result goes on using it.
+  static Cholesky from_factor(const Matrix& factor, Uplo uplo = Uplo::Lower);
+
   /// Replaces B by the solution of A X = B.
   /// @param[in,out] b N x K, overwritten by X.
   void solve(const Matrix& b) const;

@@ -1,5 +1,6 @@
 #pragma once
 
+#include "tilesolve/batch.hpp"
 #include "tilesolve/checks.hpp"
 #include "tilesolve/cholesky.hpp"
 #include "tilesolve/context.hpp"
@@ -11,5 +12,6 @@
 #include "tilesolve/qr.hpp"
 #include "tilesolve/routines.hpp"
 #include "tilesolve/source.hpp"
+#include "tilesolve/stack.hpp"
 #include "tilesolve/trace.hpp"
 #include "tilesolve/types.hpp"

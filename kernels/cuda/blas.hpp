@@ -87,11 +87,7 @@ class Blas {
   static int size(Index value) { return static_cast<int>(value); }
 
  private:
-  // Only the pedantic mode ignores a forced TF32. It may be slower, so it is kept for that case.
-  cublasHandle_t handle() {
-    const bool is_at_risk = is_single(precision_of<T>) && is_tf32_forced();
-    return stream_.blas(is_at_risk ? CUBLAS_PEDANTIC_MATH : CUBLAS_DEFAULT_MATH);
-  }
+  cublasHandle_t handle() { return stream_.blas(precision_of<T>); }
 
   void syrk(const Operation& o, const View& a, const View& c) {
     const Native<T> alpha = native(o.alpha);

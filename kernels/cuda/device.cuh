@@ -6,7 +6,7 @@
 
 #include "kernels/cuda/status.hpp"
 #include "kernels/cuda/stream.hpp"
-#include "kernels/entry.hpp"
+#include "kernels/number.hpp"
 
 // What our kernels have in common.
 
@@ -21,6 +21,15 @@ void with_device_type(Precision precision, Function&& function) {
   });
 }
 
+/// The same, with complex numbers as Cartesian.
+template <class Function>
+void with_number_type(Precision precision, Function&& function) {
+  with_element_type(precision, [&]<class Host>() {
+    using T = std::conditional_t<is_real<Host>, Host, Cartesian<Real<Host>>>;
+    function.template operator()<T>();
+  });
+}
+
 __device__ inline bool in_part(Part part, const View& view, Index i, Index j) {
   return contains(part, view.first_row + i, view.first_col + j);
 }
@@ -30,21 +39,28 @@ inline unsigned blocks_for(const Stream& stream, Index pieces) {
   return static_cast<unsigned>(std::clamp<Index>(pieces, 1, Index{16} * stream.multiprocessors()));
 }
 
-template <class... Parameters, class... Arguments>
-void launch_with_shared(void (*kernel)(Parameters...), Stream& stream, dim3 blocks, dim3 threads,
-                        std::size_t shared_bytes, Arguments... arguments) {
-  if (shared_bytes > 0) {
-    check(cudaFuncSetAttribute(kernel, cudaFuncAttributeMaxDynamicSharedMemorySize,
-                               static_cast<int>(shared_bytes)),
-          "reserving shared memory");
-  }
+/// What every card gives a block without being asked.
+inline constexpr std::size_t plain_shared_bytes = 48 << 10;
+
+template <class Kernel, class... Arguments>
+void launch_with_plain_shared(Kernel kernel, Stream& stream, dim3 blocks, dim3 threads,
+                              std::size_t shared_bytes, Arguments... arguments) {
   kernel<<<blocks, threads, shared_bytes, stream.get()>>>(arguments...);
   check(cudaGetLastError(), "launching a kernel");
 }
 
+template <class... Parameters, class... Arguments>
+void launch_with_shared(void (*kernel)(Parameters...), Stream& stream, dim3 blocks, dim3 threads,
+                        std::size_t shared_bytes, Arguments... arguments) {
+  check(cudaFuncSetAttribute(kernel, cudaFuncAttributeMaxDynamicSharedMemorySize,
+                             static_cast<int>(shared_bytes)),
+        "reserving shared memory");
+  launch_with_plain_shared(kernel, stream, blocks, threads, shared_bytes, arguments...);
+}
+
 template <class Kernel, class... Arguments>
 void launch(Kernel kernel, Stream& stream, dim3 blocks, dim3 threads, Arguments... arguments) {
-  launch_with_shared(kernel, stream, blocks, threads, 0, arguments...);
+  launch_with_plain_shared(kernel, stream, blocks, threads, 0, arguments...);
 }
 
 }  // namespace tilesolve::detail::gpu

@@ -4,8 +4,10 @@
 #include <type_traits>
 
 #include "kernels/cuda/device.cuh"
+#include "kernels/number.hpp"
+#include "kernels/strided.hpp"
 
-// Arithmetic for the FP64 tensor cores. Single-precision data are widened to double for them.
+// Arithmetic in the layout of the FP64 tensor cores. Single-precision data are widened for them.
 
 namespace tilesolve::detail::gpu {
 
@@ -15,17 +17,7 @@ inline constexpr bool built_for_tensor_cores = true;
 inline constexpr bool built_for_tensor_cores = false;
 #endif
 
-/// Without the standard type's care for infinities, which costs a branch in every product.
-struct Complex {
-  double re;
-  double im;
-};
-
-__device__ inline Complex operator*(Complex a, Complex b) {
-  return {a.re * b.re - a.im * b.im, a.re * b.im + a.im * b.re};
-}
-__device__ inline Complex operator+(Complex a, Complex b) { return {a.re + b.re, a.im + b.im}; }
-__device__ inline Complex operator-(Complex a) { return {-a.re, -a.im}; }
+using Complex = Cartesian<double>;
 
 /// The type in which to compute with entries of type T.
 template <class T>
@@ -54,17 +46,27 @@ Wide<T> alpha_of(const Operation& operation) {
   return widen(from_parts<T>(operation.alpha.real(), operation.alpha.imag()));
 }
 
+/// In single precision the quick instruction is off by two units, which would show in a residual.
+__device__ inline double reciprocal_root(double value) { return rsqrt(value); }
+__device__ inline float reciprocal_root(float value) { return __frsqrt_rn(value); }
+
 __device__ inline double reciprocal(double value) { return 1 / value; }
 __device__ inline Complex reciprocal(Complex value) {
   return widen(1.0 / cuda::std::complex<double>(value.re, value.im));
 }
 
-/// The value that lane `source` of each group of four has.
-__device__ inline double from_quad(double value, int source) {
-  return __shfl_sync(~0U, value, source, 4);
+/// The value that lane `source` of each group of `width` has.
+template <class Number>
+__device__ Number from_lane(Number value, int source, int width = 32) {
+  if constexpr (is_real<Number>) {
+    return __shfl_sync(~0U, value, source, width);
+  } else {
+    return {from_lane(value.re, source, width), from_lane(value.im, source, width)};
+  }
 }
-__device__ inline Complex from_quad(Complex value, int source) {
-  return {from_quad(value.re, source), from_quad(value.im, source)};
+template <class Number>
+__device__ Number from_quad(Number value, int source) {
+  return from_lane(value, source, 4);
 }
 
 /// A warp's 16 x 8 block. With g = lane / 4 and q = lane % 4, a lane's at[h][e] is the entry in
@@ -76,7 +78,7 @@ struct Fragment {
 
 /// A lane's share of an 8 x 8 block: rows 2 q and 2 q + 1 of column g.
 template <class Number>
-struct alignas(16) Pair {
+struct alignas(sizeof(Number) < 8 ? 8 : 16) Pair {
   Number first;
   Number second;
 };
@@ -138,6 +140,34 @@ __device__ inline void multiply_add(Fragment<Complex>& c, const Fragment<Complex
   add(&Complex::im, &Complex::im, b.first.re, b.second.re);
 }
 
+/// C[n] += A B[n], for each n from `first` up to `end`. Without the tensor cores, as in single precision,
+/// the lanes of a quad pass their two columns of A round.
+template <class Number, int count>
+__device__ void multiply_add(Fragment<Number> (&c)[count], const Fragment<Number>& a,
+                             const Packed<Number>* b, int first = 0, int end = count) {
+  if constexpr (built_for_tensor_cores && std::is_same_v<RealOf<Number>, double>) {
+#pragma unroll
+    for (int n = 0; n < count; ++n) {
+      if (n >= first && n < end) multiply_add(c[n], a, b[n]);
+    }
+  } else {
+#pragma unroll 1
+    for (int turn = 0; turn < 4; ++turn) {
+      const Pair<Number> rows[2]{{from_quad(a.at[0][0], turn), from_quad(a.at[0][1], turn)},
+                                 {from_quad(a.at[1][0], turn), from_quad(a.at[1][1], turn)}};
+#pragma unroll
+      for (int entry = 0; entry < 4 * count; ++entry) {
+        const int n = entry / 4;
+        if (n < first || n >= end) continue;
+        const Pair<Number> row = rows[entry % 2];
+        const Pair<Number> column = b[n].rows_of(turn, 2 * quad_lane() + entry / 2 % 2);
+        Number& sum = c[n].at[entry % 2][entry / 2 % 2];
+        sum = minus_product(minus_product(sum, -row.first, column.first), -row.second, column.second);
+      }
+    }
+  }
+}
+
 /// X = X inv(T) for an upper triangular T, by substitution: multiplying by an inverse, even of so
 /// small a block, would lose the small backward error. The block holds the reciprocals of T's
 /// diagonal, and -T above it. The lanes of a quad pass their two columns on in turn.
@@ -173,24 +203,6 @@ __device__ void substitute(Fragment<Number>& x, const Packed<Number>& block) {
   }
   solve_pair(x, q);
 }
-
-/// A matrix with any strides, so that transposed and reversed ones need no code of their own.
-template <class T>
-struct Strided {
-  T* data;
-  Index row_stride;
-  Index col_stride;
-  Index rows;
-  int cols;
-
-  __host__ __device__ T& operator()(Index i, Index j) const {
-    return data[i * row_stride + j * col_stride];
-  }
-
-  __host__ __device__ Strided transposed_if(bool transposed) const {
-    return transposed ? Strided{data, col_stride, row_stride, cols, static_cast<int>(rows)} : *this;
-  }
-};
 
 /// Walks a warp's fragments from left to right. Entries past an edge read as zero.
 template <class T>
@@ -234,10 +246,5 @@ class Cursor {
   int remaining_[2];
   int passed_ = 0;
 };
-
-template <class T>
-Strided<T> strided(const View& view) {
-  return {view.as<T>(), 1, view.ld, view.rows, static_cast<int>(view.cols)};
-}
 
 }  // namespace tilesolve::detail::gpu

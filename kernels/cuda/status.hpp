@@ -34,6 +34,19 @@ inline void check(cusolverStatus_t status, const char* what) {
   fail(what, "cuSOLVER status " + std::to_string(status), status == CUSOLVER_STATUS_ALLOC_FAILED);
 }
 
+/// Lets this thread allocate and make handles while a graph is being captured, which by default
+/// CUDA takes for a mistake.
+class RelaxedCapture {
+ public:
+  RelaxedCapture() noexcept { cudaThreadExchangeStreamCaptureMode(&other_); }
+  ~RelaxedCapture() { cudaThreadExchangeStreamCaptureMode(&other_); }
+  RelaxedCapture(const RelaxedCapture&) = delete;
+  RelaxedCapture& operator=(const RelaxedCapture&) = delete;
+
+ private:
+  cudaStreamCaptureMode other_ = cudaStreamCaptureModeRelaxed;
+};
+
 /// Makes a GPU current, and then restores the caller's.
 class CurrentGpu {
  public:

@@ -8,20 +8,25 @@
 
 namespace tilesolve::detail::gpu {
 
+namespace {
+
+// Whether the environment tells NVIDIA's libraries to round single-precision inputs to 11 bits.
 bool is_tf32_forced() {
   const char* value = std::getenv("NVIDIA_TF32_OVERRIDE");  // NOLINT(concurrency-mt-unsafe)
   return value != nullptr && std::string_view(value) != "0";
 }
 
-Stream::Stream(int gpu, cudaStream_t borrowed) : gpu_(gpu), stream_(borrowed) {
+}  // namespace
+
+Stream::Stream(int gpu, cudaStream_t borrowed, GpuTestOptions options)
+    : gpu_(gpu), options_(options), stream_(borrowed) {
   const CurrentGpu current(gpu);
   has_fp64_tensor_cores_ = gpu::has_fp64_tensor_cores(gpu);
   check(cudaDeviceGetAttribute(&multiprocessors_, cudaDevAttrMultiProcessorCount, gpu),
         "reading the device's properties");
 }
 
-Stream::Stream(int gpu, bool urgent, GpuTestOptions options) : Stream(gpu, nullptr) {
-  options_ = options;
+Stream::Stream(int gpu, bool urgent, GpuTestOptions options) : Stream(gpu, nullptr, options) {
   int lowest = 0;
   int highest = 0;
   check(cudaDeviceGetStreamPriorityRange(&lowest, &highest), "reading stream priorities");
@@ -39,11 +44,14 @@ Stream::~Stream() {
   if (owns_stream_) cudaStreamDestroy(stream_);
 }
 
-cublasHandle_t Stream::blas(cublasMath_t mode) {
+cublasHandle_t Stream::blas(Precision precision) {
   if (blas_ == nullptr) {
     check(cublasCreate(&blas_), "making a cuBLAS handle");
     check(cublasSetStream(blas_, stream_), "giving cuBLAS its stream");
   }
+  // Only the pedantic mode ignores a forced TF32. It may be slower, so it is kept for that case.
+  static const bool is_forced = is_tf32_forced();
+  const auto mode = is_forced && is_single(precision) ? CUBLAS_PEDANTIC_MATH : CUBLAS_DEFAULT_MATH;
   check(cublasSetMathMode(blas_, mode), "setting cuBLAS's math mode");
   return blas_;
 }

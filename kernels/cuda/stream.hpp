@@ -12,16 +12,13 @@
 
 namespace tilesolve::detail::gpu {
 
-/// Whether the environment tells NVIDIA's libraries to round single-precision inputs to 11 bits.
-bool is_tf32_forced();
-
 /// A CUDA stream with library handles and workspaces that are its alone, since a handle shared by
 /// streams gives wrong results. All are made on first use. Its GPU must be current for every call.
 class Stream {
  public:
   Stream(int gpu, bool urgent, GpuTestOptions options);
   /// On another's stream, which must outlive the work.
-  Stream(int gpu, cudaStream_t borrowed);
+  Stream(int gpu, cudaStream_t borrowed, GpuTestOptions options = {});
   ~Stream();
   Stream(const Stream&) = delete;
   Stream& operator=(const Stream&) = delete;
@@ -33,7 +30,8 @@ class Stream {
   [[nodiscard]] bool has_fp64_tensor_cores() const { return has_fp64_tensor_cores_; }
   [[nodiscard]] bool keeps_to_portable() const { return options_.keeps_to_portable; }
 
-  cublasHandle_t blas(cublasMath_t mode = CUBLAS_DEFAULT_MATH);
+  /// Set to keep all the digits of that precision.
+  cublasHandle_t blas(Precision precision = Precision::Double);
   cusolverDnHandle_t solver();
 
   /// As Workspaces::borrow and Workspaces::take.

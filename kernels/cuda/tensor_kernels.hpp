@@ -4,6 +4,7 @@
 
 #include "kernels/cuda/stream.hpp"
 #include "tiles/core/call.hpp"
+#include "tilesolve/stack.hpp"
 
 // Our kernels for the FP64 tensor cores.
 
@@ -30,8 +31,26 @@ PackedDiagonal pack_diagonal(Stream& stream, const Operation& operation, const V
 void apply_packed(Stream& stream, const Operation& operation, const PackedDiagonal& packed,
                   const View& a, const View& b);
 
-/// Cholesky's factorization of real data, in one launch. A bad pivot leaves NaN, zero or infinity
-/// on the diagonal.
+/// Of the squares that a thread block keeps in its registers. These kernels run on any card.
+constexpr int square_side(bool complex) { return complex ? 32 : 64; }
+
+/// Cholesky's factorization, in one launch. A bad pivot leaves NaN on the diagonal.
 void fused_potrf(Stream& stream, Part part, const View& a);
+
+/// The same for the lower triangles of a stack.
+struct Factors {
+  Precision precision;
+  Stack stack;
+  Index count;
+  int n;
+  /// Their diagonals hold the reciprocals of the true ones.
+  bool hold_reciprocals = false;
+
+  [[nodiscard]] constexpr int squares() const {
+    return (n - 1) / square_side(is_complex(precision)) + 1;
+  }
+};
+/// `counters` are zeros: one, and one for each square of each matrix's diagonal.
+void fused_potrf(Stream& stream, const Factors& factors, int* counters);
 
 }  // namespace tilesolve::detail::gpu

@@ -158,14 +158,6 @@ class Sweep {
     }
   }
 
-  // Adds `factor` times a row of blocks to the strip, from block `first` on.
-  __device__ void add_product(const Block& factor, const Packed<Number>* row, int first) {
-#pragma unroll
-    for (int block = 0; block < Shape::across; ++block) {
-      if (block >= first) multiply_add(sums_[block], factor, row[block]);
-    }
-  }
-
   // Each factor is replaced by the next slice's as soon as it has been used.
   __device__ void add_earlier_columns(int left, Cursor<T>& factors) {
     if (solves && left == 0) return;
@@ -175,7 +167,7 @@ class Sweep {
       const Shape& slice = next_slice();
 #pragma unroll
       for (int row = 0; row < Shape::down; ++row) {
-        add_product(widened(factors_[row]), slice.blocks[row], 0);
+        multiply_add(sums_, widened(factors_[row]), slice.blocks[row]);
         factors_[row] = factors.load();
       }
     }
@@ -188,9 +180,9 @@ class Sweep {
       const int own = number * Shape::down + row;
       if constexpr (solves) {
         substitute(sums_[own], slice.blocks[row][own]);
-        add_product(sums_[own], slice.blocks[row], own + 1);
+        multiply_add(sums_, sums_[own], slice.blocks[row], own + 1);
       } else {
-        add_product(widened(factors_[row]), slice.blocks[row], own);
+        multiply_add(sums_, widened(factors_[row]), slice.blocks[row], own);
         if (number + 1 < slices_per_square) factors_[row] = factors.load();
       }
       results.store(sums_[own]);

@@ -32,11 +32,6 @@ __device__ double await(const double& slot) {
 }
 __device__ Complex await(const Complex& slot) { return {await(slot.re), await(slot.im)}; }
 
-__device__ double from_lane(double value, int source) { return __shfl_sync(~0U, value, source); }
-__device__ Complex from_lane(Complex value, int source) {
-  return {from_lane(value.re, source), from_lane(value.im, source)};
-}
-
 template <class T>
 struct System {
   Strided<T> l;

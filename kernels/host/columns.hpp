@@ -7,12 +7,13 @@
 #include "kernels/column.hpp"
 #include "kernels/host/blas.hpp"
 #include "kernels/host/entrywise.hpp"
+#include "kernels/number.hpp"
 #include "kernels/panels.hpp"
 #include "kernels/tuning.hpp"
 
 namespace tilesolve::detail::host {
 
-/// What the halving of a panel needs beside BLAS. Its strips are single columns.
+/// What the halving of a panel needs beside BLAS. QR's strips are single columns.
 template <Element T>
 class Columns : public Blas<T> {
  public:
@@ -29,7 +30,18 @@ class Columns : public Blas<T> {
 
   static void getrf_strip(const LuPanel& panel, Strip strip) {
     const View& a = panel.a;
-    const Index j = strip.begin;
+    for (Index j = strip.begin; j < strip.end; ++j) {
+      eliminate(panel, j);
+      for (Index col = j + 1; col < strip.end; ++col) {
+        const T u = at<T>(a, j, col);
+        for (Index i = j + 1; i < a.rows; ++i)
+          at<T>(a, i, col) = minus_product(at<T>(a, i, col), at<T>(a, i, j), u);
+      }
+    }
+  }
+
+  static void eliminate(const LuPanel& panel, Index j) {
+    const View& a = panel.a;
     const std::span<T> column = from_diagonal(a, j);
     if (panel.ipiv != nullptr) {
       const Index row = j + (std::ranges::max_element(column, {}, pivot_size<T>) - column.begin());

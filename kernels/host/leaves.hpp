@@ -13,6 +13,9 @@ namespace tilesolve::detail::host {
 template <Element T>
 class Leaves : public Blas<T> {
  public:
+  /// The logarithms of a small matrix's pivots take as long as its factor.
+  explicit Leaves(bool sums_logarithms = true) : sums_logarithms_(sums_logarithms) {}
+
   static bool is_leaf(Kernel /*kernel*/, const View& a) {
     return a.rows <= tuning::largest_host_leaf;
   }
@@ -21,7 +24,7 @@ class Leaves : public Blas<T> {
     for_each_entry(part, a, [&](Index i, Index j) { flip_entry<T>(a, i, j); });
   }
 
-  static void potrf_leaf(Part part, const View& view, Report* pivots) {
+  void potrf_leaf(Part part, const View& view, Report* pivots) const {
     const Lower a(part, view);
     for (Index j = 0; j < view.rows; ++j) {
       Real<T> pivot = std::real(a(j, j));
@@ -29,7 +32,7 @@ class Leaves : public Blas<T> {
       if (!(pivot > 0 && std::isfinite(pivot))) {
         return pivots->merge({.first_bad_row = view.first_row + j});
       }
-      pivots->sum += std::log(static_cast<double>(pivot));
+      if (sums_logarithms_) pivots->sum += std::log(static_cast<double>(pivot));
       const Real<T> root = std::sqrt(pivot);
       a(j, j) = root;
       for (Index i = j + 1; i < view.rows; ++i) {
@@ -79,6 +82,8 @@ class Leaves : public Blas<T> {
     Index row_stride_;
     Index col_stride_;
   };
+
+  bool sums_logarithms_;
 };
 
 }  // namespace tilesolve::detail::host

@@ -37,6 +37,7 @@ class GuardedExecutor final : public detail::Executor {
   void run(const detail::Call& call, const detail::Launch& launch) override {
     inner_->run(call, launch);
   }
+  detail::BatchExecutor* batches() override { return inner_->batches(); }
   void submit(const detail::Job& job) override;
   void end_flow() override { inner_->end_flow(); }
   void wait() override { inner_->wait(); }

@@ -6,6 +6,7 @@
 #include <string>
 #include <vector>
 
+#include "tiles/core/batch_call.hpp"
 #include "tiles/core/call.hpp"
 #include "tiles/core/interrupt.hpp"
 #include "tiles/core/tiled_matrix.hpp"
@@ -77,11 +78,27 @@ struct Launch {
   std::span<std::byte> workspace{};
 };
 
+/// Runs batches, which need no graph. Their arrays must be within the device's reach.
+class BatchExecutor {
+ public:
+  virtual ~BatchExecutor() = default;
+
+  [[nodiscard]] virtual std::size_t workspace_bytes(const BatchCall& call, int device) = 0;
+  /// Queues the call on the caller's stream, or on the CPU, runs it at once. It needs a workspace
+  /// of that size.
+  virtual void run(const BatchCall& call, const Launch& launch) = 0;
+  /// Likewise queues a copy of the real parts of A's diagonals, to pinned memory.
+  virtual void gather_diagonals(const BatchCall& call, const Launch& launch, double* diagonals) = 0;
+  /// Throws InvalidArgument if a graph is capturing the stream, since wait() would then fail.
+  virtual void require_waitable(const Launch& /*launch*/) {}
+  virtual void wait(const Launch& /*launch*/) {}
+};
+
 /// What tests can ask of a GPU.
 struct GpuTestOptions {
   /// Fills a workspace with NaN each time that it is handed out.
   bool poisons_workspaces = false;
-  /// Multiplies residues as a card other than Hopper would.
+  /// Multiplies residues as a card other than Hopper would, and batches as one with slow FP64.
   bool keeps_to_portable = false;
 };
 
@@ -116,6 +133,9 @@ class Executor {
   /// report must be within the device's reach. It is no job: it has no order with jobs, wait() does
   /// not wait for it, and completed_flops() leaves it out.
   virtual void run(const Call& call, const Launch& launch) = 0;
+
+  /// Null if it only simulates.
+  virtual BatchExecutor* batches() { return nullptr; }
 
   virtual void submit(const Job& job) = 0;
   /// The calling thread has submitted the last job of a flow.

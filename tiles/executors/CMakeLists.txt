@@ -2,7 +2,7 @@ add_library(tilesolve_host_system STATIC host_system.cpp)
 target_link_libraries(tilesolve_host_system PRIVATE OpenMP::OpenMP_CXX)
 
 add_library(tilesolve_executors STATIC
-  cpu/cpu_executor.cpp cpu/job_graph.cpp cpu/threads.cpp cuda_libraries.cpp inventory.cpp
+  cpu/cpu_batches.cpp cpu/cpu_executor.cpp cpu/job_graph.cpp cpu/threads.cpp cuda_libraries.cpp inventory.cpp
   module_loader.cpp nvidia_driver.cpp trace/recording.cpp trace/simulator.cpp)
 target_compile_definitions(tilesolve_executors PRIVATE
   TILESOLVE_CUDA_MAJOR=$<IF:$<BOOL:${TILESOLVE_HAVE_CUDA}>,${CUDAToolkit_VERSION_MAJOR},0>
@@ -27,7 +27,7 @@ target_compile_definitions(tilesolve_scheduler PRIVATE NDEBUG)  # its assertions
 target_link_libraries(tilesolve_scheduler PRIVATE tilesolve_cccl CUDA::cuda_driver)
 
 add_library(tilesolve_cuda MODULE
-  cudastf/cuda_executor.cpp cudastf/gpu_memory.cpp cudastf/job_timer.cpp cudastf/residue_costs.cpp)
+  cudastf/borrowed_streams.cpp cudastf/cuda_executor.cpp cudastf/gpu_memory.cpp cudastf/job_timer.cpp cudastf/residue_costs.cpp)
 target_link_libraries(tilesolve_cuda PRIVATE
   tilesolve_build_id tilesolve_scheduler tilesolve_cuda_kernels tilesolve_host_system OpenMP::OpenMP_CXX)
 target_link_options(tilesolve_cuda PRIVATE LINKER:--exclude-libs,ALL LINKER:--no-undefined)

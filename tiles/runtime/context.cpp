@@ -127,12 +127,12 @@ Matrix Context::wrap_rows(void* data, Precision precision, Index rows, Index col
 }
 
 // NOLINTBEGIN(readability-make-member-function-const): they change what later calls do
-void Context::set_stream(void* cuda_stream) { engine_of(*this).placer().set_stream(cuda_stream); }
+void Context::set_stream(void* cuda_stream) { engine_of(*this).set_stream(cuda_stream); }
 
 void Context::set_arithmetic(Arithmetic arithmetic) { engine_of(*this).set_arithmetic(arithmetic); }
 
 void Context::set_interrupt(std::function<bool()> should_stop) {
-  engine_of(*this).placer().set_interrupt(Interrupt(std::move(should_stop)));
+  engine_of(*this).set_interrupt(Interrupt(std::move(should_stop)));
 }
 
 void Context::set_warning_handler(std::function<void(const Warning&)> handler) {

@@ -12,15 +12,17 @@
 
 namespace tilesolve::detail {
 
+NotPositiveDefinite not_definite(Index row) {
+  return {fmt::format("the matrix is not positive definite: the factorization fails at row {}", row + 1),
+          row + 1};
+}
+
 void raise_if_bad(Index row, BadRow meaning) {
   if (row == Report::none) return;
   const Index info = row + 1;
   switch (meaning) {
     case BadRow::Pivot:
-      throw NotPositiveDefinite(
-          fmt::format("the matrix is not positive definite: the factorization fails at row {}",
-                      info),
-          info);
+      throw not_definite(row);
     case BadRow::FactorDiagonal:
       throw Singular(
           fmt::format("the triangle is singular: diagonal entry {} is zero or not finite", info),
@@ -53,6 +55,25 @@ std::string Engine::description() const {
 
 const ClusterPlacer* Engine::on_cluster() const {
   return dynamic_cast<const ClusterPlacer*>(placer_.get());
+}
+
+void Engine::set_stream(void* cuda_stream) {
+  placer_->set_stream(cuda_stream);
+  stream_ = cuda_stream;
+}
+
+void Engine::set_interrupt(const Interrupt& interrupt) {
+  placer_->set_interrupt(interrupt);
+  interrupt_ = interrupt;
+  if (on_host_) on_host_->set_interrupt(interrupt);
+}
+
+const std::shared_ptr<Engine>& Engine::on_host() {
+  if (!on_host_) {
+    on_host_ = start_engine({.backend = Backend::Cpu});
+    on_host_->set_interrupt(interrupt_);
+  }
+  return on_host_;
 }
 
 void Engine::set_arithmetic(Arithmetic arithmetic) {
@@ -92,25 +113,24 @@ void Engine::run(Flow flow) {
   }
 }
 
-void Engine::transfer(const TiledMatrix& matrix, const View& array, Transfer direction) {
+template <class Work>
+decltype(auto) Engine::when_idle(Work work) {
   wait();
   try {
-    placer_->transfer(matrix, array, direction);
+    return work();
   } catch (...) {
     drain();
     throw;
   }
+}
+
+void Engine::transfer(const TiledMatrix& matrix, const View& array, Transfer direction) {
+  when_idle([&] { placer_->transfer(matrix, array, direction); });
   wait();
 }
 
 const std::byte* Engine::fetch_diagonal(const TiledMatrix& matrix) {
-  wait();
-  try {
-    return placer_->fetch_diagonal(matrix);
-  } catch (...) {
-    drain();
-    throw;
-  }
+  return when_idle([&] { return placer_->fetch_diagonal(matrix); });
 }
 
 void Engine::wait() {

@@ -8,6 +8,7 @@
 #include <vector>
 
 #include "tiles/core/flow.hpp"
+#include "tiles/runtime/kept_memory.hpp"
 #include "tiles/runtime/placer.hpp"
 #include "tilesolve/block_cyclic.hpp"
 #include "tilesolve/context.hpp"
@@ -19,8 +20,12 @@ class ClusterPlacer;
 /// What a bad row in a report means.
 enum class BadRow { Ignored, Pivot, FactorDiagonal, InverseDiagonal };
 
+/// For the pivot of that row, which counts from 0.
+NotPositiveDefinite not_definite(Index row);
 /// Throws the error for that row, which counts from 0, unless it is Report::none.
 void raise_if_bad(Index row, BadRow meaning);
+
+using WarningHandler = std::function<void(const Warning&)>;
 
 /// The state behind a Context.
 class Engine {
@@ -36,11 +41,22 @@ class Engine {
   [[nodiscard]] const ClusterPlacer* on_cluster() const;
 
   /// As the members of Context with these names.
+  void set_stream(void* cuda_stream);
+  void set_interrupt(const Interrupt& interrupt);
   void set_arithmetic(Arithmetic arithmetic);
   [[nodiscard]] Arithmetic arithmetic_used() const { return arithmetic_used_; }
-  void set_warning_handler(std::function<void(const Warning&)> handler) {
-    warning_handler_ = std::move(handler);
+  /// Returns the one that it had.
+  WarningHandler set_warning_handler(WarningHandler handler) {
+    return std::exchange(warning_handler_, std::move(handler));
   }
+
+  [[nodiscard]] void* stream() const { return stream_; }
+  [[nodiscard]] Interrupt& interrupt() { return interrupt_; }
+  [[nodiscard]] Arithmetic arithmetic() const { return arithmetic_; }
+  /// Not on a cluster.
+  KeptMemory& kept_memory() { return kept_memory_; }
+  /// One with the CPU back end, for work on host arrays that would not repay a trip to a GPU.
+  const std::shared_ptr<Engine>& on_host();
 
   [[nodiscard]] bool wants_warnings() const { return static_cast<bool>(warning_handler_); }
   void warn(const Warning& warning) const {
@@ -85,12 +101,20 @@ class Engine {
     BadRow meaning;
   };
 
+  /// Waits, calls `work`, and drains if that throws.
+  template <class Work>
+  decltype(auto) when_idle(Work work);
+
   std::unique_ptr<Placer> placer_;
   Backend backend_;
   std::string description_;
   Arithmetic arithmetic_;
   Arithmetic arithmetic_used_ = Arithmetic::Native;
-  std::function<void(const Warning&)> warning_handler_;
+  WarningHandler warning_handler_;
+  void* stream_ = nullptr;
+  Interrupt interrupt_;
+  KeptMemory kept_memory_{placer_->executor()};
+  std::shared_ptr<Engine> on_host_;
   std::vector<PendingReport> pending_reports_;
   std::exception_ptr failure_;
 };

@@ -45,6 +45,10 @@ class LocalPlacer final : public Placer {
 
   void set_stream(void* cuda_stream) override { executor_->set_stream(cuda_stream); }
   void set_interrupt(const Interrupt& interrupt) override { executor_->set_interrupt(interrupt); }
+  Executor* executor() override { return executor_.get(); }
+  [[nodiscard]] bool has_budget() const override {
+    return placement_.options().device_memory.has_value();
+  }
   Submitter& submitter() override { return placement_.submitter(); }
   [[nodiscard]] Statistics statistics() const override { return placement_.statistics(); }
   [[nodiscard]] double completed_flops() const override { return executor_->completed_flops(); }

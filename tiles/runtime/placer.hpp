@@ -30,6 +30,9 @@ class Placer {
 
   virtual void set_stream(void* cuda_stream) = 0;
   virtual void set_interrupt(const Interrupt& interrupt) = 0;
+  /// Null on a cluster.
+  virtual Executor* executor() { return nullptr; }
+  [[nodiscard]] virtual bool has_budget() const { return false; }
   /// For tracing.
   virtual Submitter& submitter() = 0;
   [[nodiscard]] virtual Statistics statistics() const = 0;

@@ -5,7 +5,7 @@
 
 #include "tilesolve/types.hpp"
 
-// The default tile sizes.
+// The default tile sizes, and the memory that is kept between calls.
 
 namespace tilesolve::detail::tuning {
 
@@ -44,5 +44,8 @@ inline constexpr Index cluster_tile_multiple = 64;
 /// them, but not so far that the work is all overhead.
 inline constexpr std::size_t least_slots = 32;
 inline constexpr Index least_tile_size = 32;
+
+/// To allocate takes longer than a small batch does, so this much of each kind is kept.
+inline constexpr std::size_t most_kept_bytes = std::size_t{64} << 20;
 
 }  // namespace tilesolve::detail::tuning

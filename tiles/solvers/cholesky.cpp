@@ -132,6 +132,18 @@ void posv(Uplo uplo, const Matrix& a, const Matrix& b) {
 Cholesky::Cholesky(Matrix factor, Uplo uplo, double log_determinant, double jitter)
     : factor_(std::move(factor)), uplo_(uplo), log_determinant_(log_determinant), jitter_(jitter) {}
 
+Cholesky Cholesky::from_factor(const Matrix& factor, Uplo uplo) {
+  require_triangle(uplo, factor);
+  double log_determinant = 0;
+  Index row = 0;
+  for (const double root : diagonal_of(uplo, factor)) {
+    if (!(root > 0 && std::isfinite(root))) raise_if_bad(row, BadRow::Pivot);
+    log_determinant += 2 * std::log(root);
+    ++row;
+  }
+  return {factor, uplo, log_determinant, 0};
+}
+
 void Cholesky::solve(const Matrix& b) const {
   potrs(uplo_, factor_, b);
   engine_of(b).wait();

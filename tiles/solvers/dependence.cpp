@@ -19,11 +19,9 @@
 namespace tilesolve::detail {
 namespace {
 
-double spacing_of(const Matrix& a) { return 2 * unit_roundoff(a.precision()); }
-
 // Whether so large an eigenvalue of the scaled inverse means that A is singular. NaN does.
 bool is_excessive(double eigenvalue, const Matrix& a) {
-  return !(eigenvalue * spacing_of(a) * tuning::singular_distance(a.rows()) < 1);
+  return !(eigenvalue < singular_eigenvalue(a.precision(), a.rows()));
 }
 
 // The last row, from 1, with at least half the largest weight: of equal columns, the later one.
@@ -37,7 +35,7 @@ Index last_heavy_row(const Vector& x) {
 
 std::optional<Dependence> judged(const Eigenpair& found, const Matrix& a) {
   if (!is_excessive(found.value, a)) return std::nullopt;
-  return Dependence{last_heavy_row(found.vector), reciprocal_of(found.value) / spacing_of(a)};
+  return Dependence(last_heavy_row(found.vector), found.value, a.precision());
 }
 
 // The power method on the inverse of A scaled to a unit diagonal. `apply(x)` multiplies by inv(A).
@@ -79,6 +77,13 @@ bool has_small_lu_pivot(const Matrix& factors, std::span<const Scalar> pivots) {
 
 }  // namespace
 
+Dependence::Dependence(Index its_column, double eigenvalue, Precision precision)
+    : column(its_column), distance(reciprocal_of(eigenvalue) / (2 * unit_roundoff(precision))) {}
+
+double singular_eigenvalue(Precision precision, Index n) {
+  return 1 / (2 * unit_roundoff(precision) * tuning::singular_distance(n));
+}
+
 std::optional<Dependence> dependence_in_factor(Uplo uplo, const Matrix& factor,
                                                std::span<const double> diagonal) {
   if (diagonal.empty()) return std::nullopt;
@@ -114,13 +119,22 @@ std::optional<Dependence> dependence_in_lu(const Matrix& factors, std::span<cons
   return judged(estimate_lu_sensitivity(factors), factors);
 }
 
+Warning as_warning(const Dependence& dependence, Precision precision, const char* hint) {
+  return {Warning::Kind::NearlySingular, dependence.column,
+          fmt::format("the matrix is singular to within rounding{}, so the result may have no "
+                      "correct digit: column {} depends on the others{}",
+                      hint, dependence.column,
+                      is_single(precision) ? "; double precision may help" : "")};
+}
+
+NotPositiveDefinite as_error(const Dependence& dependence) {
+  return {fmt::format("the matrix is not positive definite: row {} depends on the others",
+                      dependence.column),
+          dependence.column};
+}
+
 void warn_of(const Dependence& dependence, const Matrix& a, const char* hint) {
-  engine_of(a).warn(
-      {Warning::Kind::NearlySingular, dependence.column,
-       fmt::format("the matrix is singular to within rounding{}, so the result may have no correct "
-                   "digit: column {} depends on the others{}",
-                   hint, dependence.column,
-                   is_single(a.precision()) ? "; double precision may help" : "")});
+  engine_of(a).warn(as_warning(dependence, a.precision(), hint));
 }
 
 }  // namespace tilesolve::detail

@@ -21,6 +21,7 @@ struct SolverInternals {
   }
 
   static bool is_automatic(const Jitter& jitter) { return jitter.automatic_; }
+  static double amount_of(const Jitter& jitter) { return jitter.amount_; }
   /// Overwrites A, and judges it by the diagonal that it had: an empty one, if nobody asks.
   using Attempt = std::function<std::optional<Dependence>(std::span<const double> diagonal)>;
   /// Adds the jitter to A and calls `attempt`. An automatic jitter grows for as long as that throws

@@ -1,7 +1,5 @@
 #include "tilesolve/lu.hpp"
 
-#include <fmt/format.h>
-
 #include <algorithm>
 #include <cmath>
 #include <limits>
@@ -33,17 +31,8 @@ void require_factors(const Matrix& factors, std::span<const Index> ipiv) {
 void require_good_pivots(std::span<const Scalar> pivots, const char* hint = "") {
   for (Index column = 1; column <= std::ssize(pivots); ++column) {
     const Scalar pivot = pivots[column - 1];
-    if (pivot == 0.0) {
-      throw Singular(fmt::format("the matrix is singular{}: the pivot of column {} is exactly zero",
-                                 hint, column),
-                     column);
-    }
-    if (!std::isfinite(pivot.real()) || !std::isfinite(pivot.imag())) {
-      throw Singular(fmt::format("the pivot of column {} is not finite: the matrix holds a NaN or "
-                                 "an infinity, or its factors overflow",
-                                 column),
-                     column);
-    }
+    if (pivot == 0.0 || !std::isfinite(pivot.real()) || !std::isfinite(pivot.imag()))
+      throw bad_pivot(column, pivot == 0.0, hint);
   }
 }
 

@@ -15,6 +15,9 @@ namespace tilesolve::detail {
 void require_room_for_pivots(const Matrix& a, std::size_t count);
 void require_pivots(const Matrix& factors, std::span<const Index> ipiv);
 
+/// For an LU pivot that is zero or not finite. `hint` names another possible cause of a zero.
+Singular bad_pivot(Index column, bool is_zero, const char* hint = "");
+
 /// Row numbers as the kernels take them: in tiles like the model's, and counted from 0.
 class TiledPivots {
  public:

@@ -11,6 +11,8 @@ overwrite_a    Work in the memory of `a`, if it can be written and its layout al
 overwrite_b    The same for the right-hand sides `b`.
 check_finite   As SciPy has it, but with no effect: a NaN or an infinity in `a` is always found.
 jitter         An amount to add to the diagonal, or "auto" for the least that is needed.
+errors         "return" gives (result, info) in place of an exception, with NaN for each matrix that
+               has failed. On PyTorch's and CuPy's GPU arrays, the call then does not wait.
 devices        "cpu", or GPU ids. By default a GPU array's own, and for a host array all, if any.
 device_memory  The most bytes to use on each device, beside the arrays themselves.
 arithmetic     "residues" multiplies on integer tensor cores, and "native" never does. "auto" takes
@@ -24,12 +26,13 @@ A square matrix that is singular to within rounding gives an error or a NearlySi
 import numpy as _numpy  # noqa: F401
 
 from . import _commands, _native  # noqa: F401 (in this order: see _commands._CORES)
+from ._batch import Report
 from ._cholesky import Cholesky, cholesky, factor_of_inverse
 from ._contexts import clear_cache
 from ._errors import NearlySingularWarning, NotPositiveDefinite
 from ._installation import offer_cuda_libraries as _offer_cuda_libraries
 from ._installation import show_config
-from ._linalg import Report, inv, solve
+from ._linalg import inv, solve
 from ._lu import LU, Slogdet, lu, slogdet
 from ._qr import ImplicitQ, LeastSquares, lstsq, qr
 

@@ -18,6 +18,7 @@ class Context:
     def __init__(self, session: _native.Session) -> None:
         self.session = session
         self.lock = threading.RLock()
+        self.is_new = True  # it has yet to load its kernels and take its first memory
 
 
 class _Process:
@@ -105,18 +106,22 @@ def _arithmetic_named(name: object) -> _native.Arithmetic:
 
 
 def context_for(
-    gpu: int | None, devices: Devices, device_memory: float | None, arithmetic: Arithmetic
+    gpu: int | None,
+    devices: Devices,
+    device_memory: float | None,
+    arithmetic: Arithmetic,
+    is_small: bool = False,
 ) -> Context:
-    """The context for an array on that GPU, or on the host."""
+    """The context for an array on that GPU, or on the host. A small one there starts no GPU."""
     budget = None if device_memory is None else _byte_count(device_memory)
     chosen = None if arithmetic is None else _arithmetic_named(arithmetic)
     if devices is None and gpu is None:
-        return _start(_process.lost_cuda, (), budget, chosen)
+        return _start(is_small or _process.lost_cuda, (), budget, chosen)
     if isinstance(devices, str) and devices == "cpu":
         if gpu is not None:
             raise ValueError(f"the array is on GPU {gpu}; for devices='cpu', move it to the host")
         return _start(True, (), budget, chosen)
-    gpus = _gpu_ids(gpu if devices is None else devices)
+    gpus = (gpu,) if devices is None and gpu is not None else _gpu_ids(devices)
     if gpu is not None and gpu not in gpus:
         raise ValueError(f"the array is on GPU {gpu}, which devices={devices!r} leaves out")
     if _process.lost_cuda:

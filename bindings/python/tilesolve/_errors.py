@@ -39,12 +39,11 @@ class NearlySingularWarning(RuntimeWarning):
         return f"{self.args[0]} (the column is a[{column}])"
 
 
-def warning_for(doubts: list[tuple[Index, Doubt]]) -> RuntimeWarning:
-    """One for a whole batch, about the first of these matrices."""
-    batch_index, doubt = doubts[0]
+def warning_for(doubt: Doubt, batch_index: Index, count: int) -> RuntimeWarning:
+    """One for a whole batch, about the first of so many matrices."""
     message = doubt.message
-    if len(doubts) > 1:
-        message = f"in the first of {len(doubts)} such matrices, {message}"
+    if count > 1:
+        message = f"in the first of {count} such matrices, {message}"
     index = doubt.column - 1
     if doubt.is_singular:
         return NearlySingularWarning(message, index, batch_index)
@@ -58,6 +57,14 @@ def name_of(batch_index: Index) -> str:
 def not_finite(batch_index: Index) -> ValueError:
     name = name_of(batch_index)
     return ValueError(f"{name} holds a NaN or an infinity, or entries that overflow")
+
+
+def not_hermitian(batch_index: Index, pair: list[int], is_complex: bool) -> ValueError:
+    return ValueError(
+        f"{name_of(batch_index)} is not {'Hermitian' if is_complex else 'symmetric'} at {pair}; "
+        "to read one triangle and ignore the other, pass lower=True or lower=False; "
+        "for a general matrix, pass general=True to inv or solve, or use lu"
+    )
 
 
 @contextmanager

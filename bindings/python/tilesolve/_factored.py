@@ -1,12 +1,11 @@
 """What the objects that hold a factorization share."""
 
-from collections.abc import Iterator
-from contextlib import contextmanager
 from typing import Any, Generic, NoReturn, cast
 
 import numpy as np
 
-from ._problem import Problem, reals
+from ._contexts import Context
+from ._problem import reals
 from ._right_sides import RightSides, accept_beside
 from ._stack import Stack
 from ._types import Array, Index
@@ -15,10 +14,10 @@ from ._types import Array, Index
 class Factored(Generic[Array]):
     _arrays_to_keep: str  # for the refusal to be pickled
 
-    def __init__(self, problem: Problem) -> None:
-        self._place = problem.place
-        self._context = problem.context
-        self._stack = problem.stack
+    def __init__(self, context: Context, stack: Stack) -> None:
+        self._place = stack.place
+        self._context = context
+        self._stack = stack
 
     def __repr__(self) -> str:
         return f"<{self._description()}>"
@@ -40,25 +39,21 @@ class Factored(Generic[Array]):
             array.flags.writeable = False
         return cast("Array", array)
 
-    @contextmanager
-    def _in_use(self) -> Iterator[Stack]:
+    def _unmoved(self) -> Stack:
+        """The user can reach the array, and a framework may free memory that is still exported."""
         a = self._stack
-        with self._place.scope():
-            # The user can reach the array, and a framework may free memory that is still exported.
-            now = Stack(self._place, a.array, a.dtype)
-            if (now.shape, now.addresses()) != (a.shape, a.addresses()):
-                raise ValueError("the factor's array has been resized or moved since it was made")
-            yield a
+        now = Stack(self._place, a.array, a.dtype)
+        if (now.shape, now.addresses()) != (a.shape, a.addresses()):
+            raise ValueError("the factor's array has been resized or moved since it was made")
+        return a
 
-    @contextmanager
-    def _in_use_with(self, b: Any, overwrite_b: bool) -> Iterator[tuple[Stack, RightSides]]:
-        """Gives the factors and `b` in one type."""
-        place = self._place
-        with self._in_use() as a:
-            b = accept_beside(place, b)
-            dtype = np.promote_types(a.dtype, place.working_dtype(b))
-            sides = RightSides(place, a, b, dtype, overwrite_b)
-            yield (a if dtype == a.dtype else a.copy(place, dtype)), sides
+    def _beside(self, b: Any, overwrite_b: bool) -> tuple[Stack, RightSides]:
+        """The factors and `b`, in one type."""
+        place, a = self._place, self._unmoved()
+        b = accept_beside(place, b)
+        dtype = np.promote_types(a.dtype, place.working_dtype(b))
+        sides = RightSides(place, a, b, dtype, overwrite_b)
+        return (a if dtype == a.dtype else a.copy(dtype)), sides
 
     def _reals(self, values: dict[Index, Any], shape: Index = (), if_empty: float = 0) -> Array:
         return cast("Array", reals(self._place, self._stack, values, shape, if_empty)[()])

@@ -2,19 +2,33 @@
 
 import sys
 from collections.abc import Iterator
-from contextlib import ExitStack, contextmanager
+from contextlib import AbstractContextManager, contextmanager, nullcontext
 from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
 
-from ._types import DType
+from ._types import DType, Index
 
 # The library leaves 1 GiB of what is free alone, and its handles and workspaces take about as much.
 _WORKSPACE_BYTES = 2 << 30
 
 _CUDA_DEVICE = 2  # in DLPack
 _HOST_DEVICES = (1, 3)
+
+_NO_SCOPE = nullcontext()
+
+# These keep what takes NumPy longer to work out than a small matrix takes to invert.
+_type_names: dict[Any, str] = {}
+_WORKING_TYPES: dict[str, DType] = {
+    **{name: np.dtype(name) for name in ("float32", "float64", "complex64", "complex128")},
+    "float16": np.dtype(np.float32),
+    "bfloat16": np.dtype(np.float32),
+    "complex32": np.dtype(np.complex64),
+}
+TYPE_NAMES: dict[DType, str] = {
+    np.dtype(name): name for name in ("float32", "float64", "complex64", "complex128", "int32", "uint8")
+}
 
 
 class Place:
@@ -23,9 +37,13 @@ class Place:
     name = "NumPy"
     gpu: int | None = None
     xp: Any = np
+    has_streams = False
+    """Whether its arrays can be handed back with work on them still under way."""
 
     def accept(self, a: Any) -> Any:
         """Returns `a` as a plain array, or says why it cannot be used."""
+        if type(a) is np.ndarray:
+            return a
         if isinstance(a, np.ndarray):
             if np.ma.is_masked(a):
                 raise TypeError("the array has masked entries; fill them first")
@@ -40,27 +58,39 @@ class Place:
                 return np.from_dlpack(a)
         return np.asarray(a)
 
-    @contextmanager
-    def scope(self) -> Iterator[None]:
-        """Within it, the framework's operations run on this device, quietly, in full precision."""
-        with np.errstate(all="ignore"):
-            yield
+    def scope(self, waits: bool = True) -> AbstractContextManager[object]:
+        """Within it, the framework works on this device. Refuses to be traced, and if the call
+        `waits`, to be captured.
+        """
+        return _NO_SCOPE
 
     def type_name(self, a: Any) -> str:
-        return str(a.dtype.name)
+        dtype = a.dtype
+        if dtype not in _type_names:
+            _type_names[dtype] = getattr(dtype, "name", None) or str(dtype).removeprefix("torch.")
+        return _type_names[dtype]
 
     def working_dtype(self, a: Any) -> DType:
         name = self.type_name(a)
-        if name in ("float32", "float64", "complex64", "complex128"):
-            return np.dtype(name)
-        if name in ("float16", "bfloat16", "complex32"):
-            return np.dtype(np.complex64 if name == "complex32" else np.float32)
+        if name in _WORKING_TYPES:
+            return _WORKING_TYPES[name]
         if name.startswith(("int", "uint", "bool")):
             return self.dtype_for_integers()
         raise TypeError(f"tilesolve takes dense numbers of at most double precision, not {name}")
 
     def dtype_for_integers(self) -> DType:
         return np.dtype(np.float64)
+
+    def empty(self, shape: Index, dtype: DType) -> Any:
+        """A new array in C order."""
+        return self.xp.empty(shape, dtype)
+
+    def allocate(self, size: int) -> object:
+        """A capsule of so many bytes."""
+        return self.capsule(self.empty((size,), np.dtype(np.uint8)))
+
+    def strides(self, a: Any) -> Index:
+        return tuple(a.strides)
 
     def copy(self, a: Any, dtype: DType) -> Any:
         """A new array in C order."""
@@ -71,12 +101,15 @@ class Place:
 
     def capsule(self, a: Any) -> object | None:
         """For DLPack; None if the memory does not hold the values as they are."""
-        if not (a.flags.aligned and a.dtype.isnative) or any(s % a.itemsize for s in a.strides):
+        flags = a.flags
+        if not (flags.aligned and a.dtype.isnative):
+            return None
+        if not flags.forc and any(s % a.itemsize for s in a.strides):
             return None
         try:
             return a.__dlpack__(max_version=(1, 0))  # type: ignore[no-any-return]
         except TypeError:  # before NumPy 2.1, which cannot mark a capsule as read-only
-            return a.__dlpack__() if a.flags.writeable else None
+            return a.__dlpack__() if flags.writeable else None
 
     def is_writable(self, a: Any) -> bool:
         return bool(a.flags.writeable)
@@ -96,11 +129,12 @@ class _PyTorch(Place):
     name = "PyTorch"
 
     def __init__(self, torch: Any, a: Any) -> None:
-        if a.device.type != "cpu" and not (a.is_cuda and torch.version.hip is None):
+        if not (a.is_cpu or (a.is_cuda and torch.version.hip is None)):
             raise TypeError(f"the tensor is on '{a.device}', which is not the CPU or an NVIDIA GPU")
         self.xp = torch
         self.device = a.device
-        self.gpu = a.device.index if a.is_cuda else None
+        self.gpu = self.device.index if a.is_cuda else None
+        self.has_streams = a.is_cuda
 
     def accept(self, a: Any) -> Any:
         if self.xp._C._functorch.is_functorch_wrapped_tensor(a):
@@ -117,15 +151,11 @@ class _PyTorch(Place):
             raise TypeError("the tensor is sparse or nested, and tilesolve takes dense ones")
         return a
 
-    @contextmanager
-    def scope(self) -> Iterator[None]:
+    def scope(self, waits: bool = True) -> AbstractContextManager[object]:
         self._refuse_tracing()
-        with ExitStack() as stack:
-            stack.enter_context(self.xp.autocast(self.device.type, enabled=False))
-            if self.gpu is not None:
-                stack.enter_context(self.xp.cuda.device(self.gpu))
-                _refuse_capture(self.xp.cuda.is_current_stream_capturing())
-            yield
+        if waits and self.gpu is not None:
+            _refuse_capture(self.xp.cuda.is_current_stream_capturing())
+        return _NO_SCOPE
 
     def _refuse_tracing(self) -> None:
         """A trace would hold the copy of the input, and none of the work on it."""
@@ -137,12 +167,14 @@ class _PyTorch(Place):
                 "and make_fx"
             )
 
-    def type_name(self, a: Any) -> str:
-        return str(a.dtype).removeprefix("torch.")
+    def empty(self, shape: Index, dtype: DType) -> Any:
+        return self.xp.empty(shape, dtype=getattr(self.xp, TYPE_NAMES[dtype]), device=self.device)
+
+    def strides(self, a: Any) -> Index:
+        return tuple(a.stride())
 
     def copy(self, a: Any, dtype: DType) -> Any:
-        torch = self.xp
-        return torch.empty(a.shape, dtype=getattr(torch, dtype.name), device=self.device).copy_(a)
+        return self.empty(a.shape, dtype).copy_(a)
 
     def from_host(self, values: NDArray[Any]) -> Any:
         return self.xp.as_tensor(values, device=self.device)
@@ -160,15 +192,17 @@ class _PyTorch(Place):
             self.xp.autograd.graph.increment_version(a)
 
     def stream(self) -> int:
-        return 0 if self.gpu is None else int(self.xp.cuda.current_stream(self.gpu).cuda_stream)
+        # As PyTorch's own compiled code asks for it. cuda.current_stream is ten times as slow.
+        return 0 if self.gpu is None else int(self.xp._C._cuda_getCurrentRawStream(self.gpu))
 
     def make_room(self, size: int) -> None:
-        if self.gpu is not None and self.xp.cuda.mem_get_info()[0] < size + _WORKSPACE_BYTES:
+        if self.gpu is not None and self.xp.cuda.mem_get_info(self.gpu)[0] < size + _WORKSPACE_BYTES:
             self.xp.cuda.empty_cache()
 
 
 class _CuPy(Place):
     name = "CuPy"
+    has_streams = True
 
     def __init__(self, cupy: Any, a: Any) -> None:
         self.xp = cupy
@@ -180,9 +214,9 @@ class _CuPy(Place):
         return a
 
     @contextmanager
-    def scope(self) -> Iterator[None]:
+    def scope(self, waits: bool = True) -> Iterator[None]:
         with self.xp.cuda.Device(self.gpu):
-            _refuse_capture(self.xp.cuda.get_current_stream().is_capturing())
+            _refuse_capture(waits and self.xp.cuda.get_current_stream().is_capturing())
             yield
 
     def capsule(self, a: Any) -> object | None:
@@ -227,7 +261,7 @@ class _Jax(Place):
         return a
 
     @contextmanager
-    def scope(self) -> Iterator[None]:
+    def scope(self, waits: bool = True) -> Iterator[None]:
         with (
             self.jax.ensure_compile_time_eval(),
             self.jax.default_device(self.device),
@@ -239,6 +273,9 @@ class _Jax(Place):
 
     def dtype_for_integers(self) -> DType:
         return np.dtype(np.float64 if self.jax.config.jax_enable_x64 else np.float32)
+
+    def strides(self, a: Any) -> Index:
+        return ()
 
     def copy(self, a: Any, dtype: DType) -> Any:
         return self.xp.array(a, dtype=dtype, copy=True)
@@ -252,10 +289,18 @@ class _Jax(Place):
 
 def _refuse_capture(capturing: bool) -> None:
     if capturing:
-        raise RuntimeError("tilesolve waits for its results, so a CUDA graph cannot capture it")
+        raise RuntimeError(
+            "this call waits for its results, so a CUDA graph cannot capture it; those that take "
+            "errors='return' do not"
+        )
+
+
+_NUMPY = Place()
 
 
 def place_of(a: Any) -> Place:
+    if type(a) is np.ndarray:
+        return _NUMPY
     for module, array_class, place in (
         ("torch", "Tensor", _PyTorch),
         ("cupy", "ndarray", _CuPy),
@@ -264,4 +309,4 @@ def place_of(a: Any) -> Place:
         framework = sys.modules.get(module)
         if isinstance(a, getattr(framework, array_class, ())):
             return place(framework, a)
-    return Place()
+    return _NUMPY

@@ -3,16 +3,21 @@
 from __future__ import annotations
 
 from collections.abc import Sequence
-from typing import Any, Literal, NamedTuple, cast
+from typing import TYPE_CHECKING, Any, Literal, NamedTuple, cast, overload
 
 import numpy as np
 
+from ._batch import Batch
 from ._factored import Factored
-from ._frameworks import Place
-from ._native import LuFactors, Session
-from ._problem import Options, Problem, for_each, gathered, nearest, posed, reals
+from ._frameworks import Place, place_of
+from ._native import Session
+from ._options import Options
+from ._problem import Problem, for_each, gathered, nearest, posed, reals
 from ._stack import Stack
-from ._types import Arithmetic, Array, Devices, Index, Sides
+from ._types import Arithmetic, Array, Devices, Errors, Index, MachineKeywords, Sides
+
+if TYPE_CHECKING:
+    from typing_extensions import Unpack
 
 _OPS = ("N", "T", "C")  # in the order of the library's Op, and of SciPy's numbers
 
@@ -33,29 +38,6 @@ def _slogdet_from(place: Place, a: Stack, results: dict[Index, tuple[complex, fl
     return Slogdet(sign[()], reals(place, a, logs)[()])
 
 
-def _factors_of(problem: Problem, pivoting: bool = True) -> dict[Index, LuFactors]:
-    return problem.for_each(
-        lambda session, stream, index: session.lu(stream, problem.stack[index], pivoting)
-    )
-
-
-def invert_general(problem: Problem) -> None:
-    def invert(session: Session, stream: int, index: Index) -> None:
-        a = problem.stack[index]
-        session.lu(stream, a, True).getri(stream, a)
-
-    problem.for_each(invert)
-
-
-def solve_general(problem: Problem, sides: Stack) -> None:
-    factors = _factors_of(problem)
-
-    def substitute(_: Session, stream: int, index: Index) -> None:
-        factors[index].getrs(stream, _OPS.index("N"), problem.stack[index], sides[index])
-
-    for_each(problem.place, problem.context, sides, substitute)
-
-
 class LU(Factored[Array]):
     """A square matrix in factored form, as `lu` returns it.
 
@@ -65,7 +47,7 @@ class LU(Factored[Array]):
     _arrays_to_keep = ".factors and .pivots"
 
     def __init__(self, problem: Problem, pivoting: bool) -> None:
-        super().__init__(problem)
+        super().__init__(problem.context, problem.stack)
         place, a = problem.place, problem.stack
 
         def norm(session: Session, stream: int, index: Index) -> float:
@@ -73,7 +55,9 @@ class LU(Factored[Array]):
 
         # rcond needs them, and the matrices will be gone.
         self._norms = for_each(place, nearest(place, problem.context), a, norm)
-        self._factors = _factors_of(problem, pivoting)
+        self._factors = problem.for_each(
+            lambda session, stream, index: session.lu(stream, a[index], pivoting)
+        )
 
     @property
     def factors(self) -> Array:
@@ -102,13 +86,16 @@ class LU(Factored[Array]):
         if isinstance(trans, bool) or trans not in (*_OPS, 0, 1, 2):
             raise ValueError(f"trans must be 'N', 'T' or 'C', or 0, 1 or 2, not {trans!r}")
         op = _OPS.index(trans) if isinstance(trans, str) else int(trans)
-        with self._in_use_with(b, overwrite_b) as (a, sides):
+        with self._place.scope():
+            a, sides = self._beside(b, overwrite_b)
 
-            def substitute(_: Session, stream: int, index: Index) -> None:
-                self._factors[index].getrs(stream, op, a[index], sides.stack[index])
+            def substitute(x: Stack) -> None:
+                def substitute_one(_: Session, stream: int, index: Index) -> None:
+                    self._factors[index].getrs(stream, op, a[index], x[index])
 
-            for_each(self._place, self._context, sides.stack, substitute)
-            return cast("Sides", sides.solution())
+                for_each(self._place, self._context, x, substitute_one)
+
+            return cast("Sides", sides.solved_by(substitute))
 
     def slogdet(self) -> Slogdet:
         """The determinant's sign, and the natural logarithm of its magnitude."""
@@ -116,14 +103,16 @@ class LU(Factored[Array]):
         def determinant(_: Session, stream: int, index: Index) -> tuple[complex, float]:
             return self._factors[index].slogdet(stream)
 
-        with self._in_use() as a:
+        with self._place.scope():
+            a = self._unmoved()
             results = for_each(self._place, self._context, a, determinant)
             return _slogdet_from(self._place, a, results)
 
     def inverse(self) -> Array:
         """In a new array."""
-        with self._in_use() as a:
-            x = a.copy(self._place, a.dtype)
+        with self._place.scope():
+            a = self._unmoved()
+            x = a.copy(a.dtype)
             self._place.make_room(x.matrix_bytes)
 
             def invert(_: Session, stream: int, index: Index) -> None:
@@ -138,7 +127,8 @@ class LU(Factored[Array]):
         def estimate(_: Session, stream: int, index: Index) -> float:
             return self._factors[index].rcond(stream, self._norms[index])
 
-        with self._in_use() as a:
+        with self._place.scope():
+            a = self._unmoved()
             estimates = for_each(self._place, self._context, a, estimate)
             return self._reals(estimates, if_empty=1)
 
@@ -160,30 +150,47 @@ def lu(
     """
     if pivoting not in (True, False):
         raise ValueError(f"pivoting must be True or False, not {pivoting!r}")
-    with posed(
-        a, Options(overwrite_a, devices, device_memory, arithmetic, general=True)
-    ) as problem:
+    with posed(a, Options(overwrite_a, devices, device_memory, arithmetic), square=True) as problem:
         return LU(problem, bool(pivoting))
 
 
+@overload
+def slogdet(
+    a: Any,
+    overwrite_a: bool = ...,
+    check_finite: bool = ...,
+    *,
+    errors: Literal["raise"] = ...,
+    **keywords: Unpack[MachineKeywords],
+) -> Slogdet: ...
+@overload
+def slogdet(
+    a: Any,
+    overwrite_a: bool = ...,
+    check_finite: bool = ...,
+    *,
+    errors: Literal["return"],
+    **keywords: Unpack[MachineKeywords],
+) -> tuple[Slogdet, Any]: ...
 def slogdet(
     a: Any,
     overwrite_a: bool = False,
     check_finite: bool = True,
     *,
+    errors: Errors = "raise",
     devices: Devices = None,
     device_memory: float | None = None,
     arithmetic: Arithmetic = None,
-) -> Slogdet:
+) -> Any:
     """The sign of a square matrix's determinant, and the natural logarithm of its magnitude.
 
     `a` is (..., n, n). A singular matrix gives (0, -inf), as in NumPy.
     See `help(tilesolve)` for the keywords.
     """
-    with posed(
-        a, Options(overwrite_a, devices, device_memory, arithmetic, general=True)
-    ) as problem:
-        results = problem.for_each(
-            lambda session, stream, index: session.slogdet(stream, problem.stack[index])
-        )
-        return _slogdet_from(problem.place, problem.stack, results)
+    options = Options(overwrite_a, devices, device_memory, arithmetic, errors, general=True)
+    place = place_of(a)
+    with place.scope(options.waits(place)):
+        batch = Batch(place, a, options)
+        both = batch.determinants()
+        result = Slogdet(both[..., 0, 0][()], both[..., 1, 0].real[()])
+    return batch.finish(result)

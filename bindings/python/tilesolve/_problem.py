@@ -1,11 +1,9 @@
-"""The argument `a` and the keywords that every function shares, checked and made ready."""
+"""LU and QR, which take a batch's matrices one after another, each where it lies."""
 
 import math
-import numbers
 import warnings
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
-from dataclasses import dataclass
 from typing import Any, TypeVar
 
 import numpy as np
@@ -13,25 +11,13 @@ import numpy as np
 from ._contexts import Context, context_for
 from ._errors import naming_matrix, not_finite, warning_for
 from ._frameworks import Place, place_of
-from ._native import Doubt, Factor, Matrix, Session
+from ._native import Doubt, Session
+from ._options import Options
 from ._right_sides import RightSides, accept_beside
-from ._stack import Stack
-from ._symmetry import require_hermitian
-from ._types import Arithmetic, Devices, DType, Index, Jitter
+from ._stack import Stack, stack_of
+from ._types import Index
 
 Result = TypeVar("Result")
-
-
-@dataclass(frozen=True)
-class Options:
-    overwrite_a: bool
-    devices: Devices
-    device_memory: float | None
-    arithmetic: Arithmetic
-    lower: bool | None = None
-    jitter: Jitter = 0.0
-    general: bool = False
-    square: bool = True
 
 
 def for_each(
@@ -63,28 +49,13 @@ def reals(
 ) -> Any:
     """The results of `for_each` as an array like the stack's, but real."""
     real = np.finfo(stack.dtype).dtype
-    return place.from_host(gathered(results, stack.batch + shape, real, if_empty))
+    with np.errstate(over="ignore"):
+        return place.from_host(gathered(results, stack.batch + shape, real, if_empty))
 
 
 def nearest(place: Place, context: Context) -> Context:
     """The context for a mere pass over the entries, which is not worth a trip to a GPU."""
     return context_for(None, "cpu", None, None) if place.gpu is None else context
-
-
-def mirror(place: Place, context: Context, stack: Stack, lower: bool) -> None:
-    def mirror_one(session: Session, stream: int, index: Index) -> None:
-        session.mirror(stream, stack[index], lower)
-
-    for_each(place, nearest(place, context), stack, mirror_one)
-
-
-def substitute(place: Place, context: Context, factors: Stack, lower: bool, sides: Stack) -> None:
-    """Replaces the right-hand sides by the solutions."""
-
-    def substitute_one(session: Session, stream: int, index: Index) -> None:
-        session.potrs(stream, factors[index], lower, sides[index])
-
-    for_each(place, context, sides, substitute_one)
 
 
 def _require_finite(place: Place, context: Context, stack: Stack) -> None:
@@ -99,39 +70,15 @@ class Problem:
     """`stack` is the library's to overwrite."""
 
     def __init__(self, place: Place, given: Stack, options: Options) -> None:
-        lower, jitter = options.lower, options.jitter
-        if lower not in (None, True, False):
-            raise ValueError(f"lower must be True, False or None, not {lower!r}")
-        self.is_jitter_automatic = isinstance(jitter, str) and jitter == "auto"
-        is_amount = isinstance(jitter, numbers.Real) and not isinstance(jitter, bool)
-        if not (self.is_jitter_automatic or (is_amount and 0 <= float(jitter) < math.inf)):
-            raise ValueError(f"jitter must be 'auto' or a finite amount from 0 up, not {jitter!r}")
         self.place = place
-        self.lower = bool(lower)
         self._doubts: list[tuple[Index, Doubt]] = []
-        self.context = context_for(
-            place.gpu, options.devices, options.device_memory, options.arithmetic
-        )
-
+        self.context = options.context_for(place, given)
         in_place = options.overwrite_a and given.is_writable
-        self.stack = given if in_place else given.copy(place, given.dtype)
-        if options.general:
-            _require_finite(place, self.context, self.stack)
-        elif lower is None:
-            require_hermitian(place, self.stack, place.type_name(given.array))
-        self._jitter: float | Stack
-        if not self.is_jitter_automatic:
-            self._jitter = float(jitter)
-        elif given.is_readable and not in_place:
-            self._jitter = given
-        else:
-            self._jitter = self.stack.copy(place, given.dtype)
+        self.stack = given if in_place else given.copy(given.dtype)
+        _require_finite(place, self.context, self.stack)
         if in_place:
             place.note_write(given.array)
         place.make_room(self.stack.matrix_bytes)
-
-    def jitter(self, index: Index) -> float | Matrix:
-        return self._jitter[index] if isinstance(self._jitter, Stack) else self._jitter
 
     def for_each(self, work: Callable[[Session, int, Index], Result]) -> dict[Index, Result]:
         def noting_doubts(session: Session, stream: int, index: Index) -> Result:
@@ -146,47 +93,31 @@ class Problem:
     def warn(self) -> None:
         if self._doubts:
             # Past `posed`, contextlib and the public function, to its caller.
-            warnings.warn(warning_for(self._doubts), stacklevel=5)
-
-    def factor(self, of_inverse: bool = False) -> dict[Index, Factor]:
-        def factor_one(session: Session, stream: int, index: Index) -> Factor:
-            matrix, jitter = self.stack[index], self.jitter(index)
-            return session.factor(stream, matrix, self.lower, jitter, of_inverse)
-
-        return self.for_each(factor_one)
-
-
-def _stack_of(place: Place, a: Any, dtype: DType, square: bool) -> Stack:
-    if square and (a.ndim < 2 or a.shape[-1] != a.shape[-2]):
-        raise ValueError(f"a must be square, of shape (..., n, n), not {tuple(a.shape)}")
-    if a.ndim < 2:
-        raise ValueError(f"a must be a matrix, of shape (..., m, n), not {tuple(a.shape)}")
-    return Stack(place, a, dtype)
+            index, doubt = self._doubts[0]
+            warnings.warn(warning_for(doubt, index, len(self._doubts)), stacklevel=5)
 
 
 @contextmanager
-def posed(a: Any, options: Options) -> Iterator[Problem]:
+def posed(a: Any, options: Options, square: bool) -> Iterator[Problem]:
     """The problem, within the scope of its framework. Its warnings follow at the end."""
     place = place_of(a)
     with place.scope():
         a = place.accept(a)
-        given = _stack_of(place, a, place.working_dtype(a), options.square)
+        given = stack_of(place, a, place.working_dtype(a), square)
         problem = Problem(place, given, options)
         yield problem
     problem.warn()
 
 
 @contextmanager
-def posed_with_sides(
-    a: Any, b: Any, overwrite_b: bool, options: Options
-) -> Iterator[tuple[Problem, RightSides]]:
-    """The same, with `a` and `b` in one type."""
+def posed_with_sides(a: Any, b: Any, options: Options) -> Iterator[tuple[Problem, RightSides]]:
+    """The same for any shape, with `a` and `b` in one type."""
     place = place_of(a)
     with place.scope():
         a, b = place.accept(a), accept_beside(place, b)
         dtype = np.promote_types(place.working_dtype(a), place.working_dtype(b))
-        given = _stack_of(place, a, dtype, options.square)
-        sides = RightSides(place, given, b, dtype, overwrite_b)
+        given = stack_of(place, a, dtype, square=False)
+        sides = RightSides(place, given, b, dtype, overwrite=False)
         problem = Problem(place, given, options)
         yield problem, sides
     problem.warn()

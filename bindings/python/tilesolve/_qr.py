@@ -9,7 +9,8 @@ import numpy as np
 
 from ._factored import Factored
 from ._native import Session
-from ._problem import Options, Problem, for_each, posed, posed_with_sides, reals
+from ._options import Options
+from ._problem import Problem, for_each, posed, posed_with_sides, reals
 from ._stack import Stack
 from ._types import Arithmetic, Array, Devices, Index, QrKeywords, Sides
 
@@ -33,7 +34,7 @@ class ImplicitQ(Factored[Array]):
     _arrays_to_keep = ".factors and .tau"
 
     def __init__(self, problem: Problem, tau: Stack) -> None:
-        super().__init__(problem)
+        super().__init__(problem.context, problem.stack)
         self._tau = tau
 
     @property
@@ -51,16 +52,19 @@ class ImplicitQ(Factored[Array]):
         self, b: Sides | Sequence[Any], *, adjoint: bool = False, overwrite_b: bool = False
     ) -> Sides:
         """Q @ b, or with `adjoint`, Q^H @ b, where `b` is (m,) or (..., m, k)."""
-        with self._in_use_with(b, overwrite_b) as (a, sides):
-            tau = self._tau if a.dtype == self._tau.dtype else self._tau.copy(self._place, a.dtype)
+        with self._place.scope():
+            a, sides = self._beside(b, overwrite_b)
+            tau = self._tau if a.dtype == self._tau.dtype else self._tau.copy(a.dtype)
 
-            def multiply(session: Session, stream: int, index: Index) -> None:
-                session.unmqr(stream, bool(adjoint), a[index], tau[index], sides.stack[index])
+            def multiply(c: Stack) -> None:
+                def multiply_one(session: Session, stream: int, index: Index) -> None:
+                    session.unmqr(stream, bool(adjoint), a[index], tau[index], c[index])
 
-            if not a.is_empty:
-                self._place.make_room(sides.stack.matrix_bytes)
-                for_each(self._place, self._context, sides.stack, multiply)
-            return cast("Sides", sides.solution())
+                if not a.is_empty:
+                    self._place.make_room(c.matrix_bytes)
+                    for_each(self._place, self._context, c, multiply_one)
+
+            return cast("Sides", sides.solved_by(multiply))
 
 
 def _formed_q(problem: Problem, tau: Stack, columns: int) -> Any:
@@ -69,7 +73,7 @@ def _formed_q(problem: Problem, tau: Stack, columns: int) -> Any:
     if a.is_empty:  # there are no reflectors
         identity = place.from_host(np.eye(rows, columns, dtype=a.dtype))
         return place.copy(place.xp.broadcast_to(identity, (*a.batch, rows, columns)), a.dtype)
-    q = a.zeros(place, rows, columns)
+    q = a.zeros(rows, columns)
     place.make_room(q.matrix_bytes)
     problem.for_each(
         lambda session, stream, index: session.ungqr(stream, a[index], tau[index], q[index])
@@ -110,11 +114,11 @@ def qr(
     """
     if mode not in _MODES:
         raise ValueError(f"mode must be 'reduced', 'complete', 'r' or 'implicit', not {mode!r}")
-    options = Options(overwrite_a, devices, device_memory, arithmetic, general=True, square=False)
-    with posed(a, options) as problem:
+    options = Options(overwrite_a, devices, device_memory, arithmetic)
+    with posed(a, options, square=False) as problem:
         place, factors = problem.place, problem.stack
         m, n = factors.shape[-2:]
-        tau = factors.zeros(place, min(m, n), 1)
+        tau = factors.zeros(min(m, n), 1)
         problem.for_each(
             lambda session, stream, index: session.geqrf(stream, factors[index], tau[index])
         )
@@ -141,11 +145,12 @@ def lstsq(
     raised if the columns depend on each other to within rounding, whatever their units.
     See `help(tilesolve)` for the keywords.
     """
-    options = Options(overwrite_a, devices, device_memory, arithmetic, general=True, square=False)
-    with posed_with_sides(a, b, False, options) as (problem, sides):
-        place, matrices, columns = problem.place, problem.stack, sides.stack
+    options = Options(overwrite_a, devices, device_memory, arithmetic)
+    with posed_with_sides(a, b, options) as (problem, sides):
+        place, matrices = problem.place, problem.stack
+        columns = sides.given.copy(matrices.dtype)
         count = columns.shape[-1]
-        x = columns.zeros(place, matrices.shape[-1], count)
+        x = columns.zeros(matrices.shape[-1], count)
 
         def solve(session: Session, stream: int, index: Index) -> list[float]:
             return session.gels(stream, matrices[index], columns[index], x[index])

@@ -1,13 +1,14 @@
 """The `b` of a solve, arranged as one matrix of columns for each matrix of `a`."""
 
 import math
+from collections.abc import Callable
 from typing import Any
 
 import numpy as np
 
 from ._frameworks import Place, place_of
 from ._stack import Stack
-from ._types import DType
+from ._types import DType, Index
 
 
 def accept_beside(place: Place, b: Any) -> Any:
@@ -24,7 +25,11 @@ def accept_beside(place: Place, b: Any) -> Any:
 class RightSides:
     """Where `a` is broadcast, the batch of `b` becomes more columns, for one call to solve."""
 
-    def __init__(self, place: Place, a: Stack, b: Any, dtype: DType, overwrite: bool) -> None:
+    def __init__(
+        self, place: Place, a: Stack, b: Any, dtype: DType, overwrite: bool, whole: Index | None = None
+    ) -> None:
+        """`whole` is the batch of the argument `a`, if the stack has only its distinct matrices."""
+        whole = a.batch if whole is None else whole
         self._xp = place.xp
         self._b = b
         columns = b[:, None] if b.ndim == 1 else b
@@ -32,15 +37,19 @@ class RightSides:
         try:
             if b.ndim == 0 or columns.shape[-2] != n:
                 raise ValueError
-            batch = np.broadcast_shapes(a.batch, tuple(columns.shape[:-2]))
+            batch = tuple(columns.shape[:-2])
+            if batch != whole:
+                batch = np.broadcast_shapes(whole, batch)
         except ValueError:
             raise ValueError(
-                f"for a of shape {a.shape}, b must be ({n},) or (..., {n}, k) with a batch that "
+                f"for a of shape {whole + a.shape[-2:]}, b must be ({n},) or (..., {n}, k) with a batch that "
                 f"broadcasts, not {tuple(b.shape)}"
             ) from None
 
         padded = (1,) * (len(batch) - len(a.batch)) + a.batch
-        self._shared = tuple(axis for axis, size in enumerate(batch) if size != padded[axis])
+        self._shared: tuple[int, ...] = ()
+        if batch != padded:
+            self._shared = tuple(axis for axis, size in enumerate(batch) if size != padded[axis])
         self._after_rows = tuple(range(-1 - len(self._shared), -1))
         self._shape = (*batch, *columns.shape[-2:])
         if tuple(columns.shape) != self._shape:
@@ -54,38 +63,47 @@ class RightSides:
         if self._moved_shape != (*a.batch, n, count):
             columns = columns.reshape((*a.batch, n, count))
 
-        self._given = columns
-        self.stack = Stack(place, columns, dtype)
-        self._in_place = overwrite and self.stack.is_writable and not self.stack.may_overlap(a)
-        if self._in_place:
+        self.given = Stack(place, columns, dtype)
+        self.in_place = overwrite and self.given.is_writable and not self.given.may_overlap(a)
+        if self.in_place:
             place.note_write(b)
-            self._was_finite = self._are_finite(columns)
-        else:
-            self.stack = self.stack.copy(place, dtype)
+
+    def solution_from(self, columns: Stack) -> Any:
+        """In the form of `b`, and if that is to be overwritten, in it."""
+        if not self.in_place:
+            return self.arranged(columns.array)
+        if columns is not self.given:
+            self.given.array[...] = columns.array
+        return self._b
+
+    def solved_by(self, solve: Callable[[Stack], object]) -> Any:
+        """For a `solve` that works in place, and does not look for overflow itself."""
+        was_finite = self._are_finite(self.given.array) if self.in_place else None
+        x = self.given if self.in_place else self.given.copy(self.given.dtype)
+        solve(x)
+        self.require_no_overflow(x.array, was_finite)
+        return self.solution_from(x)
 
     def _are_finite(self, columns: Any) -> Any:
         return self._xp.isfinite(columns).all(-2)
 
-    def require_no_overflow(self, x: Any) -> None:
+    def require_no_overflow(self, x: Any, was_finite: Any = None) -> None:
         """A column of `x` may hold a NaN or an infinity only if that of `b` did."""
         is_finite = self._are_finite(x)
         if bool(is_finite.all()):
             return
-        was_finite = self._was_finite if self._in_place else self._are_finite(self._given)
+        if was_finite is None:
+            was_finite = self._are_finite(self.given.array)
         if bool((was_finite & ~is_finite).any()):
             raise np.linalg.LinAlgError(
                 "the solution overflows in this precision, or a step towards it does; scale b down"
             )
 
-    def solution(self) -> Any:
-        self.require_no_overflow(self.stack.array)
-        return self._b if self._in_place else self.arranged(self.stack.array)
-
     def arranged(self, columns: Any) -> Any:
         """Takes an array like the stack's, with any number of rows, back to the form of `b`."""
         shape = list(self._moved_shape)
         shape[-2 - len(self._shared)] = columns.shape[-2]
-        x = columns.reshape(tuple(shape))
+        x = columns if list(columns.shape) == shape else columns.reshape(tuple(shape))
         if self._shared:
             x = self._xp.moveaxis(x, self._after_rows, self._shared)
         return x[..., 0] if self._b.ndim == 1 else x

@@ -10,6 +10,7 @@ Index: TypeAlias = tuple[int, ...]
 DType: TypeAlias = np.dtype[Any]
 Jitter: TypeAlias = float | Literal["auto"]
 Structure: TypeAlias = Literal["pos", "positive definite"]
+Errors: TypeAlias = Literal["raise", "return"]
 Devices: TypeAlias = Literal["cpu"] | int | Sequence[int] | None
 Arithmetic: TypeAlias = Literal["auto", "native", "residues"] | None
 
@@ -29,21 +30,24 @@ else:
     Sides = TypeVar("Sides")
 
 
-class QrKeywords(TypedDict, total=False):
+class MachineKeywords(TypedDict, total=False):
+    devices: Devices
+    device_memory: float | None
+    arithmetic: Arithmetic
+
+
+class QrKeywords(MachineKeywords, total=False):
     overwrite_a: bool
     check_finite: bool
-    devices: Devices
-    device_memory: float | None
-    arithmetic: Arithmetic
 
 
-class Keywords(TypedDict, total=False):
+class CholeskyKeywords(MachineKeywords, total=False):
+    jitter: Jitter
+
+
+class Keywords(CholeskyKeywords, total=False):
     general: bool
     assume_a: Structure
-    jitter: Jitter
-    devices: Devices
-    device_memory: float | None
-    arithmetic: Arithmetic
 
 
 class InvKeywords(Keywords, total=False):

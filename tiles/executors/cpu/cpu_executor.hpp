@@ -5,6 +5,7 @@
 #include <vector>
 
 #include "tiles/core/executor.hpp"
+#include "tiles/executors/cpu/cpu_batches.hpp"
 #include "tiles/executors/tuning.hpp"
 
 namespace tilesolve::detail {
@@ -28,6 +29,10 @@ class CpuExecutor : public Executor {
   void release(Space space, std::byte* memory) noexcept override;
 
   void run(const Call& call, const Launch& launch) override;
+  BatchExecutor* batches() override {
+    require_room_once();
+    return &batches_;
+  }
   void submit(const Job& job) override;
   void wait() override;
   void set_interrupt(const Interrupt& interrupt) override { interrupt_ = interrupt; }
@@ -46,6 +51,7 @@ class CpuExecutor : public Executor {
 
   bool in_place_;
   double work_per_thread_;
+  CpuBatches batches_{work_per_thread_};
   bool has_started_ = false;
   std::vector<Queued> queued_;
   std::atomic<double> completed_flops_ = 0;

@@ -1,6 +1,5 @@
 #include <algorithm>
 #include <array>
-#include <map>
 #include <memory>
 #include <optional>
 #include <set>
@@ -13,6 +12,7 @@
 #include "kernels/cuda/dispatch.hpp"
 #include "kernels/cuda/launch.hpp"
 #include "kernels/cuda/status.hpp"
+#include "tiles/executors/cudastf/borrowed_streams.hpp"
 #include "tiles/executors/cudastf/caller_stream.hpp"
 #include "tiles/executors/cudastf/flop_counter.hpp"
 #include "tiles/executors/cudastf/gpu_memory.hpp"
@@ -90,15 +90,9 @@ class CudaExecutor final : public Executor {
   }
 
   void run(const Call& call, const Launch& launch) override {
-    auto* stream = static_cast<cudaStream_t>(launch.stream);
-    const int gpu = gpus_[launch.device];
-    if (borrowed_streams_.size() == tuning::most_borrowed_streams &&
-        !borrowed_streams_.contains({gpu, stream})) {
-      borrowed_streams_.clear();  // freeing their memory waits for their work
-    }
-    gpu::run(borrowed_streams_.try_emplace({gpu, stream}, gpu, stream).first->second, call,
-             launch.workspace);
+    gpu::run(borrowed_.stream_for(launch), call, launch.workspace);
   }
+  BatchExecutor* batches() override { return &borrowed_; }
 
   void submit(const Job& job) override {
     hold_back();
@@ -178,7 +172,7 @@ class CudaExecutor final : public Executor {
   std::vector<int> gpus_;
   GpuTestOptions options_;
   std::vector<std::array<std::optional<Stream>, queues::count>> streams_;
-  std::map<std::pair<int, cudaStream_t>, Stream> borrowed_streams_;  // by GPU and stream
+  BorrowedStreams borrowed_{gpus_, options_};
   Scheduler scheduler_;
   JobTimer job_timer_;
   FlopCounter flop_counter_;
@@ -190,6 +184,7 @@ class CudaExecutor final : public Executor {
 };
 
 std::unique_ptr<Executor> make_executor(const std::vector<int>& gpus, GpuTestOptions options) {
+  const RelaxedCapture relaxed;
   int visible = 0;
   check(cudaGetDeviceCount(&visible), "counting the GPUs");
   for (int gpu = 0; gpu < visible; ++gpu) require_usable(gpu, std::ranges::count(gpus, gpu) > 0);

@@ -1,0 +1,76 @@
+"""Hands a whole batch to the library, and turns what went wrong into exceptions."""
+
+from typing import Any
+
+import numpy as np
+
+from ._contexts import Context
+from ._errors import naming_matrix, not_finite, not_hermitian
+from ._native import Failure, Outcome, Routine
+from ._stack import Stack
+
+_INFO = np.dtype(np.int32)
+_NOT_HERMITIAN, _NOT_FINITE = -1, -2
+
+# Up to this order the library takes no memory of its own, so a framework need not make room.
+_LARGEST_WITHOUT_ROOM = 1024
+
+
+class Runner:
+    """With errors="return", `info` is that of the last batch."""
+
+    __slots__ = ("context", "info", "lower", "raises", "waits")
+
+    def __init__(self, context: Context, lower: bool, raises: bool, waits: bool) -> None:
+        self.context = context
+        self.lower = lower
+        self.raises = raises
+        self.waits = waits
+        self.info: Any = None
+
+    def run(
+        self,
+        routine: Routine,
+        a: Stack,
+        b: Stack | None,
+        result: Stack | None,
+        tolerance: float | None = None,
+        jitter: float | None = 0.0,
+        may_overwrite_a: bool = False,
+    ) -> Outcome | None:
+        """The stacks are regular, or empty. Gives None if there is nothing to tell."""
+        place, context = a.place, self.context
+        outcome = None
+        if not a.is_empty:
+            buffers = a.buffer, b and b.buffer, result and result.buffer
+            request = (routine, *buffers, self.lower, tolerance, jitter, may_overwrite_a)
+            if not self.waits:
+                self.info = place.empty(a.batch, _INFO)
+                with context.lock:
+                    info = place.capsule(self.info)
+                    context.session.enqueue(place.stream(), request, place.allocate, info)
+                return None
+            if context.is_new or a.shape[-1] > _LARGEST_WITHOUT_ROOM:
+                context.is_new = False
+                place.make_room(a.matrix_bytes)
+            allocate = None if place.gpu is None else place.allocate
+            with context.lock:
+                outcome = context.session.run(place.stream(), request, allocate)
+
+        if not self.raises and outcome:
+            self.info = place.from_host(np.frombuffer(outcome.info, _INFO).reshape(a.batch).copy())
+        elif not self.raises:
+            self.info = place.empty(a.batch, _INFO) * 0
+        elif outcome and outcome.first_failure:
+            _raise(outcome.first_failure, np.frombuffer(outcome.info, _INFO), a)
+        return outcome
+
+
+def _raise(failure: Failure, info: Any, a: Stack) -> None:
+    index = a.index_of(failure.matrix)
+    if info[failure.matrix] == _NOT_FINITE:
+        raise not_finite(index)
+    if info[failure.matrix] == _NOT_HERMITIAN:
+        raise not_hermitian(index, [failure.row, failure.column], a.dtype.kind == "c")
+    with naming_matrix(index):
+        failure.throw()

@@ -1,0 +1,103 @@
+#pragma once
+
+#include <cstddef>
+#include <span>
+
+#include "kernels/cuda/stream.hpp"
+#include "kernels/cuda/tensor_kernels.hpp"
+#include "tiles/core/batch_call.hpp"
+
+// The launches that batches are made of.
+
+namespace tilesolve::detail::gpu {
+
+/// Whether a matrix fits shared memory, where one launch does all of the call.
+bool is_resident(const BatchCall& call);
+void run_resident(Stream& stream, const BatchCall& call);
+
+#ifdef __CUDACC__
+__device__ inline void note(Failure& failure, Failure found) {
+  if (found) atomicMax(&failure.code, found.code);
+}
+#endif
+
+/// What the steps know of one matrix so far. It begins as zeros.
+struct MatrixState {
+  Failure failure;
+  /// Of the inverse of A scaled to a unit diagonal.
+  double scaled_trace;
+  /// It may be singular to within rounding.
+  bool is_suspect;
+};
+
+/// What the steps pass on to each other. The vectors hold n entries for each matrix.
+struct Notes {
+  MatrixState* states;
+  int* has_suspects;
+  /// The roots of A's diagonal, as reals.
+  void* scales;
+  /// Inverse iteration's two iterates.
+  void* y;
+  void* z;
+  /// The inverse's diagonal, as reals, while the factor's inverse still needs that place.
+  void* diagonal;
+};
+
+/// Checks A, and copies its triangle to `factors`, if they have a stack, with the jitter added.
+void load_triangles(Stream& stream, const BatchCall& call, const Factors& factors,
+                    const Notes& notes);
+/// Notes bad pivots and suspects.
+void scan_factors(Stream& stream, const BatchCall& call, const Factors& factors,
+                  const Notes& notes);
+/// Completes the result with its other triangle, or with NaN, and delivers the findings.
+void finish_results(Stream& stream, const BatchCall& call, const Notes& notes);
+
+/// Puts the transposes of the factors' inverses in their upper triangles. `counters` are as
+/// fused_potrf's.
+void invert_factors(Stream& stream, const Factors& factors, const Notes& notes,
+                    int* counters);
+/// From those, the inverses: under the diagonal, and in the notes.
+void multiply_inverses(Stream& stream, const Factors& factors, const Notes& notes);
+
+/// X = inv(L L^H) B, for each factor L.
+struct Systems {
+  Stack b;
+  Stack x;
+  Index nrhs;
+  /// With the conjugate of L.
+  bool is_conjugated = false;
+  /// For inverse iteration: it passes over all but the suspects, and scales B's rows by the
+  /// squares of the notes' scales if X is apart from B.
+  bool is_for_suspects = false;
+  /// Zeros: one, and one for each square's width of each B's columns.
+  int* counters;
+  /// Zeros, one for each column of each B, or null not to look for overflow.
+  bool* is_not_finite = nullptr;
+};
+void solve_systems(Stream& stream, const Factors& factors, const Systems& systems,
+                   const Notes& notes);
+
+/// Hands out the parts of a workspace. Without memory, it only adds up their sizes.
+class Carver {
+ public:
+  explicit Carver(std::byte* memory) : memory_(memory) {}
+
+  template <class T = std::byte>
+  T* take(Index count) {
+    constexpr std::size_t alignment = 256;
+    const std::size_t offset = bytes_;
+    bytes_ += (count * sizeof(T) + alignment - 1) / alignment * alignment;
+    return memory_ == nullptr ? nullptr : reinterpret_cast<T*>(memory_ + offset);
+  }
+  [[nodiscard]] std::size_t bytes() const { return bytes_; }
+
+ private:
+  std::byte* memory_;
+  std::size_t bytes_ = 0;
+};
+
+/// LU, by NVIDIA's libraries.
+std::size_t general_workspace_bytes(Stream& stream, const BatchCall& call);
+void run_general(Stream& stream, const BatchCall& call, std::byte* workspace);
+
+}  // namespace tilesolve::detail::gpu

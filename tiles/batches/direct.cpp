@@ -1,0 +1,154 @@
+#include "tiles/batches/direct.hpp"
+
+#include <algorithm>
+#include <limits>
+#include <map>
+
+#include "tiles/batches/outcome.hpp"
+#include "tiles/batches/tuning.hpp"
+#include "tiles/executors/cpu/cpu_executor.hpp"
+#include "tiles/solvers/automatic_jitter.hpp"
+
+namespace tilesolve::detail {
+namespace {
+
+Dependence dependence_of(const BatchCall& call, const Finding& finding) {
+  return {finding.dependent_column, finding.eigenvalue, call.precision};
+}
+
+// The error of an automatic jitter's try, if a larger amount might mend it.
+std::optional<NotPositiveDefinite> curable_error(const BatchCall& call, const Finding& finding,
+                                                 const AutomaticJitter& amounts) {
+  if (finding.failure.flaw() == Flaw::pivot) return not_definite(call.given_row(finding.failure.row()));
+  if (finding.failure || amounts.tolerates(dependence_of(call, finding))) return std::nullopt;
+  return as_error(dependence_of(call, finding));
+}
+
+}  // namespace
+
+Direct::Direct(const Posed& posed, const BatchCall& call)
+    : posed_(posed), call_(call), executor_(posed.executor()) {
+  const auto bytes_for = [&](Index count) {
+    return executor_.workspace_bytes(call.piece(0, count), posed.device);
+  };
+  const double by_time =
+      tuning::most_flops_in_piece(posed.on_gpu, CpuExecutor::thread_count()) / (call.flops() + 1);
+  piece_size_ = std::min(
+      call.count, static_cast<Index>(std::clamp<double>(by_time, 1, tuning::most_matrices_in_piece)));
+  workspace_bytes_ = bytes_for(piece_size_);
+
+  const std::size_t allowed = std::max<std::size_t>(
+      call.count * call.n * call.n * element_bytes(call.precision) / tuning::workspace_divisor,
+      tuning::least_piece_bytes);
+  if (workspace_bytes_ <= allowed) return;
+  const double share = static_cast<double>(allowed) / static_cast<double>(workspace_bytes_);
+  piece_size_ = std::max<Index>(1, static_cast<Index>(share * static_cast<double>(piece_size_)));
+  piece_size_ = ceil_div(call.count, ceil_div(call.count, piece_size_));  // all about as large
+  workspace_bytes_ = bytes_for(piece_size_);
+}
+
+void Direct::enqueue(void* stream, std::int32_t* info, std::span<std::byte> workspace) const {
+  BatchCall call = call_;
+  call.info = info;
+  for (Index first = 0; first < call.count; first += piece_size_) {
+    executor_.run(call.piece(first, std::min(piece_size_, call.count - first)),
+                  {posed_.device, stream, workspace});
+  }
+}
+
+void Direct::run(std::span<std::byte> workspace, BatchOutcome& outcome, Index offset) const {
+  Engine& engine = engine_of(posed_.context);
+  const Launch launch{posed_.device, engine.stream(), workspace};
+  executor_.require_waitable(launch);
+  for (Index first = 0; first < call_.count; first += piece_size_) {
+    if (first > 0 && engine.interrupt().is_requested()) Interrupt::raise();
+    const BatchCall piece = call_.piece(first, std::min(piece_size_, call_.count - first));
+    if (posed_.has_automatic_jitter() && piece.routine != BatchRoutine::Check) {
+      run_with_automatic_jitter(piece, launch, outcome, offset + first);
+      continue;
+    }
+    for (const auto& [number, finding] : run_piece(piece, launch)) {
+      const Index matrix = offset + first + number;
+      if (finding.failure) {
+        record_failure(outcome, piece, matrix, finding.failure);
+      } else {
+        outcome.warnings.push_back({matrix, as_warning(dependence_of(piece, finding), piece.precision)});
+      }
+    }
+  }
+}
+
+Direct::Findings Direct::run_piece(BatchCall piece, const Launch& launch) const {
+  // The first finding's place holds the flag. All are zeros between calls.
+  const std::span<std::byte> memory = engine_of(posed_.nearest).kept_memory().take(
+      KeptMemory::Use::findings, pinned_host, (1 + piece.count) * sizeof(Finding));
+  piece.has_findings = reinterpret_cast<int*>(memory.data());
+  piece.findings = reinterpret_cast<Finding*>(memory.data()) + 1;
+  if (*piece.has_findings != 0) std::ranges::fill(memory, std::byte{});  // the last call threw
+  executor_.run(piece, launch);
+  executor_.wait(launch);
+
+  Findings found;
+  for (Index matrix = 0; *piece.has_findings != 0 && matrix < piece.count; ++matrix) {
+    if (piece.findings[matrix]) found.emplace_back(matrix, std::exchange(piece.findings[matrix], {}));
+  }
+  *piece.has_findings = 0;
+  return found;
+}
+
+// Every round runs the whole piece again, with a larger amount for each matrix that needs one.
+void Direct::run_with_automatic_jitter(BatchCall piece, const Launch& launch, BatchOutcome& outcome,
+                                       Index offset) const {
+  Findings found = run_piece(piece, launch);
+  if (found.empty()) return;
+  auto* jitters = reinterpret_cast<double*>(
+      engine_of(posed_.nearest)
+          .kept_memory()
+          .take(KeptMemory::Use::jitters, pinned_host, piece.count * (1 + piece.n) * sizeof(double))
+          .data());
+  double* diagonals = std::fill_n(jitters, piece.count, 0.0);
+  piece.jitters = jitters;
+  executor_.gather_diagonals(piece, launch, diagonals);
+  executor_.wait(launch);
+
+  struct Tries {
+    AutomaticJitter amounts;
+    std::optional<NotPositiveDefinite> last_error{};
+    Failure failure{};
+  };
+  std::map<Index, Tries> tries;
+  for (const auto& [matrix, finding] : found)
+    tries.emplace(matrix, Tries{{piece.precision, std::span(diagonals + matrix * piece.n, piece.n)}});
+
+  for (bool has_changed = true; has_changed;) {
+    has_changed = false;
+    for (const auto& [matrix, finding] : found) {
+      const auto own = tries.find(matrix);
+      if (own == tries.end() || own->second.last_error) continue;
+      auto& [amounts, last_error, failure] = own->second;
+      const auto error = curable_error(piece, finding, amounts);
+      failure = error ? Failure{} : finding.failure;
+      if (!error) continue;
+      has_changed = true;
+      if (!amounts.grow()) last_error = amounts.last_error(*error);
+      // A NaN makes it fail for certain, and so have NaN for its result.
+      jitters[matrix] = last_error ? std::numeric_limits<double>::quiet_NaN() : amounts.amount();
+    }
+    if (has_changed) found = run_piece(piece, launch);
+  }
+
+  for (const auto& [matrix, own] : tries) {
+    if (own.last_error) {
+      record_error(outcome, offset + matrix, own.last_error->info(),
+                   std::make_exception_ptr(*own.last_error));
+    } else if (own.failure) {
+      record_failure(outcome, piece, offset + matrix, own.failure);
+    } else {
+      outcome.details[offset + matrix].jitter = own.amounts.amount();
+      if (const auto warning = own.amounts.warning())
+        outcome.warnings.push_back({offset + matrix, *warning});
+    }
+  }
+}
+
+}  // namespace tilesolve::detail

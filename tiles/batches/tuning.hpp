@@ -1,0 +1,32 @@
+#pragma once
+
+#include <cstddef>
+
+#include "tilesolve/types.hpp"
+
+// Which batches run directly, with no graph, and in what pieces.
+
+namespace tilesolve::detail::tuning {
+
+/// Up to this order, a GPU's batched kernels beat a flow even on one matrix,
+inline constexpr Index largest_direct = 4096;
+/// unless it has so many right-hand sides that cuBLAS's products repay the flow.
+inline constexpr double most_direct_flops = 4e11;
+/// A general matrix is judged by one thread block, which from here on would outlast its LU.
+inline constexpr Index largest_direct_general = 1024;
+/// A core does this many flops in the millisecond that a flow or a trip to a GPU costs. So a host
+/// matrix is done by one thread if it takes no more than this for each that can work at once.
+inline constexpr double most_direct_host_flops = 3e7;
+
+/// A batch goes in pieces, so that its workspace is at most one part in this many of its size,
+inline constexpr std::size_t workspace_divisor = 10;
+/// or else this much, which keeps a GPU busy.
+inline constexpr std::size_t least_piece_bytes = std::size_t{32} << 20;
+/// This bounds the findings in pinned memory,
+inline constexpr Index most_matrices_in_piece = Index{1} << 20;
+/// and this the wait for an interrupt, to a fraction of a second on a GPU or on each core.
+constexpr double most_flops_in_piece(bool on_gpu, int threads) {
+  return on_gpu ? 2e12 : 1e9 * threads;
+}
+
+}  // namespace tilesolve::detail::tuning
