@@ -48,6 +48,26 @@ def speed(rows: Rows, caption: str, path: Path) -> None:
     save(figure, path)
 
 
+def shapes(rows: Rows, caption: str, path: Path) -> None:
+    rows = [row for row in rows if row["routine"] == "inv" and row["precision"] == "d"]
+    figure = Figure(figsize=(8, 4.5), layout="constrained")
+    axes = figure.subplots()
+    for is_batch, style, how_many in ((False, "-", "one matrix"), (True, "--", "a batch")):
+        own = [row for row in rows if (int(row["count"]) > 1) == is_batch]
+        for column, color, name in (
+            ("milliseconds", "C0", "tilesolve"),
+            ("pytorch_milliseconds", "C1", "PyTorch"),
+        ):
+            each = [float(row[column]) / 1e3 / int(row["count"]) for row in own]
+            sizes = [int(row["n"]) for row in own]
+            axes.plot(sizes, each, style, color=color, marker=".", label=f"{name}, {how_many}")
+    axes.set_yscale("log")
+    label_axes(axes, "N", [2**k for k in range(3, 17)], "seconds for each matrix")
+    axes.set_title(f"The inverse in double precision, from Python: {caption}")
+    axes.legend()
+    save(figure, path)
+
+
 def scaling(rows: Rows, caption: str, path: Path) -> None:
     panels = [
         ("milliseconds", 1e3, "time (s)"),

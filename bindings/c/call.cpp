@@ -30,18 +30,30 @@ int position_in_enum(int constant, int first, int last, const char* kind) {
   return constant - first;
 }
 
-Matrix Call::wrap(const char* name, const void* data, Index rows, Index cols, Index ld) const {
-  const int type =
-      position_in_enum(precision, TILESOLVE_SINGLE, TILESOLVE_COMPLEX_DOUBLE, "precision");
-  const bool by_rows =
-      position_in_enum(layout, TILESOLVE_ROW_MAJOR, TILESOLVE_COLUMN_MAJOR, "layout") == 0;
+Precision precision_from(int constant) {
   constexpr std::array precisions{Precision::Single, Precision::Double, Precision::ComplexSingle,
                                   Precision::ComplexDouble};
+  return precisions[position_in_enum(constant, TILESOLVE_SINGLE, TILESOLVE_COMPLEX_DOUBLE,
+                                     "precision")];
+}
+
+bool is_row_major(int layout) {
+  return position_in_enum(layout, TILESOLVE_ROW_MAJOR, TILESOLVE_COLUMN_MAJOR, "layout") == 0;
+}
+
+Uplo uplo_from(int constant) {
+  const bool upper = position_in_enum(constant, TILESOLVE_UPPER, TILESOLVE_LOWER, "uplo") == 0;
+  return upper ? Uplo::Upper : Uplo::Lower;
+}
+
+Matrix Call::wrap(const char* name, const void* data, Index rows, Index cols, Index ld) const {
+  const Precision type = precision_from(precision);
+  const bool by_rows = is_row_major(layout);
   void* array = const_cast<void*>(data);
   try {
     const Index nb = context->tile_size;
-    return by_rows ? context->context.wrap_row_major(array, precisions[type], rows, cols, ld, nb)
-                   : context->context.wrap(array, precisions[type], rows, cols, ld, nb);
+    return by_rows ? context->context.wrap_row_major(array, type, rows, cols, ld, nb)
+                   : context->context.wrap(array, type, rows, cols, ld, nb);
   } catch (const InvalidArgument& error) {
     throw InvalidArgument(fmt::format("{}: {}", name, error.what()));
   }

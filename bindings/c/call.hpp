@@ -1,5 +1,6 @@
 #pragma once
 
+#include <functional>
 #include <new>
 
 #include "tilesolve/context.hpp"
@@ -13,7 +14,9 @@ struct tilesolve_context {
   tilesolve::Context context;
   tilesolve::Index tile_size = 0;
   tilesolve::Jitter jitter{};
+  double fixed_jitter = 0;
   double jitter_used = 0;
+  std::function<void(const tilesolve::Warning&)> warning_handler{};
 };
 
 namespace tilesolve::c_api {
@@ -60,6 +63,10 @@ void set_if_wanted(T* result, T value) {
 
 /// Refuses a constant that is not from `first` to `last`.
 int position_in_enum(int constant, int first, int last, const char* kind);
+
+Precision precision_from(int constant);
+bool is_row_major(int layout);
+Uplo uplo_from(int constant);
 
 /// The arguments with which every routine begins.
 struct Call {

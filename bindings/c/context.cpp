@@ -58,7 +58,10 @@ int tilesolve_set_tile_size(tilesolve_context* context, int64_t tile_size) {
 }
 
 int tilesolve_set_jitter(tilesolve_context* context, double amount) {
-  return status_of([&] { required(context, "context").jitter = Jitter::fixed(amount); });
+  return status_of([&] {
+    required(context, "context").jitter = Jitter::fixed(amount);
+    context->fixed_jitter = amount;
+  });
 }
 
 int tilesolve_set_automatic_jitter(tilesolve_context* context) {
@@ -72,12 +75,15 @@ int tilesolve_get_jitter_used(const tilesolve_context* context, double* amount) 
 int tilesolve_set_warning_handler(tilesolve_context* context, tilesolve_warning_handler* handler,
                                   void* data) {
   return status_of([&] {
-    Context& target = required(context, "context").context;
-    if (handler == nullptr) return target.set_warning_handler({});
-    target.set_warning_handler([=](const Warning& warning) {
-      const bool is_singular = warning.kind == Warning::Kind::NearlySingular;
-      handler(is_singular ? TILESOLVE_NEARLY_SINGULAR : TILESOLVE_LARGE_JITTER, warning.column,
-              warning.message.c_str(), data);
-    });
+    tilesolve_context& target = required(context, "context");
+    target.warning_handler = nullptr;
+    if (handler != nullptr) {
+      target.warning_handler = [=](const Warning& warning) {
+        const bool is_singular = warning.kind == Warning::Kind::NearlySingular;
+        handler(is_singular ? TILESOLVE_NEARLY_SINGULAR : TILESOLVE_LARGE_JITTER, warning.column,
+                warning.message.c_str(), data);
+      };
+    }
+    target.context.set_warning_handler(target.warning_handler);
   });
 }

@@ -18,8 +18,8 @@ struct Shape {
 template <class Routine>
 int on_triangle(const Shape& shape, const void* a, Index lda, Routine routine) noexcept {
   return shape.call.run([&](const Call& call) {
-    const bool upper = position_in_enum(shape.uplo, TILESOLVE_UPPER, TILESOLVE_LOWER, "uplo") == 0;
-    routine(upper ? Uplo::Upper : Uplo::Lower, call.wrap("A", a, shape.n, shape.n, lda));
+    const Uplo uplo = uplo_from(shape.uplo);
+    routine(uplo, call.wrap("A", a, shape.n, shape.n, lda));
   });
 }
 

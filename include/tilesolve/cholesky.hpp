@@ -103,7 +103,8 @@ struct MixedSolution {
 /// Replaces B by the solution of A X = B. It factors a single-precision copy of A, with products in
 /// half precision where the hardware has them, and refines X to the backward error of A's own
 /// precision. Unless it falls back, A changes only by the jitter. If it throws
-/// NotPositiveDefinite, B is unchanged.
+/// NotPositiveDefinite, B is unchanged. Where a GPU is faster without refinement, Arithmetic::Auto
+/// factors a copy in A's own precision, with no iterations.
 /// @param[in,out] a N x N. If the call falls back, its triangle is overwritten by the factor.
 /// @param[in,out] b N x K, overwritten by X.
 TILESOLVE_API MixedSolution solve_mixed(const Matrix& a, const Matrix& b, Uplo uplo = Uplo::Lower,

@@ -1,5 +1,5 @@
-/* The C API. Every call works in place, on a host or GPU array, and returns when it is done.
- * A routine on one triangle neither reads nor writes the other. */
+/* The C API. A call works in place, on a host or GPU array, and returns when it is done. A routine
+ * on one triangle neither reads nor writes the other. Batches, at the end, have their own rules. */
 
 #ifndef TILESOLVE_H
 #define TILESOLVE_H
@@ -45,6 +45,19 @@ enum tilesolve_arithmetic {
 enum tilesolve_warning {
   TILESOLVE_NEARLY_SINGULAR = 50,
   TILESOLVE_LARGE_JITTER = 51 /**< Automatic jitter has changed a diagonal entry by over 10%. */
+};
+
+/** What a batch does with each n x n matrix A. A square result is written whole. */
+enum tilesolve_routine {
+  TILESOLVE_CHOLESKY = 60, /**< L or U, with zeros in the other triangle. */
+  TILESOLVE_INVERSE = 61,
+  TILESOLVE_FACTOR_OF_INVERSE = 62,
+  TILESOLVE_SOLVE = 63,               /**< The n x nrhs matrix X, where A X = B. */
+  TILESOLVE_INVERSE_FROM_FACTOR = 64, /**< For these two, A's place is taken by its factor. */
+  TILESOLVE_SOLVE_WITH_FACTOR = 65,
+  TILESOLVE_GENERAL_INVERSE = 66, /**< The last three take any matrix, by LU. */
+  TILESOLVE_GENERAL_SOLVE = 67,
+  TILESOLVE_LOG_DETERMINANT = 68 /**< 2 x 1: the sign, and the logarithm of the magnitude. */
 };
 
 /* These four have CBLAS's values. A call's layout holds for all its arrays. */
@@ -237,6 +250,59 @@ int tilesolve_ungqr(tilesolve_context* context, int precision, int layout, int64
 int tilesolve_gels(tilesolve_context* context, int precision, int layout, int64_t m, int64_t n,
                    int64_t nrhs, void* a, int64_t lda, const void* b, int64_t ldb, void* x,
                    int64_t ldx, double* residual_norms);
+
+/* Batches: one routine on many matrices of one size, and the fastest way in for one small matrix.
+ * Each matrix gets an info. One that fails has NaN for its result, and leaves the others right.
+ *      0      It succeeded.
+ *      1 to n That pivot is not positive and finite, or for LU, is zero or not finite.
+ *      n + 1  The result overflows.
+ *      -1     The symmetry check found a pair that differs.
+ *      -2     That check, or LU, found a NaN or an infinity in A. */
+
+/** The arrays are all on the host, or all on one GPU. A stride is how many entries apart their
+ * matrices are; an input's may be 0. The result is either apart from the inputs, or is B itself in
+ * a solve, and otherwise A itself. The context's jitter holds for each matrix that Cholesky
+ * factors. */
+typedef struct tilesolve_batch {
+  int routine;
+  int precision;
+  int layout;
+  int uplo; /**< The triangle of A that is used, and that of a factor. LU ignores it. */
+  int64_t count;
+  int64_t n;
+  int64_t nrhs;
+  const void* a;
+  int64_t lda;
+  int64_t stride_a;
+  const void* b;
+  int64_t ldb;
+  int64_t stride_b;
+  void* result;
+  int64_t ld_result;
+  int64_t stride_result;
+  /** If not 0, both triangles are read, and a matrix fails if some |a_ij - conj(a_ji)| is over
+   * this share of sqrt(a_ii a_jj). */
+  double symmetry_tolerance;
+} tilesolve_batch;
+
+/** Runs the whole batch. If any matrix fails, the status, message and last info are the first
+ * one's. Messages, and those of warnings, begin with the matrix's number, from 0.
+ * @param[out] info `count` entries on the host, or null.
+ * @param[out] jitters The same, for what was added to each diagonal. */
+int tilesolve_run_batch(tilesolve_context* context, const tilesolve_batch* batch, int32_t* info,
+                        double* jitters);
+
+/** Sets `*bytes` to the workspace that tilesolve_enqueue_batch needs. */
+int tilesolve_batch_workspace(const tilesolve_context* context, const tilesolve_batch* batch,
+                              int64_t* bytes);
+
+/** Puts a batch of GPU arrays on a cudaStream_t, and returns. It neither waits nor allocates, so a
+ * CUDA graph can capture it. It seeks no warnings, and refuses an automatic jitter and forced
+ * residues. A matrix that fails shows in `info` alone. Host arrays are done at once.
+ * @param[out] info `count` entries, in the same memory as the arrays.
+ * @param workspace There too, and aligned to 256 bytes. It is in use until the work is done. */
+int tilesolve_enqueue_batch(tilesolve_context* context, const tilesolve_batch* batch, void* stream,
+                            int32_t* info, void* workspace, int64_t workspace_bytes);
 
 #pragma GCC visibility pop
 #ifdef __cplusplus

@@ -14,6 +14,7 @@ class Strips : public Triangles<T> {
   explicit Strips(Stream& stream) : Triangles<T>(stream), stream_(stream) {}
 
   void getrf(const LuPanel& panel) {
+    if (const char* knob = std::getenv("TS_LU"); knob && panel.a.rows <= std::atoi(knob)) return cusolver_getrf(stream_, panel);  // KNOB
     if (!has_threads_for(stream_, panel.a)) return cusolver_getrf(stream_, panel);
     panels::getrf(*this, panel, lu_strip_width(sizeof(T)));
   }

@@ -2,7 +2,7 @@
 
 set_directory_properties(PROPERTIES LABELS bindings)
 
-add_executable(c_api_tests c_api_general_test.cpp c_api_test.cpp failing_new.cpp)
+add_executable(c_api_tests c_api_batch_test.cpp c_api_general_test.cpp c_api_test.cpp failing_new.cpp)
 target_link_libraries(c_api_tests PRIVATE tilesolve::tilesolve GTest::gmock_main PkgConfig::OpenBLAS)
 target_compile_options(c_api_tests PRIVATE -O0)
 add_dependencies(c_api_tests potri)

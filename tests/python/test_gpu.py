@@ -2,6 +2,7 @@
 
 import json
 import os
+from pathlib import Path
 
 import numpy as np
 import pytest
@@ -124,3 +125,50 @@ def test_the_tf32_override_costs_no_accuracy(gpu, dtype):
         for value in "01"
     )
     assert (overridden < 2 * plain).all()
+
+
+def peak_beside(kind, work):
+    """The most bytes that the work has held, beside its result."""
+    cuda = kind.module.cuda
+    work()
+    cuda.reset_peak_memory_stats()
+    free, reserved, before = cuda.mem_get_info()[0], cuda.memory_reserved(), cuda.memory_allocated()
+    result = work()
+    assert free - cuda.mem_get_info()[0] <= cuda.memory_reserved() - reserved
+    return cuda.max_memory_allocated() - before - result.nbytes
+
+
+@only("torch-cuda")
+@pytest.mark.parametrize(("count", "n"), [(50_000, 32), (4000, 128), (64, 1024)])
+@pytest.mark.parametrize("general", [False, True])
+def test_a_batch_takes_a_tenth_of_its_size_at_most(kind, count, n, general):
+    a = kind.make(positive_definite(n)).repeat(count, 1, 1)
+    b = a[..., :1].contiguous()
+    assert peak_beside(kind, lambda: tilesolve.inv(a, general=general)) <= a.nbytes / 10
+    assert peak_beside(kind, lambda: tilesolve.solve(a, b, general=general)) <= a.nbytes / 10
+
+
+@only("torch-cuda")
+def test_broadcast_operands_are_not_copied_out(kind):
+    one, many = kind.make(positive_definite(100)), kind.make(positive_definite(100, batch=(500,)))
+    assert peak_beside(kind, lambda: tilesolve.inv(one.expand(500, 100, 100))) < many.nbytes / 10
+    factor = tilesolve.cholesky(many)
+    assert peak_beside(kind, lambda: factor.solve(one)) < many.nbytes / 10
+
+
+@only("torch-cuda")
+def test_a_thousand_calls_leave_memory_flat(kind):
+    cuda = kind.module.cuda
+    stacks = [kind.make(positive_definite(n, batch=(20,))) for n in (8, 100)]
+
+    def memory_after(calls):
+        for _ in range(calls):
+            for a in stacks:
+                tilesolve.inv(a), tilesolve.solve(a, a, general=True)
+                tilesolve.cholesky(a, errors="return")
+        cuda.synchronize()
+        resident = int(Path("/proc/self/statm").read_text().split()[1]) * os.sysconf("SC_PAGESIZE")
+        return np.array([cuda.memory_reserved() - cuda.mem_get_info()[0], resident])
+
+    before = memory_after(10)
+    assert (memory_after(1000) - before < 1 << 20).all()

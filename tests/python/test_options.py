@@ -4,9 +4,11 @@ import warnings
 
 import numpy as np
 import pytest
-from support import assert_close, positive_definite, random
+from support import assert_close, only, positive_definite, random
 
 import tilesolve
+
+REFINING = {"mixed_precision": True, "arithmetic": "native"}
 
 
 def test_a_fixed_jitter(kind):
@@ -56,7 +58,7 @@ def test_mixed_precision_reaches_full_accuracy(kind, precision, orders):
     a, b = positive_definite(200, precision), random((200, 2), precision)
     given = kind.make(a.copy(orders[0]))
     x, report = tilesolve.solve(
-        given, kind.make(b.copy(orders[1])), mixed_precision=True, full_output=True
+        given, kind.make(b.copy(orders[1])), **REFINING, full_output=True
     )
     kind.check(x, given, np.linalg.solve(a, b))
     assert report.iterations > 0
@@ -68,13 +70,22 @@ def test_mixed_precision_says_when_it_falls_back(kind):
     a = (rotation * np.logspace(0, -13, 200)) @ rotation.T
     b = random((200,))
     given = kind.make(a)
-    x, report = tilesolve.solve(given, kind.make(b), mixed_precision=True, full_output=True)
+    x, report = tilesolve.solve(given, kind.make(b), **REFINING, full_output=True)
     assert report.fell_back
     x = kind.read(x)
     assert np.abs(a @ x - b).max() <= 1e-15 * np.abs(x).max()
     np.testing.assert_array_equal(kind.read(given), a)
     with pytest.warns(RuntimeWarning, match="low precision was not enough"):
-        tilesolve.solve(given, kind.make(b), mixed_precision=True)
+        tilesolve.solve(given, kind.make(b), **REFINING)
+
+
+@only("torch-cuda")
+def test_a_gpu_does_not_refine_where_the_plain_solve_is_faster(kind):
+    a, b = positive_definite(300), random((300,))
+    given = kind.make(a)
+    x, report = tilesolve.solve(given, kind.make(b), mixed_precision=True, full_output=True)
+    kind.check(x, given, np.linalg.solve(a, b))
+    assert (report.iterations, report.fell_back) == (0, False)
 
 
 @pytest.mark.parametrize("call", [tilesolve.cholesky, tilesolve.factor_of_inverse])

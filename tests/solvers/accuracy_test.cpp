@@ -6,6 +6,7 @@
 #include "tests/support/files.hpp"
 #include "tests/support/lapack.hpp"
 #include "tests/support/machine.hpp"
+#include "tests/support/nearby.hpp"
 #include "tests/support/oracle.hpp"
 
 #ifdef TILESOLVE_HAVE_CUDA
@@ -31,13 +32,18 @@ class Gate {
     const auto peer = context_.backend() == Backend::Cpu ? by_lapack() : by_cusolver();
     if (!peer) return false;
     const double negligible = 10 * detail::unit_roundoff(precision_of<T>);
-    for (const auto& [tile_size, uplo] :
-         {std::pair{Index{0}, Uplo::Lower}, {small_tile, Uplo::Upper}, {4096, Uplo::Lower}}) {
-      const Residuals ours = by_tilesolve(tile_size, uplo);
-      fmt::print("N {}, NB {}: factor {:.1e} against {:.1e}, inverse {:.1e} against {:.1e}\n", n_,
-                 tile_size, ours.factor, peer->factor, ours.inverse, peer->inverse);
+    const auto judge = [&](const std::string& method, const Residuals& ours) {
+      fmt::print("N {}, {}: factor {:.1e} against {:.1e}, inverse {:.1e} against {:.1e}\n", n_,
+                 method, ours.factor, peer->factor, ours.inverse, peer->inverse);
       EXPECT_LE(ours.factor, std::max(5 * peer->factor, negligible));
       EXPECT_LE(ours.inverse, std::max(30 * peer->inverse, negligible));
+    };
+    for (const auto& [tile_size, uplo] :
+         {std::pair{Index{0}, Uplo::Lower}, {small_tile, Uplo::Upper}, {4096, Uplo::Lower}})
+      judge(fmt::format("NB {}", tile_size), by_tilesolve(tile_size, uplo));
+    if (context_.backend() == Backend::Cuda || n_ <= 200) {  // or it is a flow, like those
+      judge("as a batch", residuals_of(n_, a_, as_a_batch(BatchRoutine::Cholesky),
+                                       as_a_batch(BatchRoutine::Inverse)));
     }
     return true;
   }
@@ -59,6 +65,18 @@ class Gate {
       });
     }
     return residuals_of(n_, a_, factor, inverse);
+  }
+
+  std::vector<T> as_a_batch(BatchRoutine routine) {
+    Nearby<T> array(context_, a_);
+    const Stack stack = Stack::column_major(array.data(), n_, 0);
+    const Batch batch{routine, precision_of<T>, 1, n_, 0, stack, {}, stack};
+    Nearby<std::int32_t> info(context_, {1});
+    Nearby<float> workspace(
+        context_, std::vector<float>(workspace_bytes(context_, batch, Completion::InStreamOrder) / 4));
+    enqueue(context_, batch, nullptr, info.data(), workspace.bytes());
+    EXPECT_EQ(info.values()[0], 0);
+    return array.values();
   }
 
   std::optional<Residuals> by_lapack() {
@@ -174,6 +192,15 @@ TEST_P(Accuracy, MatchesThePeerOnATimeSeries) {
   expect_parity_on_a_time_series<Value>(GetParam(), 700, 1e-11);
   expect_parity_on_a_time_series<float>(GetParam(), 700, 1e-3);
   expect_parity_on_a_time_series<std::complex<float>>(GetParam(), 700, 1e-3);
+}
+
+TEST_P(Accuracy, MatchesThePeerOnShortTimeSeries) {
+  for (const Index n : {8, 31, 48, 64, 130}) {
+    expect_parity_on_a_time_series<double>(GetParam(), n, 1e-12);
+    expect_parity_on_a_time_series<Value>(GetParam(), n, 1e-12);
+    expect_parity_on_a_time_series<float>(GetParam(), n, 1e-4);
+    expect_parity_on_a_time_series<std::complex<float>>(GetParam(), n, 1e-4);
+  }
 }
 
 TEST_P(Accuracy, MatchesThePeerOnThePublicMatrices) {

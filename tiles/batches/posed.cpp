@@ -97,6 +97,8 @@ Posed::Posed(const Context& its_context, const Batch& given)
     : context(its_context), batch(given), call(call_for(given)), nearest(its_context) {
   Engine& engine = engine_of(context);
   require(engine.on_cluster() == nullptr, "a cluster takes no batches: give each rank a context of its own");
+  if (call.routine == BatchRoutine::MixedSolve && !engine.refines(call.precision, call.n, call.nrhs))
+    call.routine = BatchRoutine::Solve;
   if (engine.backend() == Backend::Cpu) return;
   Executor& executor = *engine.placer().executor();
   const Space space = executor.space_of(call.a.data != nullptr ? call.a.data : call.result.data);

@@ -114,6 +114,11 @@ class Executor {
                                                  bool /*ends_with_trtri*/) const {
     return false;
   }
+  /// Whether such a system is solved faster by a factor in low precision and refinement.
+  [[nodiscard]] virtual bool gains_from_refinement(Precision /*precision*/, Index /*n*/,
+                                                   Index /*nrhs*/) const {
+    return true;
+  }
   /// What a device's queues keep for themselves once they have updated such a matrix by residues.
   [[nodiscard]] virtual std::size_t residue_workspace_bytes(const Layout& /*matrix*/) const {
     return 0;

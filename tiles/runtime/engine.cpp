@@ -84,6 +84,11 @@ void Engine::set_arithmetic(Arithmetic arithmetic) {
   arithmetic_used_ = Arithmetic::Native;
 }
 
+bool Engine::refines(Precision precision, Index n, Index nrhs) const {
+  return arithmetic_ != Arithmetic::Auto || on_cluster() != nullptr || placer_->has_budget() ||
+         placer_->executor()->gains_from_refinement(precision, n, nrhs);
+}
+
 Layout Engine::with_products(Layout layout) const {
   const Index side = std::max(layout.rows, layout.cols);
   if (arithmetic_ == Arithmetic::Residues && on_cluster() == nullptr && layout.tile_size >= side &&

@@ -63,6 +63,9 @@ class Engine {
     if (wants_warnings()) warning_handler_(warning);
   }
 
+  /// Whether a mixed solve is to refine. Automatic arithmetic does so only where that is faster.
+  [[nodiscard]] bool refines(Precision precision, Index n, Index nrhs) const;
+
   /// A single tile has no products. So if residues are forced, this cuts it into smaller ones.
   [[nodiscard]] Layout with_products(Layout layout) const;
 

@@ -100,12 +100,27 @@ bool refine(Uplo uplo, const Matrix& a, const Matrix& b, Index& iterations) {
   return system.factor() && ConjugateGradients(system).run(iterations);
 }
 
+// Returns the jitter.
+double solve_by_copy(Uplo uplo, const Matrix& a, const Matrix& b, const Jitter& jitter) {
+  const Matrix factor = allocate_triangle_like(uplo, a);
+  const double added = SolverInternals::attempt_with(jitter, uplo, a, [&](auto diagonal) {
+    lacpy(uplo, a, factor);
+    factor_in_place(uplo, factor);
+    return dependence_in_factor(uplo, factor, diagonal);
+  });
+  potrs(uplo, factor, b);
+  engine_of(a).wait();
+  return added;
+}
+
 }  // namespace
 
 MixedSolution solve_mixed(const Matrix& a, const Matrix& b, Uplo uplo, const Jitter& jitter) {
   require_triangle(uplo, a);
   require_side(Side::Left, a, b);
   const auto m = conformed({a, b});
+  if (!engine_of(a).refines(a.precision(), b.rows(), b.cols()))
+    return {.jitter = solve_by_copy(uplo, m[0], m[1], jitter)};
   MixedSolution result;
   const double added = SolverInternals::attempt_with(
       jitter, uplo, m[0], [&](auto diagonal) -> std::optional<Dependence> {

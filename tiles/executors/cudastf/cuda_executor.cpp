@@ -12,6 +12,7 @@
 #include "kernels/cuda/dispatch.hpp"
 #include "kernels/cuda/launch.hpp"
 #include "kernels/cuda/status.hpp"
+#include "kernels/cuda/tensor_kernels.hpp"
 #include "tiles/executors/cudastf/borrowed_streams.hpp"
 #include "tiles/executors/cudastf/caller_stream.hpp"
 #include "tiles/executors/cudastf/flop_counter.hpp"
@@ -69,6 +70,12 @@ class CudaExecutor final : public Executor {
   [[nodiscard]] bool gains_from_residues(const Layout& matrix,
                                          bool ends_with_trtri) const override {
     return gpu::gains_from_residues(gpus_[0], matrix, ends_with_trtri);
+  }
+  [[nodiscard]] bool gains_from_refinement(Precision precision, Index n, Index nrhs) const override {
+    const auto& orders = gpu::has_fast_fp64(gpus_[0]) ? tuning::refinement_with_fast_fp64
+                                                      : tuning::refinement_with_slow_fp64;
+    return n >= orders.at(static_cast<std::size_t>(precision)) &&
+           nrhs * tuning::least_rows_for_refined_side <= n;
   }
   [[nodiscard]] std::size_t residue_workspace_bytes(const Layout& matrix) const override {
     return gpu::residue_workspace_bytes(gpus_[0], matrix);
