@@ -28,6 +28,10 @@ struct Strided {
   [[nodiscard]] constexpr Strided with_cols_reversed() const {
     return {&(*this)(0, cols - 1), row_stride, -col_stride, rows, cols};
   }
+  /// This turns an upper triangle into a lower one.
+  [[nodiscard]] constexpr Strided backwards() const {
+    return with_rows_reversed().with_cols_reversed();
+  }
 
   /// Square (i, j) of those with this side. The last ones may be smaller.
   [[nodiscard]] constexpr Strided square(int side, Index i, int j) const {

@@ -65,13 +65,15 @@ constexpr Index diagonal_block_size(Index other_side, int multiprocessors) {
 // Batches.
 
 /// Up to this order a matrix stays in a GPU's shared memory, with a thread for each row,
-inline constexpr int largest_resident = 64;
-/// if it has no more right-hand sides than this, since these threads take them four at a time.
+inline constexpr int largest_resident = 96;
+/// if that leaves room for three on a multiprocessor,
+inline constexpr std::size_t most_resident_bytes = std::size_t{74} << 10;
+/// and if it has no more right-hand sides than this, since these threads take them four at a time.
 inline constexpr Index most_resident_sides = 64;
 /// Up to this order, one thread judges whether LU's factors are singular. Then it is a block.
 inline constexpr Index largest_judged_alone = 16;
 /// cuBLAS's batched LU gives a matrix one block, so for this few, cuSOLVER's on each is faster.
-constexpr Index most_for_cusolver(Index n) { return n / 64; }
+constexpr Index most_for_cusolver(Index n) { return std::max<Index>(1, n / 256); }
 /// Up to this many unknowns, plain loops solve on the host faster than a call to BLAS does.
 inline constexpr Index most_plain_unknowns = 32;
 /// They also eliminate within strips this wide.

@@ -45,7 +45,7 @@ struct Batch {
   /// For each matrix by itself. An automatic one retries from the inputs, so the result must be
   /// apart from them.
   Jitter jitter{};
-  /// Lets run() factor a large A where it lies, if the result is something else.
+  /// Lets a solve or a determinant factor A where it lies, which saves memory and time.
   bool may_overwrite_a = false;
 };
 

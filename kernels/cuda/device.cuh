@@ -39,28 +39,25 @@ inline unsigned blocks_for(const Stream& stream, Index pieces) {
   return static_cast<unsigned>(std::clamp<Index>(pieces, 1, Index{16} * stream.multiprocessors()));
 }
 
-/// What every card gives a block without being asked.
+/// What every card gives a block without being asked. A kernel that takes more declares none itself.
 inline constexpr std::size_t plain_shared_bytes = 48 << 10;
 
-template <class Kernel, class... Arguments>
-void launch_with_plain_shared(Kernel kernel, Stream& stream, dim3 blocks, dim3 threads,
-                              std::size_t shared_bytes, Arguments... arguments) {
+template <class... Parameters, class... Arguments>
+void launch_with_shared(void (*kernel)(Parameters...), Stream& stream, dim3 blocks, dim3 threads,
+                        std::size_t shared_bytes, Arguments... arguments) {
+  if (shared_bytes > plain_shared_bytes) {
+    // All that there is, since another thread may launch the same kernel with another amount.
+    check(cudaFuncSetAttribute(kernel, cudaFuncAttributeMaxDynamicSharedMemorySize,
+                               static_cast<int>(stream.most_shared_bytes())),
+          "reserving shared memory");
+  }
   kernel<<<blocks, threads, shared_bytes, stream.get()>>>(arguments...);
   check(cudaGetLastError(), "launching a kernel");
 }
 
 template <class... Parameters, class... Arguments>
-void launch_with_shared(void (*kernel)(Parameters...), Stream& stream, dim3 blocks, dim3 threads,
-                        std::size_t shared_bytes, Arguments... arguments) {
-  check(cudaFuncSetAttribute(kernel, cudaFuncAttributeMaxDynamicSharedMemorySize,
-                             static_cast<int>(shared_bytes)),
-        "reserving shared memory");
-  launch_with_plain_shared(kernel, stream, blocks, threads, shared_bytes, arguments...);
-}
-
-template <class Kernel, class... Arguments>
-void launch(Kernel kernel, Stream& stream, dim3 blocks, dim3 threads, Arguments... arguments) {
-  launch_with_plain_shared(kernel, stream, blocks, threads, 0, arguments...);
+void launch(void (*kernel)(Parameters...), Stream& stream, dim3 blocks, dim3 threads, Arguments... arguments) {
+  launch_with_shared(kernel, stream, blocks, threads, 0, arguments...);
 }
 
 }  // namespace tilesolve::detail::gpu

@@ -10,7 +10,7 @@ namespace tilesolve::detail::gpu {
 namespace {
 
 template <class T, class Number>
-__global__ __launch_bounds__(Square<T, Number>::threads, 384 / Square<T, Number>::threads) void potrf_kernel(
+__global__ TILESOLVE_SQUARE_BOUNDS(T) void potrf_kernel(
     const __grid_constant__ Factors factors, int* counters) {
   using Sums = Square<T, Number>;
   __shared__ typename Sums::Shared shared;
@@ -21,14 +21,13 @@ __global__ __launch_bounds__(Square<T, Number>::threads, 384 / Square<T, Number>
     const TrianglePlace place(task / count, squares);
     const int j = place.line;
     const int i = j + place.along;
-    const auto a = [&](int row, int col) {
-      return matrix_of<T>(factors.stack, matrix, factors.n, factors.n).square(Sums::side, row, col);
-    };
+    const Strided<T> whole = factors.matrix<T>(matrix);
+    const auto a = [&](int row, int col) { return whole.square(Sums::side, row, col); };
     Progress row_i(counters[1 + matrix * squares + i]);
     Progress row_j(counters[1 + matrix * squares + j]);
 
     Sums sums(shared);
-    sums.load({a(i, j), i == j ? Part::Lower : Part::Full});
+    sums.load(a(i, j));
     for (int k = 0; k < j; ++k) {
       row_i.await(k + 1);
       if (i > j) row_j.await(k + 1);
@@ -38,8 +37,8 @@ __global__ __launch_bounds__(Square<T, Number>::threads, 384 / Square<T, Number>
       sums.factor(a(j, j), factors.hold_reciprocals);
     } else {
       row_j.await(j + 1);
-      sums.solve(a(j, j), true, factors.hold_reciprocals, a(i, j).rows);
-      sums.store(a(i, j));
+      sums.solve(a(j, j), true, factors.hold_reciprocals, a(i, j),
+                 [](int /*h*/, int /*col*/, T /*entry*/) { return true; });
     }
     row_i.reach(j + 1);
   });
@@ -48,7 +47,7 @@ __global__ __launch_bounds__(Square<T, Number>::threads, 384 / Square<T, Number>
 void launch_potrf(Stream& stream, const Factors& factors, int* counters, Index most_blocks) {
   const Index blocks = std::min(triangle_number(factors.squares()) * factors.count, most_blocks);
   with_square_types(stream, factors.precision, [&]<class T, class Number>() {
-    launch(potrf_kernel<T, Number>, stream, blocks_for(stream, blocks), Square<T, Number>::threads,
+    launch(potrf_kernel<T, Number>, stream, blocks_for(stream, blocks), square_threads<T>,
            factors, counters);
   });
 }

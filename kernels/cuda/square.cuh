@@ -4,7 +4,8 @@
 #include "kernels/cuda/tensor_kernels.hpp"
 
 // One square of a matrix, in the registers of a thread block: 16 rows to a warp. The kernels that
-// work square by square are made of its three steps: subtract_product, solve and factor.
+// work square by square are made of its three steps: subtract_product, solve and factor. A warp has
+// its scheduler to itself on the critical path, so a step's time is its count of instructions.
 
 namespace tilesolve::detail::gpu {
 
@@ -21,6 +22,12 @@ void with_square_types(const Stream& stream, Precision precision, Function&& fun
   });
 }
 
+template <class T>
+inline constexpr int square_threads = 32 * square_side(!is_real<T>) / 16;
+
+/// For a kernel on squares. It leaves each thread 168 registers.
+#define TILESOLVE_SQUARE_BOUNDS(T) __launch_bounds__(square_threads<T>, 384 / square_threads<T>)
+
 /// A square in memory, of which only `part` counts.
 template <class T>
 struct Operand {
@@ -30,30 +37,39 @@ struct Operand {
 
 template <class T, class Number>
 class Square {
+  using R = RealOf<Number>;
+
  public:
   static constexpr int side = square_side(!is_real<T>);
-  static constexpr int threads = 32 * side / 16;
   static constexpr int blocks_a_side = side / 8;
 
-  struct Shared {
-    /// The right factor of a product: the transpose of a square S, negated. Block [k][n] is made
-    /// of S's rows 8 n and on, and its columns 8 k and on. A triangle's diagonal blocks are as
-    /// substitute() wants them.
+  struct alignas(16) Shared {
+    /// The right factor of a product: the transpose of a square S. Block [k][n] is made of S's rows
+    /// 8 n and on, and its columns 8 k and on.
     Packed<Number> factor[blocks_a_side][blocks_a_side];
-    /// Eight columns on their way to being factored.
+    /// Eight columns, on their way to threads that take a row each.
     Packed<Number> strip[blocks_a_side];
+    /// The reciprocals of a triangle's diagonal.
+    alignas(16) R scales[side];
   };
+
+  __device__ static int row_of(int h) { return top() + 8 * h + quad(); }
 
   /// It begins as zeros. The last Square's threads must have left `shared`.
   __device__ explicit Square(Shared& shared) : shared_(shared) {}
 
-  __device__ void load(const Operand<T>& source) { read(source, 0, sums_); }
+  __device__ void load(const Strided<T>& source) {
+    read({source}, 0, negated_);
+    for_each_in(negated_, 0, [](int /*row*/, int /*col*/, Number& value) { value = -value; });
+  }
 
-  /// Calls `visit(row, col, value)` for each of this thread's entries within `shape`.
+  /// Calls `visit(row, col, value)` for each of this thread's entries. It may change the value.
   template <class Visitor>
-  __device__ void for_each(const Strided<T>& shape, Visitor visit) {
-    for_each_in(sums_, 0, [&](int row, int col, Number& value) {
-      if (row < shape.rows && col < shape.cols) visit(row, col, value);
+  __device__ void for_each(Visitor visit) {
+    for_each_in(negated_, 0, [&](int row, int col, Number& negated) {
+      Number value = -negated;
+      visit(row, col, value);
+      negated = -value;
     });
   }
 
@@ -64,12 +80,9 @@ class Square {
 #pragma unroll
     for (int block = 0; block < blocks_a_side; ++block) {
       results.next([&](int h, int e, T& entry) {
-        if (is_kept(row_of(h), col_of(block, e))) entry = converted<T>(sums_[block].at[h][e]);
+        if (is_kept(row_of(h), col_of(block, e))) entry = converted<T>(-negated_[block].at[h][e]);
       });
     }
-  }
-  __device__ void store(const Strided<T>& target) const {
-    store(target, [](int /*row*/, int /*col*/) { return true; });
   }
 
   /// Subtracts left right^T, or left right^H. It goes by halves, which take turns in shared memory,
@@ -77,76 +90,84 @@ class Square {
   __device__ void subtract_product(const Operand<T>& left, const Operand<T>& right,
                                    bool conjugates) {
     constexpr int depth = blocks_a_side / 2;
+    const int end = left.entries.cols > 8 * depth ? blocks_a_side : depth;
 #pragma unroll 1
-    for (int first = 0; first < blocks_a_side; first += depth) {
+    for (int first = 0; first < end; first += depth) {
       Block ours[depth];
       Block theirs[depth];
       read(right, first, theirs);
       read(left, first, ours);
-      pack(theirs, first, [&](int, int, Number value) { return -conjugated(value, conjugates); });
+      pack(theirs, first, conjugates);
       __syncthreads();
-      if (top() >= left.entries.rows || 8 * first >= left.entries.cols) continue;
+      if (top() >= left.entries.rows) continue;
 #pragma unroll
-      for (int k = 0; k < depth; ++k) multiply_add(sums_, ours[k], shared_.factor[first + k]);
+      for (int k = 0; k < depth; ++k) multiply_add(negated_, ours[k], shared_.factor[first + k]);
     }
+    if (end == depth) __syncthreads();
   }
 
-  /// Multiplies by inv(L^T), or inv(L^H), by substitution. L's diagonal is real.
-  __device__ void solve(const Strided<T>& l, bool conjugates, bool holds_reciprocals, int rows) {
+  /// Multiplies by inv(L^T), or inv(L^H), by substitution. L's diagonal is real. Each entry of the
+  /// result goes to `target`, if `keeps(h, col, entry)`. Its row is row_of(h).
+  template <class Filter>
+  __device__ void solve(const Strided<T>& l, bool conjugates, bool holds_reciprocals,
+                        const Strided<T>& target, Filter keeps) {
+    const int own_row = threadIdx.x;
+    const R diagonal = own_row < l.rows ? real_part(l(own_row, own_row)) : 1;
     Block triangle[blocks_a_side];
-    read({l, Part::Lower}, 0, triangle);
-    RealOf<Number> scales[2]{};
-#pragma unroll
-    for (int h = 0; h < 2; ++h) {
-      if (row_of(h) >= l.rows) continue;
-      const RealOf<Number> entry = real_part(l(row_of(h), row_of(h)));
-      scales[h] = holds_reciprocals ? entry : 1 / entry;
-    }
+    read({l}, 0, triangle);
     __syncthreads();
-    pack(triangle, 0, [&](int h, int col, Number value) {
-      return col == row_of(h) ? Number(scales[h]) : -conjugated(value, conjugates);
-    });
+    if (own_row < side) shared_.scales[own_row] = holds_reciprocals ? diagonal : 1 / diagonal;
+    pack(triangle, 0, conjugates);
     __syncthreads();
+    Cursor<T> results(target, top(), 0);
 #pragma unroll
     for (int own = 0; own < blocks_a_side; ++own) {
-      if (top() >= rows || 8 * own >= l.cols) break;
-      substitute(sums_[own], shared_.factor[own][own]);
-      const Block solved = sums_[own];
-      if (own + 1 < blocks_a_side) multiply_add(sums_, solved, shared_.factor[own], own + 1);
+      if (top() >= target.rows || 8 * own >= l.cols) break;
+      put(negated_[own], shared_.strip);
+      __syncwarp();
+      if (lane() < 16) solve_row(own, row_in(shared_.strip, top() + lane()));
+      __syncwarp();
+      const Block solved = take(shared_.strip);
+      multiply_add(negated_, solved, shared_.factor[own], own + 1);
+      results.next([&](int h, int e, T& entry) {
+        const T value = converted<T>(solved.at[h][e]);
+        if (keeps(h, col_of(own, e), value)) entry = value;
+      });
     }
   }
 
   /// Stores the Cholesky factor of its lower triangle. A bad pivot leaves NaN on the diagonal.
-  /// Each step finishes the eight columns in sums_[0], and the others then move up.
+  /// Whatever is above the diagonal stays there, and does no harm.
   __device__ void factor(const Strided<T>& target, bool holds_reciprocals) {
+    Cursor<T> results(target, top(), 0);
+    put(negated_[0], shared_.strip);
 #pragma unroll 1
     for (int own = 0; 8 * own < target.cols; ++own) {
-#pragma unroll
-      for (int h = 0; h < 2; ++h)
-        shared_.strip[2 * warp() + h].lanes[lane()] = {sums_[0].at[h][0], sums_[0].at[h][1]};
       __syncthreads();
-      if (32 * warp() < side) finish_strip(own, target, holds_reciprocals);
+      if (warp() == 0) factor_strip(own, holds_reciprocals);
       __syncthreads();
-      Block finished;
-#pragma unroll
-      for (int h = 0; h < 2; ++h) {
-        const Pair<Number> pair = shared_.factor[0][2 * warp() + h].lanes[lane()];
-        finished.at[h][0] = -conjugated(pair.first);
-        finished.at[h][1] = -conjugated(pair.second);
-      }
-#pragma unroll
-      for (int block = 1; block < blocks_a_side; ++block) sums_[block - 1] = sums_[block];
+      const Block finished = take(shared_.factor[0], true);
       // A warp needs only the columns up to its own rows.
-      multiply_add(sums_, finished, &shared_.factor[0][own + 1], 0, 2 * warp() + 1 - own);
+      multiply_add(negated_, finished, shared_.factor[0], own + 1, 2 * warp() + 2);
+#pragma unroll
+      for (int block = 1; block < blocks_a_side; ++block) {
+        // As an equality, this would become an index, and take the array out of the registers.
+        if ((1 << block & 2 << own) != 0) put(negated_[block], shared_.strip);
+      }
+      results.next([&](int h, int e, T& entry) {
+        if (row_of(h) >= col_of(own, e)) entry = converted<T>(finished.at[h][e]);
+      });
     }
   }
 
  private:
   using Block = Fragment<Number>;
+  struct alignas(16) Row {
+    Number at[8];
+  };
 
   __device__ static int warp() { return threadIdx.x / 32; }
   __device__ static int top() { return 16 * warp(); }
-  __device__ static int row_of(int h) { return top() + 8 * h + quad(); }
   __device__ static int col_of(int block, int e) { return 8 * block + 2 * quad_lane() + e; }
 
   // `blocks` are this warp's, from block `first` on.
@@ -176,59 +197,83 @@ class Square {
     });
   }
 
-  // Puts `changed(h, col, value)` of each entry into the right factor.
-  template <int count, class Change>
-  __device__ void pack(const Block (&blocks)[count], int first, Change changed) const {
+  // These two move this warp's rows of eight columns.
+  __device__ static void put(const Block& block, Packed<Number>* columns, bool conjugates = false) {
 #pragma unroll
-    for (int block = 0; block < count; ++block) {
-#pragma unroll
-      for (int h = 0; h < 2; ++h) {
-        shared_.factor[first + block][2 * warp() + h].lanes[lane()] = {
-            changed(h, col_of(first + block, 0), blocks[block].at[h][0]),
-            changed(h, col_of(first + block, 1), blocks[block].at[h][1])};
-      }
+    for (int h = 0; h < 2; ++h) {
+      columns[2 * warp() + h].lanes[lane()] = {conjugated(block.at[h][0], conjugates),
+                                               conjugated(block.at[h][1], conjugates)};
     }
   }
-
-  // Row `row` of eight columns, which is four neighbouring pairs.
-  __device__ static Number* row_in(Packed<Number>* columns, int row) {
-    return &columns[row / 8].lanes[row % 8 * 4].first;
+  __device__ static Block take(const Packed<Number>* columns, bool conjugates = false) {
+    const Pair<Number> upper = columns[2 * warp()].lanes[lane()];
+    const Pair<Number> lower = columns[2 * warp() + 1].lanes[lane()];
+    return {{{conjugated(upper.first, conjugates), conjugated(upper.second, conjugates)},
+             {conjugated(lower.first, conjugates), conjugated(lower.second, conjugates)}}};
   }
 
-  // A thread solves one row with the strip's 8 x 8 diagonal block. Each eight lanes factor that
-  // block for themselves, a row to a lane, which is quicker than waiting for one warp to do it.
-  __device__ void finish_strip(int own, const Strided<T>& target, bool holds_reciprocals) const {
-    const int row = min(static_cast<int>(threadIdx.x), side - 1);
-    Number l[8];
-    Number x[8];
+  template <int count>
+  __device__ void pack(const Block (&blocks)[count], int first, bool conjugates) const {
 #pragma unroll
-    for (int j = 0; j < 8; ++j) {
-      l[j] = row_in(shared_.strip, 8 * own + lane() % 8)[j];
-      x[j] = row_in(shared_.strip, row)[j];
+    for (int k = 0; k < count; ++k) put(blocks[k], shared_.factor[first + k], conjugates);
+  }
+
+  __device__ static Row& row_in(Packed<Number>* columns, int row) {
+    return reinterpret_cast<Row*>(columns)[row];
+  }
+
+  // From a negated sum. Subtracting keeps a minus off a zero.
+  __device__ static Number unknown(Number negated, R scale) { return Number{} - negated * scale; }
+
+  __device__ void solve_row(int own, Row& row) const {
+    Row x = row;
+#pragma unroll
+    for (int k = 0; k < 8; ++k) {
+      const Row& l = row_in(shared_.factor[own], 8 * own + k);
+#pragma unroll
+      for (int j = 0; j < k; ++j) x.at[k] = minus_product(x.at[k], -x.at[j], l.at[j]);
+      x.at[k] = unknown(x.at[k], shared_.scales[8 * own + k]);
     }
+    row = x;
+  }
+
+  // By one warp, whose first eight lanes have the rows of the strip's diagonal block. Every lane
+  // keeps the pivots for itself, so that the next one's root need not wait for an exchange.
+  __device__ void factor_strip(int own, bool holds_reciprocals) const {
+    constexpr int rows = side / 32;
+    const auto own_row = [&](int turn) { return (8 * own + 32 * turn + lane()) % side; };
+    Row x[rows];
+    R pivots[8];
+#pragma unroll
+    for (int j = 0; j < 8; ++j) pivots[j] = -real_part(row_in(shared_.strip, 8 * own + j).at[j]);
+#pragma unroll
+    for (int turn = 0; turn < rows; ++turn) x[turn] = row_in(shared_.strip, own_row(turn));
 #pragma unroll
     for (int j = 0; j < 8; ++j) {
-      const RealOf<Number> scale = reciprocal_root(from_lane(real_part(l[j]), j, 8));
-      x[j] = x[j] * scale;
-      const Number own_entry = l[j] * scale;
+      const R scale = reciprocal_root(pivots[j]);
+      const Number unscaled = x[0].at[j];
+#pragma unroll
+      for (Row& row : x) row.at[j] = unknown(row.at[j], scale);
 #pragma unroll
       for (int k = j + 1; k < 8; ++k) {
-        const Number multiplier = conjugated(from_lane(l[j], k, 8) * scale);
-        l[k] = minus_product(l[k], own_entry, multiplier);
-        x[k] = minus_product(x[k], x[j], multiplier);
+        const Number l = unknown(from_lane(unscaled, k), scale);
+        pivots[k] = real_part(minus_product(Number(pivots[k]), l, conjugated(l)));
+#pragma unroll
+        for (Row& row : x) row.at[k] = minus_product(row.at[k], -row.at[j], conjugated(l));
       }
-      if (row == 8 * own + j) x[j] = holds_reciprocals ? scale : real_part(x[j]);
+      if (lane() == j) x[0].at[j] = holds_reciprocals ? scale : pivots[j] * scale;
     }
 #pragma unroll
-    for (int j = 0; j < 8; ++j) {
-      const int col = 8 * own + j;
-      row_in(shared_.factor[0], row)[j] = row > col ? -conjugated(x[j]) : Number{};
-      if (row >= col && row < target.rows) target(row, col) = converted<T>(x[j]);
+    for (int turn = 0; turn < rows; ++turn) {
+#pragma unroll
+      for (Number& entry : x[turn].at) entry = conjugated(entry);
+      row_in(shared_.factor[0], own_row(turn)) = x[turn];
     }
   }
 
   Shared& shared_;
-  Block sums_[blocks_a_side]{};
+  /// The square with its sign changed, since the tensor cores only add.
+  Block negated_[blocks_a_side]{};
 };
 
 }  // namespace tilesolve::detail::gpu

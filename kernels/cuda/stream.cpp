@@ -3,6 +3,7 @@
 #include <cstdlib>
 #include <string_view>
 
+#include "kernels/cuda/launch.hpp"
 #include "kernels/cuda/status.hpp"
 #include "kernels/cuda/tensor_kernels.hpp"
 
@@ -24,6 +25,9 @@ Stream::Stream(int gpu, cudaStream_t borrowed, GpuTestOptions options)
   has_fp64_tensor_cores_ = gpu::has_fp64_tensor_cores(gpu);
   check(cudaDeviceGetAttribute(&multiprocessors_, cudaDevAttrMultiProcessorCount, gpu),
         "reading the device's properties");
+  check(cudaDeviceGetAttribute(&most_shared_bytes_, cudaDevAttrMaxSharedMemoryPerBlockOptin, gpu),
+        "reading the device's properties");
+  has_clusters_ = gpu::has_clusters();
 }
 
 Stream::Stream(int gpu, bool urgent, GpuTestOptions options) : Stream(gpu, nullptr, options) {

@@ -3,6 +3,7 @@
 #include <cstddef>
 
 #include "kernels/cuda/stream.hpp"
+#include "kernels/strided.hpp"
 #include "tiles/core/call.hpp"
 #include "tilesolve/stack.hpp"
 
@@ -45,7 +46,17 @@ struct Factors {
   int n;
   /// Their diagonals hold the reciprocals of the true ones.
   bool hold_reciprocals = false;
+  /// Each of the stack's matrices has `spare_rows` more, and holds two: one under the other's transpose.
+  bool are_paired = false;
+  static constexpr int spare_rows = 4;
 
+  template <class T>
+  [[nodiscard]] constexpr Strided<T> matrix(Index number) const {
+    Strided<T> a = matrix_of<T>(stack, are_paired ? number / 2 : number, n, n);
+    if (are_paired && number % 2 == 1) return a.transposed();
+    if (are_paired) a.data += spare_rows;
+    return a;
+  }
   [[nodiscard]] constexpr int squares() const {
     return (n - 1) / square_side(is_complex(precision)) + 1;
   }

@@ -25,15 +25,15 @@ class General {
     if (!load()) return {Failure::of(Flaw::not_finite)};
     Columns<T> kernels;
     panels::getrf(kernels, LuPanel(Stored(lu_).view, scratch_.ipiv), tuning::host_batch_lu_strip);
-    const batch::LuPivots pivots = batch::scan_pivots(call_, lu_);
-    if (pivots.failure) return {pivots.failure};
+    const batch::LuPivots pivots = batch::scan_pivots(batch::Alone{}, call_, lu_, scratch_.ipiv, Index{0});
+    if (const Failure failure = pivots.failure(call_)) return {failure};
 
     if (call_.routine == BatchRoutine::LogDeterminant) {
-      batch::write_determinant(lu_, pivots, scratch_.ipiv, Index{0}, result_);
+      batch::write_determinant(pivots, result_);
     } else if (const Failure overflow = solve()) {
       return {overflow};
     }
-    if (!call_.judges() || !pivots.has_small) return {};
+    if (!pivots.is_suspect(call_)) return {};
     return batch::judge_general(batch::Alone{}, call_, lu_, scratch_.scales, scratch_.vectors);
   }
 

@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <limits>
 #include <map>
+#include <numeric>
 
 #include "tiles/batches/outcome.hpp"
 #include "tiles/batches/tuning.hpp"
@@ -39,10 +40,12 @@ Direct::Direct(const Posed& posed, const BatchCall& call)
 
   const std::size_t allowed = std::max<std::size_t>(
       call.count * call.n * call.n * element_bytes(call.precision) / tuning::workspace_divisor,
-      tuning::least_piece_bytes);
+      tuning::least_piece_bytes(call.is_general()));
   if (workspace_bytes_ <= allowed) return;
-  const double share = static_cast<double>(allowed) / static_cast<double>(workspace_bytes_);
-  piece_size_ = std::max<Index>(1, static_cast<Index>(share * static_cast<double>(piece_size_)));
+  for (Index too_many = std::exchange(piece_size_, 1); too_many - piece_size_ > 1;) {
+    const Index middle = std::midpoint(piece_size_, too_many);
+    (bytes_for(middle) <= allowed ? piece_size_ : too_many) = middle;
+  }
   piece_size_ = ceil_div(call.count, ceil_div(call.count, piece_size_));  // all about as large
   workspace_bytes_ = bytes_for(piece_size_);
 }

@@ -20,13 +20,12 @@ using Routine = BatchRoutine;
 bool needs_copy(const Posed& posed) {
   const BatchCall& call = posed.call;
   if (call.routine == Routine::SolveWithFactor) return false;
-  if (!call.solves() && call.routine != Routine::LogDeterminant) return false;
-  const bool repeats = call.count > 1 && call.a.matrix_stride == 0;
-  return !posed.batch.may_overwrite_a || posed.has_automatic_jitter() || repeats;
+  return (call.solves() || call.routine == Routine::LogDeterminant) && !call.may_overwrite_a;
 }
 
 BatchCall check_of(BatchCall call, const Stack& copy) {
   call.routine = Routine::Check;
+  call.nrhs = 0;
   call.jitter = 0;
   call.result = copy;
   return call;

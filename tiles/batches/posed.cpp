@@ -82,6 +82,8 @@ BatchCall call_for(const Batch& batch) {
   if (call.routine != BatchRoutine::Check)
     call.result = checked("the result", batch.result, call.result_rows(), call.result_cols());
   require_result_apart(call, retries);
+  const bool repeats = call.count > 1 && call.a.matrix_stride == 0;
+  call.may_overwrite_a = batch.may_overwrite_a && !retries && !repeats;
   call.is_transposed = batch.uplo == Uplo::Upper && !call.is_general();
   if (call.is_transposed) call.a = transposed(call.a);
   if (call.is_transposed && !call.solves()) call.result = transposed(call.result);

@@ -20,8 +20,8 @@ inline constexpr double most_direct_host_flops = 3e7;
 
 /// A batch goes in pieces, so that its workspace is at most one part in this many of its size,
 inline constexpr std::size_t workspace_divisor = 10;
-/// or else this much, which keeps a GPU busy.
-inline constexpr std::size_t least_piece_bytes = std::size_t{32} << 20;
+/// or else this much. cuBLAS's LU takes as long for a few large matrices as for a hundred.
+constexpr std::size_t least_piece_bytes(bool general) { return std::size_t{general ? 320U : 6U} << 20; }
 /// This bounds the findings in pinned memory,
 inline constexpr Index most_matrices_in_piece = Index{1} << 20;
 /// and this the wait for an interrupt, to a fraction of a second on a GPU or on each core.

@@ -63,6 +63,8 @@ struct BatchCall {
   Stack a{}, b{}, result{};
   /// A is seen as its transpose, and so a solve is with its conjugate.
   bool is_transposed = false;
+  /// A solve may then factor A where it lies.
+  bool may_overwrite_a = false;
   /// Negative for no symmetry check.
   double tolerance = -1;
   double jitter = 0;

@@ -19,9 +19,12 @@ from ._types import Arithmetic, Array, CholeskyKeywords, Devices, Errors, Index,
 if TYPE_CHECKING:
     from typing_extensions import Unpack
 
-# Up to this order a matrix is cheaply had again from its factor. A larger one's norm is taken
-# before it is factored, and its inverse's diagonal is found without the rest.
-_LARGEST_SMALL = 2048
+
+def _is_small(a: Stack) -> bool:
+    """Whether it is cheaply had again from its factor. A larger one's norm is taken before it is
+    factored, and its inverse's diagonal is found without the rest.
+    """
+    return a.shape[-1] <= (2048 if a.place.gpu is None else 6144)
 
 
 class Cholesky(Factored[Array]):
@@ -38,7 +41,7 @@ class Cholesky(Factored[Array]):
         self._runner = batch.runner
         self._is_of_inverse = routine == Routine.factor_of_inverse
         self._norms = None  # rcond needs them, and the matrices may be gone by then
-        if batch.given.shape[-1] > _LARGEST_SMALL and self._runner.waits and not self._is_of_inverse:
+        if self._runner.waits and not (_is_small(batch.given) or self._is_of_inverse):
             self._norms = self._norms_of(batch.readable())
         super().__init__(batch.runner.context, batch.transform(routine))
         self._report = batch.reporter()
@@ -95,7 +98,7 @@ class Cholesky(Factored[Array]):
     def inverse_diagonal(self) -> Array:
         """Real, of shape (..., n). For a large matrix, half the work of `inverse`."""
         place, n = self._place, self._stack.shape[-1]
-        if n <= _LARGEST_SMALL or not self._runner.raises:
+        if _is_small(self._stack) or not self._runner.raises:
             inverse: Any = self.inverse()
             with place.scope(waits=False):
                 real = np.finfo(self._stack.dtype).dtype
@@ -126,7 +129,7 @@ class Cholesky(Factored[Array]):
         if self._norms is not None:
             jitter = np.asarray(self.jitter)
             return {index: norm + jitter[index] for index, norm in self._norms.items()}
-        if self._is_of_inverse or a.shape[-1] > _LARGEST_SMALL:
+        if self._is_of_inverse or not _is_small(a):
             return {}
         # Where it can be had, double precision keeps the product clear of TF32 and autocast.
         wide = a.copy(np.promote_types(a.dtype, self._place.dtype_for_integers()))

@@ -1,3 +1,5 @@
+#include <cub/block/block_reduce.cuh>
+
 #include "kernels/batch/dependence.hpp"
 #include "kernels/batch/pivots.hpp"
 #include "kernels/cuda/batch/patch.cuh"
@@ -18,6 +20,9 @@ struct Work {
   void* vectors;
   LuSystems systems;
 };
+
+constexpr int narrow_team = 32;
+constexpr int wide_team = 256;
 
 struct BlockTeam {
   int rank = threadIdx.x;
@@ -93,34 +98,29 @@ struct StoreSolution {
   }
 };
 
-// A thread scans a matrix's pivots. Its block then judges those of its matrices that are suspect.
-template <class T>
-__global__ void scan_kernel(const __grid_constant__ BatchCall call,
-                            const __grid_constant__ Work work, int matrices) {
-  __shared__ bool is_suspect[patch_threads];
-  const auto factors = [&](Index matrix) {
-    return matrix_of<T>(work.systems.factors, matrix, call.n, call.n);
-  };
-  const Index first = Index{blockIdx.x} * matrices;
-  const Index own = first + threadIdx.x;
-  is_suspect[threadIdx.x] = false;
-  if (threadIdx.x < matrices && own < call.count) {
-    const batch::LuPivots pivots = batch::scan_pivots(call, factors(own));
-    work.failures[own].merge(pivots.failure);
-    is_suspect[threadIdx.x] = call.judges() && pivots.has_small && !work.failures[own];
-    if (call.routine == BatchRoutine::LogDeterminant) {
-      batch::write_determinant(factors(own), pivots, work.systems.ipiv + own * call.n, 1,
-                               matrix_of<T>(call.result, own, 2, 1));
-    }
+// A thread takes a small matrix, and a block a larger one.
+template <class T, int threads_each>
+__global__ __launch_bounds__(std::max(threads_each, patch_threads)) void scan_kernel(
+    const __grid_constant__ BatchCall call, const __grid_constant__ Work work) {
+  const std::conditional_t<threads_each == 1, batch::Alone, BlockTeam> team{};
+  const Index matrix = (Index{blockIdx.x} * blockDim.x + threadIdx.x) / threads_each;
+  if (matrix >= call.count) return;
+  const Strided<T> lu = matrix_of<T>(work.systems.factors, matrix, call.n, call.n);
+  batch::LuPivots pivots = batch::scan_pivots(team, call, lu, work.systems.ipiv + matrix * call.n, 1);
+  if constexpr (threads_each > 1) pivots = cub::BlockReduce<batch::LuPivots, threads_each>().Sum(pivots);
+
+  bool is_suspect = false;
+  if (team.rank == 0) {
+    work.failures[matrix].merge(pivots.failure(call));
+    is_suspect = pivots.is_suspect(call) && !work.failures[matrix];
+    if (call.routine == BatchRoutine::LogDeterminant)
+      batch::write_determinant(pivots, matrix_of<T>(call.result, matrix, 2, 1));
   }
-  const auto judge = [&](auto team, Index matrix) {
-    work.dependences[matrix] = batch::judge_general(
-        team, call, factors(matrix), static_cast<RealOf<T>*>(work.units) + matrix * call.n,
-        static_cast<T*>(work.vectors) + 3 * matrix * call.n);
-  };
-  __syncthreads();
-  if (matrices == 1 && is_suspect[0]) judge(BlockTeam{}, first);
-  if (matrices > 1 && is_suspect[threadIdx.x]) judge(batch::Alone{}, own);
+  if (!(threads_each > 1 ? __syncthreads_or(is_suspect) : is_suspect)) return;
+  const Finding finding =
+      batch::judge_general(team, call, lu, static_cast<RealOf<T>*>(work.units) + matrix * call.n,
+                           static_cast<T*>(work.vectors) + 3 * matrix * call.n);
+  if (team.rank == 0) work.dependences[matrix] = finding;
 }
 
 template <class T>
@@ -177,9 +177,13 @@ class General {
     check(cudaMemsetAsync(workspace_, 0, zeroed_bytes_, stream_.get()), "clearing a workspace");
     copy<T>(call_.a, systems.factors, call_.n, LoadMatrix<T>{work_});
     systems.factor(stream_);
-    const int matrices = call_.n <= tuning::largest_judged_alone ? patch_threads : 1;
-    launch(scan_kernel<T>, stream_, (call_.count - 1) / matrices + 1, patch_threads, call_, work_,
-           matrices);
+    if (call_.n <= tuning::largest_judged_alone) {
+      launch(scan_kernel<T, 1>, stream_, (call_.count - 1) / patch_threads + 1, patch_threads, call_, work_);
+    } else if (call_.n <= 2 * narrow_team) {
+      launch(scan_kernel<T, narrow_team>, stream_, call_.count, narrow_team, call_, work_);
+    } else {
+      launch(scan_kernel<T, wide_team>, stream_, call_.count, wide_team, call_, work_);
+    }
     if (systems.nrhs > 0) {
       if (call_.solves()) {
         copy<T>(call_.b, systems.sides, systems.nrhs, LoadSides<T>{work_});

@@ -336,7 +336,7 @@ __global__ __launch_bounds__(tuning::largest_resident) void resident_kernel(
 
 }  // namespace
 
-bool is_resident(const BatchCall& call) {
+bool is_resident(const Stream& stream, const BatchCall& call) {
   const char* knob = std::getenv("TS_RESIDENT");  // KNOB
   if (knob != nullptr && call.n > std::atoi(knob)) return false;  // KNOB
   if (call.n > tuning::largest_resident || call.routine == BatchRoutine::Check ||
@@ -345,7 +345,7 @@ bool is_resident(const BatchCall& call) {
   std::size_t bytes = 0;
   with_number_type(call.precision,
                    [&]<class T>() { bytes = Room<T>(static_cast<int>(call.n)).bytes; });
-  return bytes <= plain_shared_bytes;
+  return bytes <= std::min(tuning::most_resident_bytes, stream.most_shared_bytes());
 }
 
 void run_resident(Stream& stream, const BatchCall& call) {
@@ -353,8 +353,8 @@ void run_resident(Stream& stream, const BatchCall& call) {
   const int matrices = std::max(32 / n, 1);
   with_number_type(call.precision, [&]<class T>() {
     const Room<T> room(n);
-    launch_with_plain_shared(resident_kernel<T>, stream, (call.count - 1) / matrices + 1,
-                             dim3(n, matrices), matrices * room.bytes, call, room);
+    launch_with_shared(resident_kernel<T>, stream, (call.count - 1) / matrices + 1,
+                       dim3(n, matrices), matrices * room.bytes, call, room);
   });
 }
 

@@ -12,7 +12,7 @@
 namespace tilesolve::detail::gpu {
 
 /// Whether a matrix fits shared memory, where one launch does all of the call.
-bool is_resident(const BatchCall& call);
+bool is_resident(const Stream& stream, const BatchCall& call);
 void run_resident(Stream& stream, const BatchCall& call);
 
 #ifdef __CUDACC__
@@ -41,6 +41,8 @@ struct Notes {
   void* z;
   /// The inverse's diagonal, as reals, while the factor's inverse still needs that place.
   void* diagonal;
+  /// One for each column of each B, which begins as false.
+  bool* is_not_finite;
 };
 
 /// Checks A, and copies its triangle to `factors`, if they have a stack, with the jitter added.
@@ -59,23 +61,24 @@ void invert_factors(Stream& stream, const Factors& factors, const Notes& notes,
 /// From those, the inverses: under the diagonal, and in the notes.
 void multiply_inverses(Stream& stream, const Factors& factors, const Notes& notes);
 
-/// X = inv(L L^H) B, for each factor L.
-struct Systems {
-  Stack b;
-  Stack x;
-  Index nrhs;
-  /// With the conjugate of L.
-  bool is_conjugated = false;
-  /// For inverse iteration: it passes over all but the suspects, and scales B's rows by the
-  /// squares of the notes' scales if X is apart from B.
-  bool is_for_suspects = false;
-  /// Zeros: one, and one for each square's width of each B's columns.
-  int* counters;
-  /// Zeros, one for each column of each B, or null not to look for overflow.
-  bool* is_not_finite = nullptr;
+/// `counters` are zeros: one, and one for each square's width of each B's columns.
+void solve_by_squares(Stream& stream, const BatchCall& call, const Factors& factors,
+                      const Notes& notes, int* counters);
+
+/// What vectors need for their substitutions, forwards and backwards in turn. It begins as zeros.
+struct Sweeps {
+  /// How many a vector takes.
+  int each;
+  /// n for each of those, in double precision.
+  void* unknowns;
+  int* drawn;
 };
-void solve_systems(Stream& stream, const Factors& factors, const Systems& systems,
-                   const Notes& notes);
+/// The same with two sweeps for each column, which is faster for a few.
+void solve_by_vectors(Stream& stream, const BatchCall& call, const Factors& factors,
+                      const Notes& notes, const Sweeps& sweeps);
+/// Two steps of inverse iteration, and so four sweeps. It leaves the iterates in the notes.
+void iterate_on_suspects(Stream& stream, const Factors& factors, const Notes& notes,
+                         const Sweeps& sweeps);
 
 /// Hands out the parts of a workspace. Without memory, it only adds up their sizes.
 class Carver {

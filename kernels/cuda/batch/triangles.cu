@@ -36,11 +36,8 @@ __device__ RealOf<T> load_diagonal(const BatchCall& call, const Factors& factors
                                    const Notes& notes, Index matrix, int row, RealOf<T> entry) {
   if (call.is_factored()) return factors.hold_reciprocals ? 1 / entry : entry;
   entry = static_cast<RealOf<T>>(entry + call.jitter_of(matrix));
-  if (notes.scales != nullptr) {
-    const RealOf<T> scale = batch::scale_of(entry);
-    vector_of<RealOf<T>>(notes.scales, call, matrix)[row] = scale;
-    vector_of<T>(notes.y, call, matrix)[row] = batch::noise(row) * scale;
-  }
+  if (notes.scales != nullptr)
+    vector_of<RealOf<T>>(notes.scales, call, matrix)[row] = batch::scale_of(entry);
   return entry;
 }
 
@@ -68,9 +65,7 @@ __global__ __launch_bounds__(patch_threads) void load_kernel(
   __syncthreads();
 
   const bool copies = factors.stack.data != nullptr;
-  const Strided<T> target = copies ? matrix_of<T>(factors.stack, place.matrix, call.n, call.n)
-                                         .square(patch_side, place.i, place.j)
-                                   : source;
+  const Strided<T> target = copies ? factors.matrix<T>(place.matrix).square(patch_side, place.i, place.j) : source;
   Failure failure;
   for_own_entries(target, [&](int /*turn*/, int i, int j) {
     if (top + i < left + j) return;
@@ -92,7 +87,7 @@ __global__ void scan_kernel(const __grid_constant__ BatchCall call,
                             const __grid_constant__ Factors factors,
                             const __grid_constant__ Notes notes) {
   const Index matrix = blockIdx.x;
-  const Strided<T> l = matrix_of<T>(factors.stack, matrix, call.n, call.n);
+  const Strided<T> l = factors.matrix<T>(matrix);
   MatrixState& state = notes.states[matrix];
   Failure failure;
   bool has_small_pivot = false;

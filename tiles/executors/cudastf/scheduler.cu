@@ -103,6 +103,7 @@ Scheduler::~Scheduler() {
 
 void Scheduler::run(cudaStream_t stream, std::span<const Token> reads,
                     std::span<const Token> writes, const std::function<void()>& enqueue) {
+  is_idle_ = false;
   std::exception_ptr kernel_error;
   checked([&] {
     stf::stream_task<> task = state_->context.task(state_->place_of(stream));
@@ -120,6 +121,7 @@ void Scheduler::run(cudaStream_t stream, std::span<const Token> reads,
 }
 
 void Scheduler::wait() {
+  if (std::exchange(is_idle_, true)) return;  // a fence takes longer than a small batch does
   checked([&] {
     const cudaStream_t all_done = state_->context.fence();
     state_->tokens.clear();

@@ -29,6 +29,7 @@ class Scheduler {
  private:
   struct State;
   std::unique_ptr<State> state_;
+  bool is_idle_ = true;
 };
 
 }  // namespace tilesolve::detail
