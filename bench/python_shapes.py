@@ -116,18 +116,22 @@ def problem(shape: tuple[int, ...], dtype: torch.dtype) -> tuple[Tensor, Tensor]
 
 
 def seconds_for(routine: Routine, method: Method, a: Tensor, given: Any, b: Tensor) -> float:
-    """The median of up to 25 runs that follow a warm-up, each of them checked."""
+    """The median of the rounds after the first. A round is checked only when its calls are over,
+    since a check between small ones would empty the host's caches.
+    """
+    calls = max(1, min(8, 2**28 // a.nbytes))
     runs: list[float] = []
-    while len(runs) < 26 and sum(runs[1:]) < 3 and (len(runs) < 4 or sum(runs[1:]) < 0.03):
-        torch.cuda.synchronize()
-        start = time.perf_counter()
-        result = method(given, b)
-        torch.cuda.synchronize()
-        runs.append(time.perf_counter() - start)
-        if not (ratio := routine.ratio(a, b, result)) < 30:
-            sys.exit(f"a result of shape {tuple(a.shape)} is wrong: its ratio is {ratio:.3g}")
-        del result
-    return statistics.median(runs[1:])
+    for _ in range(4 if a.nbytes < 2**32 else 2):
+        results = []
+        for _ in range(calls):
+            torch.cuda.synchronize()
+            start = time.perf_counter()
+            results.append(method(given, b))
+            torch.cuda.synchronize()
+            runs.append(time.perf_counter() - start)
+        if not all(routine.ratio(a, b, result) < 30 for result in results):
+            sys.exit(f"a result of shape {tuple(a.shape)} is wrong")
+    return statistics.median(runs[calls:])
 
 
 def measure(name: str, shape: str, precision: str) -> str:

@@ -6,7 +6,7 @@ target_link_libraries(tilesolve_host_kernels PUBLIC tilesolve_core PRIVATE tiles
 if(TILESOLVE_HAVE_CUDA)
   add_subdirectory(cuda/residues)
   add_library(tilesolve_cuda_kernels STATIC
-    cuda/copy.cpp cuda/dispatch.cpp cuda/large_gemm.cpp cuda/stream.cpp cuda/tall_panels.cpp
+    cuda/copy.cpp cuda/dispatch.cpp cuda/large_gemm.cpp cuda/stream.cpp cuda/vendor_panels.cpp
     cuda/workspaces.cpp cuda/batch/batch.cpp cuda/batch/vendor_lu.cpp
     cuda/batch/general.cu cuda/batch/potri.cu cuda/batch/potrs.cu cuda/batch/resident.cu
     cuda/batch/triangles.cu

@@ -62,6 +62,16 @@ constexpr Index diagonal_block_size(Index other_side, int multiprocessors) {
   return other_side >= Index{64} * multiprocessors ? 512 : 256;
 }
 
+// LU on the GPU.
+
+/// cuSOLVER's panels have the less latency, and ours leave more of the GPU to the updates beside
+/// them. So it takes those up to this height,
+constexpr Index tallest_cusolver_lu(Precision precision) {
+  return precision == Precision::Double ? 4096 : 8192;
+}
+/// unless they are so narrow that its launches take longer than our one or two.
+inline constexpr Index narrowest_cusolver_lu = 65;
+
 // Batches.
 
 /// Up to this order a matrix stays in a GPU's shared memory, with a thread for each row,
@@ -73,7 +83,7 @@ inline constexpr Index most_resident_sides = 64;
 /// Up to this order, one thread judges whether LU's factors are singular. Then it is a block.
 inline constexpr Index largest_judged_alone = 16;
 /// cuBLAS's batched LU gives a matrix one block, so for this few, cuSOLVER's on each is faster.
-constexpr Index most_for_cusolver(Index n) { return std::max<Index>(1, n / 256); }
+constexpr Index most_for_cusolver(Index n) { return std::max<Index>(1, n / 112); }
 /// Up to this many unknowns, plain loops solve on the host faster than a call to BLAS does.
 inline constexpr Index most_plain_unknowns = 32;
 /// They also eliminate within strips this wide.

@@ -46,16 +46,15 @@ Wide<T> alpha_of(const Operation& operation) {
   return widen(from_parts<T>(operation.alpha.real(), operation.alpha.imag()));
 }
 
-/// NaN unless the value is positive and finite. CUDA's rsqrt has a branch, across which the compiler
-/// overlaps nothing. This takes one step of third order from the hardware's guess.
-__device__ inline double reciprocal_root(double value) {
-  const bool is_tiny = __double2hiint(value) < 0x00100000;  // the guess takes no subnormals
+/// NaN unless the value is positive, finite, and not subnormal. CUDA's rsqrt takes those too, by a
+/// branch across which the compiler overlaps nothing. This is its one step of third order.
+__device__ inline double normal_reciprocal_root(double value) {
   double guess = 0;
-  asm("rsqrt.approx.ftz.f64 %0, %1;" : "=d"(guess) : "d"(value * (is_tiny ? 0x1p54 : 1)));
-  guess *= is_tiny ? 0x1p27 : 1;
+  asm("rsqrt.approx.ftz.f64 %0, %1;" : "=d"(guess) : "d"(value));
   const double error = fma(-value * guess, guess, 1);
   return fma(guess * error, fma(error, 0.375, 0.5), guess);
 }
+__device__ inline double reciprocal_root(double value) { return rsqrt(value); }
 /// The quick instruction is off by two units, which would show in a residual.
 __device__ inline float reciprocal_root(float value) { return __frsqrt_rn(value); }
 

@@ -60,7 +60,7 @@ class QrStrip {
     for (int col = 0; col < most_columns; ++col)
       row_[col] = has_row() && col < width_ ? Wide(entry(thread(), col)) : Wide(0);
     set_aside_rows_above();
-    mailbox_.clear(cooperative_groups::this_grid());
+    mailbox_.clear();
     scale_columns();
 #pragma unroll 1
     for (int j = 0; j < width_; ++j) {

@@ -41,57 +41,11 @@ __device__ Candidate best_in_warp(const Candidate& mine) {
           __shfl_sync(whole_warp, mine.where, __ffs(warp.ballot(in_running)) - 1)};
 }
 
-// For each column, a block posts its candidate's two words, and that row's.
-constexpr int most_row_words = 32;
-constexpr int words_per_post = 2 + most_row_words;
-
-// The posts of any number of blocks, in global memory.
-struct GridPosts {
-  Mailbox mailbox;
-
-  __device__ Mailbox of(int /*block*/) const { return mailbox; }
-  __device__ static int candidate_at(int j, int block) {
-    return j * gridDim.x * words_per_post + 2 * block;
-  }
-  __device__ static int row_at(int j, int block) {
-    return candidate_at(j, gridDim.x) + block * most_row_words;
-  }
-  __device__ void clear() const { mailbox.clear(groups::this_grid()); }
-  __device__ static void sync() { groups::this_grid().sync(); }
-};
-
-// Those of one cluster, in each block's shared memory, which is three times as near.
-struct ClusterPosts {
-  static constexpr int words = lu_strip_width(1) * words_per_post;
-
-  __device__ static Mailbox of([[maybe_unused]] int block) {
-    __shared__ Word places[words];
-#if __CUDA_ARCH__ >= 900
-    return {groups::this_cluster().map_shared_rank(&places[0], block), words};
-#else
-    return {places, words};
-#endif
-  }
-  __device__ static int candidate_at(int j, int /*block*/) { return j * words_per_post; }
-  __device__ static int row_at(int j, int block) { return candidate_at(j, block) + 2; }
-  __device__ static void clear() {
-    of(blockIdx.x).clear(groups::this_thread_block());
-    sync();
-  }
-  __device__ static void sync() {
-#if __CUDA_ARCH__ >= 900
-    groups::this_cluster().sync();
-#else
-    __syncthreads();
-#endif
-  }
-};
-
-template <class T, int Width, class Posts>
+template <class T, int Width>
 class LuStrip {
  public:
   static constexpr int row_words = Width * sizeof(T) / sizeof(Word);
-  static_assert(row_words <= most_row_words);
+  static constexpr int words_per_post = 2 + row_words;
 
   struct Shared {
     Candidate candidates[strip_warps];
@@ -100,11 +54,11 @@ class LuStrip {
     alignas(16) Word pivot_row[row_words];
   };
 
-  __device__ LuStrip(const LuPanel& panel, Strip strip, const Posts& posts, Shared& shared)
+  __device__ LuStrip(const LuPanel& panel, Strip strip, const Mailbox& mailbox, Shared& shared)
       : panel_(panel),
         first_(static_cast<int>(strip.begin)),
         width_(static_cast<int>(strip.width())),
-        posts_(posts),
+        mailbox_(mailbox),
         shared_(shared) {}
 
   __device__ void run() {
@@ -113,7 +67,7 @@ class LuStrip {
 #pragma unroll
     for (int col = 0; col < Width; ++col)
       row_[col] = active_ && col < width_ ? entry(thread(), col) : T(0);
-    posts_.clear();
+    mailbox_.clear();
 #pragma unroll 1
     for (int j = 0; j < width_; ++j) {
       post_best_row(j);
@@ -121,7 +75,6 @@ class LuStrip {
       __syncthreads();
       eliminate(j);
     }
-    posts_.sync();
     if (panel_.ipiv != nullptr) swap_rows();
   }
 
@@ -130,6 +83,12 @@ class LuStrip {
   __device__ static int lane() { return threadIdx.x % warp_size; }
   __device__ T& entry(int row, int col) const {
     return at<T>(panel_.a, first_ + row, first_ + col);
+  }
+  __device__ static int candidate_at(int j, int block) {
+    return j * gridDim.x * words_per_post + 2 * block;
+  }
+  __device__ static int row_at(int j, int block) {
+    return candidate_at(j, gridDim.x) + block * row_words;
   }
 
   __device__ void post_best_row(int j) {
@@ -140,28 +99,26 @@ class LuStrip {
     __syncthreads();
     const Candidate best = best_in_warp(shared_.candidates[lane() % strip_warps]);
     if (best.thread() / warp_size != thread() / warp_size) return;
-    const Mailbox mailbox = posts_.of(blockIdx.x);
     if (lane() < 2)
-      mailbox.post(Posts::candidate_at(j, blockIdx.x) + lane(), lane() == 0 ? best.size : best.where);
+      mailbox_.post(candidate_at(j, blockIdx.x) + lane(), lane() == 0 ? best.size : best.where);
     if (best.thread() == thread()) {
 #pragma unroll
       for (int col = 0; col < Width; ++col) reinterpret_cast<T*>(shared_.best_row)[col] = row_[col];
     }
     __syncwarp();
-    if (lane() < row_words) mailbox.post(Posts::row_at(j, blockIdx.x) + lane(), shared_.best_row[lane()]);
+    if (lane() < row_words) mailbox_.post(row_at(j, blockIdx.x) + lane(), shared_.best_row[lane()]);
   }
 
   __device__ void fetch_pivot_row(int j) {
     Candidate best;
     for (int block = lane(); block < gridDim.x; block += warp_size) {
       Word words[2];
-      posts_.of(block).await(Posts::candidate_at(j, block), 1, 2, words);
+      mailbox_.await(candidate_at(j, block), 1, 2, words);
       if (const Candidate candidate{words[0], words[1]}; candidate.beats(best)) best = candidate;
     }
     best = best_in_warp(best);
-    const int owner = best.thread() / strip_threads;
     if (lane() < row_words)
-      shared_.pivot_row[lane()] = posts_.of(owner).await(Posts::row_at(j, owner) + lane());
+      shared_.pivot_row[lane()] = mailbox_.await(row_at(j, best.thread() / strip_threads) + lane());
     if (lane() == 0) shared_.pivots[j] = best;
   }
 
@@ -195,6 +152,7 @@ class LuStrip {
     const Candidate pivot = shared_.pivots[j];
     const int source = source_of(pivot.place());
     if (thread() < width_) panel_.ipiv[first_ + j] = panel_.a.first_row + first_ + pivot.place();
+    groups::this_grid().sync();
     for (int col = thread() / warp_size; col < panel_.a.cols; col += gridDim.x * strip_warps) {
       const T rising = entry(pivot.thread(), col - first_);
       const T sinking = entry(source, col - first_);
@@ -207,19 +165,21 @@ class LuStrip {
   const LuPanel& panel_;
   int first_;
   int width_;
-  const Posts& posts_;
+  const Mailbox& mailbox_;
   Shared& shared_;
   T row_[Width];
   int place_;
   bool active_;
 };
 
-template <class T, class Posts>
-__global__ __launch_bounds__(strip_threads, 1) void getrf_kernel(
-    const __grid_constant__ LuPanel panel, Strip strip, const __grid_constant__ Posts posts) {
-  using Block = LuStrip<T, lu_strip_width(sizeof(T)), Posts>;
-  __shared__ alignas(typename Block::Shared) std::byte shared[sizeof(typename Block::Shared)];
-  Block(panel, strip, posts, reinterpret_cast<typename Block::Shared&>(shared)).run();
+template <class T, int Width>
+__global__ __launch_bounds__(strip_threads,
+                             1) void getrf_kernel(const __grid_constant__ LuPanel panel,
+                                                  Strip strip,
+                                                  const __grid_constant__ Mailbox mailbox) {
+  using Shared = typename LuStrip<T, Width>::Shared;
+  __shared__ alignas(Shared) std::byte shared[sizeof(Shared)];
+  LuStrip<T, Width>(panel, strip, mailbox, reinterpret_cast<Shared&>(shared)).run();
 }
 
 struct AdoptPivot {
@@ -236,21 +196,12 @@ bool has_threads_for(const Stream& stream, const View& panel) {
   return blocks_for_strip(panel, {0, 1}) <= stream.multiprocessors();
 }
 
-bool has_clusters() {
-  cudaFuncAttributes built{};
-  return cudaFuncGetAttributes(&built, getrf_kernel<float, ClusterPosts>) == cudaSuccess &&
-         built.ptxVersion >= 90;
-}
-
 void getrf_strip(Stream& stream, const LuPanel& panel, Strip strip) {
   const int blocks = blocks_for_strip(panel.a, strip);
   with_device_type(panel.a.precision(), [&]<class T>() {
-    const char* knob = std::getenv("TS_CLUSTER");  // KNOB
-    if (!knob || blocks <= std::atoi(knob))  // KNOB
-    if (blocks <= (stream.has_clusters() ? most_cluster_blocks : 1))
-      return launch_cluster(getrf_kernel<T, ClusterPosts>, stream, blocks, panel, strip, {});
-    const Mailbox mailbox(stream, lu_strip_width(sizeof(T)) * blocks * words_per_post);
-    launch_cooperative(getrf_kernel<T, GridPosts>, stream, blocks, panel, strip, {mailbox});
+    constexpr int width = lu_strip_width(sizeof(T));
+    const Mailbox mailbox(stream, width * blocks * LuStrip<T, width>::words_per_post);
+    launch_cooperative(getrf_kernel<T, width>, stream, blocks, panel, strip, mailbox);
   });
 }
 

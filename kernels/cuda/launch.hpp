@@ -34,8 +34,6 @@ inline constexpr int strip_threads = 512;
 
 /// Whether the GPU can run a thread for each of the panel's rows at once, as these two need.
 bool has_threads_for(const Stream& stream, const View& panel);
-/// Whether the current GPU, and the code that was built for it, have clusters of thread blocks.
-bool has_clusters();
 void getrf_strip(Stream& stream, const LuPanel& panel, Strip strip);
 void geqrf_strip(Stream& stream, const QrPanel& panel, Strip strip);
 

@@ -13,7 +13,7 @@ namespace tilesolve::detail::gpu {
 
 using Word = std::uint64_t;
 
-/// Memory through which the thread blocks of one launch exchange words. Each place holds a
+/// Global memory through which the thread blocks of one launch exchange words. Each place holds a
 /// sentinel until its one write, so a reader polls the word itself, and needs no flag or fence.
 class Mailbox {
  public:
@@ -22,16 +22,14 @@ class Mailbox {
             reinterpret_cast<Word*>(stream.workspace(Stream::Purpose::copy, words * sizeof(Word)))),
         words_(words) {}
 
-  __device__ Mailbox(Word* places, int words) : places_(places), words_(words) {}
-
-  /// All threads of the group that has it call this first.
-  template <class Group>
-  __device__ void clear(const Group& group) const {
-    for (auto place = static_cast<int>(group.thread_rank()); place < words_;
-         place += group.num_threads()) {
+  /// All threads of the launch call this first.
+  __device__ void clear() const {
+    const auto grid = cooperative_groups::this_grid();
+    for (auto place = static_cast<int>(grid.thread_rank()); place < words_;
+         place += grid.num_threads()) {
       places_[place] = sentinel;
     }
-    group.sync();
+    grid.sync();
   }
 
   /// A word that equals the sentinel is changed in its last bit. As floats or a double it was a
@@ -86,19 +84,6 @@ void launch_cooperative(void (*kernel)(Parameters...), Stream& stream, int block
   void* addresses[] = {&arguments...};
   check(cudaLaunchCooperativeKernel(kernel, blocks, strip_threads, addresses, 0, stream.get()),
         "launching a kernel");
-}
-
-/// Every GPU that has clusters takes this many blocks in one.
-inline constexpr int most_cluster_blocks = 8;
-
-/// The same as one cluster, whose blocks reach each other's shared memory. One block needs none.
-template <class... Parameters>
-void launch_cluster(void (*kernel)(Parameters...), Stream& stream, unsigned blocks,
-                    std::type_identity_t<Parameters>... arguments) {
-  cudaLaunchAttribute cluster{cudaLaunchAttributeClusterDimension};
-  cluster.val.clusterDim = {blocks, 1, 1};
-  const cudaLaunchConfig_t config{blocks, strip_threads, 0, stream.get(), &cluster, blocks > 1};
-  check(cudaLaunchKernelEx(&config, kernel, arguments...), "launching a kernel");
 }
 
 }  // namespace tilesolve::detail::gpu

@@ -25,8 +25,11 @@ void with_square_types(const Stream& stream, Precision precision, Function&& fun
 template <class T>
 inline constexpr int square_threads = 32 * square_side(!is_real<T>) / 16;
 
-/// For a kernel on squares. It leaves each thread 168 registers.
-#define TILESOLVE_SQUARE_BOUNDS(T) __launch_bounds__(square_threads<T>, 384 / square_threads<T>)
+/// For launch bounds: the blocks that fit a multiprocessor if each thread has so many registers.
+template <class T>
+constexpr int squares_at_once(int registers) {
+  return 65536 / registers / square_threads<T>;
+}
 
 /// A square in memory, of which only `part` counts.
 template <class T>
@@ -133,7 +136,23 @@ class Square {
         const T value = converted<T>(solved.at[h][e]);
         if (keeps(h, col_of(own, e), value)) entry = value;
       });
+      negated_[own] = solved;
     }
+  }
+
+  /// Once solve() has found X, and all threads have left it: becomes the lower triangle of
+  /// `source` - X X^H. That saves X a trip through memory.
+  __device__ void pass_on_to(const Strided<T>& source) {
+    for_each_in(negated_, 0, [](int /*row*/, int /*col*/, Number& value) {
+      value = converted<Number>(converted<T>(value));  // as the other squares will see it
+    });
+    pack(negated_, 0, true);
+    load(source);
+    __syncthreads();
+    if (top() >= source.rows) return;
+#pragma unroll 2
+    for (int k = 0; k < blocks_a_side; ++k)
+      multiply_add(negated_, take(shared_.factor[k], true), shared_.factor[k], 0, 2 * warp() + 2);
   }
 
   /// Stores the Cholesky factor of its lower triangle. A bad pivot leaves NaN on the diagonal.
@@ -240,17 +259,35 @@ class Square {
   // By one warp, whose first eight lanes have the rows of the strip's diagonal block. Every lane
   // keeps the pivots for itself, so that the next one's root need not wait for an exchange.
   __device__ void factor_strip(int own, bool holds_reciprocals) const {
-    constexpr int rows = side / 32;
     const auto own_row = [&](int turn) { return (8 * own + 32 * turn + lane()) % side; };
-    Row x[rows];
+    Row x[side / 32];
     R pivots[8];
 #pragma unroll
     for (int j = 0; j < 8; ++j) pivots[j] = -real_part(row_in(shared_.strip, 8 * own + j).at[j]);
 #pragma unroll
-    for (int turn = 0; turn < rows; ++turn) x[turn] = row_in(shared_.strip, own_row(turn));
+    for (int turn = 0; turn < side / 32; ++turn) x[turn] = row_in(shared_.strip, own_row(turn));
+
+    // No cancellation takes a pivot from this size down among the subnormals.
+    const R first = -real_part(row_in(shared_.strip, 8 * own + lane() % 8).at[lane() % 8]);
+    if (std::is_same_v<R, float> || __any_sync(~0U, first > 0 && first < 0x1p-800)) {
+      eliminate(x, pivots, holds_reciprocals, [](R pivot) { return reciprocal_root(pivot); });
+    } else {
+      eliminate(x, pivots, holds_reciprocals, [](R pivot) { return normal_reciprocal_root(pivot); });
+    }
+#pragma unroll
+    for (int turn = 0; turn < side / 32; ++turn) {
+#pragma unroll
+      for (Number& entry : x[turn].at) entry = conjugated(entry);
+      row_in(shared_.factor[0], own_row(turn)) = x[turn];
+    }
+  }
+
+  template <class Root>
+  __device__ static void eliminate(Row (&x)[side / 32], R (&pivots)[8], bool holds_reciprocals,
+                                   Root reciprocal_root_of) {
 #pragma unroll
     for (int j = 0; j < 8; ++j) {
-      const R scale = reciprocal_root(pivots[j]);
+      const auto scale = static_cast<R>(reciprocal_root_of(pivots[j]));
       const Number unscaled = x[0].at[j];
 #pragma unroll
       for (Row& row : x) row.at[j] = unknown(row.at[j], scale);
@@ -262,12 +299,6 @@ class Square {
         for (Row& row : x) row.at[k] = minus_product(row.at[k], -row.at[j], conjugated(l));
       }
       if (lane() == j) x[0].at[j] = holds_reciprocals ? scale : pivots[j] * scale;
-    }
-#pragma unroll
-    for (int turn = 0; turn < rows; ++turn) {
-#pragma unroll
-      for (Number& entry : x[turn].at) entry = conjugated(entry);
-      row_in(shared_.factor[0], own_row(turn)) = x[turn];
     }
   }
 

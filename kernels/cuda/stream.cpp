@@ -3,7 +3,6 @@
 #include <cstdlib>
 #include <string_view>
 
-#include "kernels/cuda/launch.hpp"
 #include "kernels/cuda/status.hpp"
 #include "kernels/cuda/tensor_kernels.hpp"
 
@@ -27,7 +26,6 @@ Stream::Stream(int gpu, cudaStream_t borrowed, GpuTestOptions options)
         "reading the device's properties");
   check(cudaDeviceGetAttribute(&most_shared_bytes_, cudaDevAttrMaxSharedMemoryPerBlockOptin, gpu),
         "reading the device's properties");
-  has_clusters_ = gpu::has_clusters();
 }
 
 Stream::Stream(int gpu, bool urgent, GpuTestOptions options) : Stream(gpu, nullptr, options) {

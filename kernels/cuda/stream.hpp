@@ -30,7 +30,6 @@ class Stream {
   [[nodiscard]] std::size_t most_shared_bytes() const { return most_shared_bytes_; }
 
   [[nodiscard]] bool has_fp64_tensor_cores() const { return has_fp64_tensor_cores_; }
-  [[nodiscard]] bool has_clusters() const { return has_clusters_ && !keeps_to_portable(); }
   [[nodiscard]] bool keeps_to_portable() const { return options_.keeps_to_portable; }
 
   /// Set to keep all the digits of that precision.
@@ -47,7 +46,6 @@ class Stream {
   GpuTestOptions options_;
   bool owns_stream_ = false;
   bool has_fp64_tensor_cores_ = false;
-  bool has_clusters_ = false;
   int multiprocessors_ = 0;
   int most_shared_bytes_ = 0;
   cudaStream_t stream_ = nullptr;

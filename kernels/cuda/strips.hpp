@@ -1,7 +1,7 @@
 #pragma once
 
 #include "kernels/cuda/launch.hpp"
-#include "kernels/cuda/tall_panels.hpp"
+#include "kernels/cuda/vendor_panels.hpp"
 #include "kernels/cuda/triangles.hpp"
 #include "kernels/panels.hpp"
 
@@ -14,8 +14,9 @@ class Strips : public Triangles<T> {
   explicit Strips(Stream& stream) : Triangles<T>(stream), stream_(stream) {}
 
   void getrf(const LuPanel& panel) {
-    if (const char* knob = std::getenv("TS_LU"); knob && panel.a.rows <= std::atoi(knob)) return cusolver_getrf(stream_, panel);  // KNOB
-    if (!has_threads_for(stream_, panel.a)) return cusolver_getrf(stream_, panel);
+    const bool is_faster = panel.a.rows <= tuning::tallest_cusolver_lu(precision_of<T>) &&
+                           panel.a.cols >= tuning::narrowest_cusolver_lu;
+    if (is_faster || !has_threads_for(stream_, panel.a)) return cusolver_getrf(stream_, panel);
     panels::getrf(*this, panel, lu_strip_width(sizeof(T)));
   }
 

@@ -61,7 +61,7 @@ struct Factors {
     return (n - 1) / square_side(is_complex(precision)) + 1;
   }
 };
-/// `counters` are zeros: one, and one for each square of each matrix's diagonal.
+/// `counters` are zeros: one, and two for each square of each matrix's diagonal.
 void fused_potrf(Stream& stream, const Factors& factors, int* counters);
 
 }  // namespace tilesolve::detail::gpu

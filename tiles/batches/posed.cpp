@@ -127,7 +127,6 @@ bool Posed::is_direct() const {
       engine.arithmetic() == Arithmetic::Residues)
     return false;
   if (on_gpu) {
-    if (const char* knob = std::getenv("TS_DIRECT")) return call.n <= std::atoi(knob);  // KNOB
     return call.n <= (call.is_general() ? tuning::largest_direct_general : tuning::largest_direct) &&
            call.flops() <= tuning::most_direct_flops;
   }

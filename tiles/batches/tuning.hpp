@@ -9,8 +9,9 @@
 namespace tilesolve::detail::tuning {
 
 /// Up to this order, a GPU's batched kernels beat a flow even on one matrix,
-inline constexpr Index largest_direct = 4096;
-/// unless it has so many right-hand sides that cuBLAS's products repay the flow.
+inline constexpr Index largest_direct = 6144;
+/// unless it takes so many flops, being complex or with many right-hand sides, that cuBLAS's
+/// products repay the flow.
 inline constexpr double most_direct_flops = 4e11;
 /// A general matrix is judged by one thread block, which from here on would outlast its LU.
 inline constexpr Index largest_direct_general = 1024;

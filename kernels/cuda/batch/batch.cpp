@@ -56,7 +56,7 @@ class BySquares {
     notes_.states = carver_.take<MatrixState>(count);
     notes_.has_suspects = carver_.take<int>(1);
     notes_.is_not_finite = carver_.take<bool>(count * call_.nrhs);
-    potrf_counters_ = carver_.take<int>(1 + count * factors_.squares());
+    potrf_counters_ = carver_.take<int>(1 + 2 * count * factors_.squares());
     trtri_counters_ = carver_.take<int>(1 + count * factors_.squares());
     if (factors()) iteration_ = take_sweeps(4, count);
     if (call_.nrhs > tuning::few_vectors) {

@@ -22,8 +22,8 @@ __device__ void note_inverse(const double (&squares)[2], int top, MatrixState& s
 
 // The transpose of the matrix holds X below its diagonal, and L^T above it. Squares are drawn by
 // their distance from the diagonal, since each row of X goes from there to the left.
-template <class T, class Number>
-__global__ TILESOLVE_SQUARE_BOUNDS(T) void trtri_kernel(
+template <class T, class Number, int KNOB>
+__global__ __launch_bounds__(square_threads<T>, squares_at_once<T>(KNOB)) void trtri_kernel(
     const __grid_constant__ Factors factors, const __grid_constant__ Notes notes,
     int* counters) {
   using Sums = Square<T, Number>;
@@ -67,8 +67,8 @@ __global__ TILESOLVE_SQUARE_BOUNDS(T) void trtri_kernel(
 
 // With W = X^T in the upper triangle, the inverse is the conjugate of W W^H. No square waits for
 // another, so a matrix's squares are together, and share the cache.
-template <class T, class Number>
-__global__ TILESOLVE_SQUARE_BOUNDS(T) void lauum_kernel(
+template <class T, class Number, int KNOB>
+__global__ __launch_bounds__(square_threads<T>, squares_at_once<T>(KNOB)) void lauum_kernel(
     const __grid_constant__ Factors factors, const __grid_constant__ Notes notes) {
   using Sums = Square<T, Number>;
   __shared__ typename Sums::Shared shared;
@@ -106,7 +106,7 @@ __global__ TILESOLVE_SQUARE_BOUNDS(T) void lauum_kernel(
 void invert_factors(Stream& stream, const Factors& factors, const Notes& notes,
                     int* counters) {
   with_square_types(stream, factors.precision, [&]<class T, class Number>() {
-    launch(trtri_kernel<T, Number>, stream,
+    launch(std::getenv("TS_WIDE") ? trtri_kernel<T, Number, 255> : trtri_kernel<T, Number, 168>, stream,
            blocks_for(stream, triangle_number(factors.squares()) * factors.count),
            square_threads<T>, factors, notes, counters);
   });
@@ -114,7 +114,7 @@ void invert_factors(Stream& stream, const Factors& factors, const Notes& notes,
 
 void multiply_inverses(Stream& stream, const Factors& factors, const Notes& notes) {
   with_square_types(stream, factors.precision, [&]<class T, class Number>() {
-    launch(lauum_kernel<T, Number>, stream, triangle_number(factors.squares()) * factors.count,
+    launch(std::getenv("TS_WIDE") ? lauum_kernel<T, Number, 255> : lauum_kernel<T, Number, 168>, stream, triangle_number(factors.squares()) * factors.count,
            square_threads<T>, factors, notes);
   });
 }

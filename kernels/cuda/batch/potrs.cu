@@ -75,7 +75,7 @@ class Substitution {
 };
 
 template <class T, class Number>
-__global__ TILESOLVE_SQUARE_BOUNDS(T) void potrs_kernel(const __grid_constant__ BatchCall call,
+__global__ __launch_bounds__(square_threads<T>, squares_at_once<T>(168)) void potrs_kernel(const __grid_constant__ BatchCall call,
                                                         const __grid_constant__ Factors factors,
                                                         const __grid_constant__ Notes notes,
                                                         int* counters, int groups) {

@@ -1,5 +1,3 @@
-#include <cstdlib>
-
 #include "kernels/batch/checks.hpp"
 #include "kernels/batch/dependence.hpp"
 #include "kernels/cuda/batch/steps.hpp"
@@ -337,8 +335,6 @@ __global__ __launch_bounds__(tuning::largest_resident) void resident_kernel(
 }  // namespace
 
 bool is_resident(const Stream& stream, const BatchCall& call) {
-  const char* knob = std::getenv("TS_RESIDENT");  // KNOB
-  if (knob != nullptr && call.n > std::atoi(knob)) return false;  // KNOB
   if (call.n > tuning::largest_resident || call.routine == BatchRoutine::Check ||
       (call.solves() && call.nrhs > tuning::most_resident_sides))
     return false;

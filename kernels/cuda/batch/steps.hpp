@@ -54,8 +54,8 @@ void scan_factors(Stream& stream, const BatchCall& call, const Factors& factors,
 /// Completes the result with its other triangle, or with NaN, and delivers the findings.
 void finish_results(Stream& stream, const BatchCall& call, const Notes& notes);
 
-/// Puts the transposes of the factors' inverses in their upper triangles. `counters` are as
-/// fused_potrf's.
+/// Puts the transposes of the factors' inverses in their upper triangles. `counters` are zeros:
+/// one, and one for each square of each diagonal.
 void invert_factors(Stream& stream, const Factors& factors, const Notes& notes,
                     int* counters);
 /// From those, the inverses: under the diagonal, and in the notes.

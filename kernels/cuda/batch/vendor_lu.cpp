@@ -1,7 +1,5 @@
 #include "kernels/cuda/batch/vendor_lu.hpp"
 
-#include <cstdlib>
-
 #include "kernels/cuda/blas.hpp"
 #include "kernels/cuda/status.hpp"
 #include "kernels/strided.hpp"
@@ -11,7 +9,6 @@ namespace tilesolve::detail::gpu {
 namespace {
 
 bool goes_one_by_one(const LuSystems& systems) {
-  if (const char* knob = std::getenv("TS_LOOP")) return std::atoi(knob) != 0;  // KNOB
   return systems.count <= tuning::most_for_cusolver(systems.n);
 }
 

@@ -1,4 +1,4 @@
-#include "kernels/cuda/tall_panels.hpp"
+#include "kernels/cuda/vendor_panels.hpp"
 
 #include <array>
 #include <vector>

@@ -3,7 +3,7 @@
 #include "kernels/cuda/stream.hpp"
 #include "kernels/panels.hpp"
 
-// For panels with more rows than the GPU has threads.
+// cuSOLVER, for panels on which it is the faster, or which have more rows than the GPU has threads.
 
 namespace tilesolve::detail::gpu {
 
