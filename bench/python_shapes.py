@@ -89,14 +89,18 @@ ROUTINES = {
         lambda a, _: tilesolve.inv(a), list(map(by_way_of_the_gpu, INVERSES)), inverse_ratio
     ),
     "cholesky": Routine(
-        lambda a, _: tilesolve.cholesky(a).factor, [lambda a, _: linalg.cholesky(a).mH], factor_ratio
+        lambda a, _: tilesolve.cholesky(a).factor,
+        [lambda a, _: linalg.cholesky(a).mH],
+        factor_ratio,
     ),
     "solve": Routine(
         tilesolve.solve,
         [lambda a, b: torch.cholesky_solve(b, linalg.cholesky(a)), linalg.solve],
         solution_ratio,
     ),
-    "general-inv": Routine(lambda a, _: tilesolve.inv(a, general=True), INVERSES[1:], inverse_ratio),
+    "general-inv": Routine(
+        lambda a, _: tilesolve.inv(a, general=True), INVERSES[1:], inverse_ratio
+    ),
     "general-solve": Routine(
         lambda a, b: tilesolve.solve(a, b, general=True), [linalg.solve], solution_ratio
     ),

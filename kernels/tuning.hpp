@@ -14,6 +14,8 @@ namespace tilesolve::detail::tuning {
 
 /// Triangles up to this order take plain loops, as a call to BLAS would cost more than it saves.
 inline constexpr Index largest_host_leaf = 16;
+/// So do the strips of LU, which are this wide.
+inline constexpr Index host_lu_strip = 8;
 /// laswp makes all its swaps in this many columns at a time, which stay in the cache.
 inline constexpr Index host_swap_columns = 16;
 /// OpenBLAS adds a narrow product's terms in order, so on columns such as an intercept its errors
@@ -86,8 +88,6 @@ inline constexpr Index largest_judged_alone = 16;
 constexpr Index most_for_cusolver(Index n) { return std::max<Index>(1, n / 112); }
 /// Up to this many unknowns, plain loops solve on the host faster than a call to BLAS does.
 inline constexpr Index most_plain_unknowns = 32;
-/// They also eliminate within strips this wide.
-inline constexpr Index host_batch_lu_strip = 8;
 /// A square of this side and its image across the diagonal stay in the host's cache.
 inline constexpr Index host_transposed_square = 64;
 

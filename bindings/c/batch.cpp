@@ -62,7 +62,8 @@ int tilesolve_run_batch(tilesolve_context* context, const tilesolve_batch* batch
     BatchOutcome outcome = run(context->context, posed);
     if (info != nullptr) std::ranges::copy(outcome.info, info);
     if (jitters != nullptr) {
-      std::fill_n(jitters, posed.count, batch->routine <= TILESOLVE_SOLVE ? context->fixed_jitter : 0);
+      std::fill_n(jitters, posed.count,
+                  batch->routine <= TILESOLVE_SOLVE ? context->fixed_jitter : 0);
       std::ranges::transform(outcome.details, jitters, &MixedSolution::jitter);
     }
     for (auto& [matrix, warning] : outcome.warnings) {

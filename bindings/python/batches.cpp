@@ -63,7 +63,8 @@ std::optional<BatchOutcome> run_batch(Session& session, Stream stream, const Req
   const Batch batch = batch_for(request);
   Workspace workspace(allocate);
   BatchOutcome outcome = result_of(session, stream, [&](Context& context) {
-    const std::size_t bytes = allocate.is_none() ? 0 : workspace_bytes(context, batch, Completion::Wait);
+    const std::size_t bytes =
+        allocate.is_none() ? 0 : workspace_bytes(context, batch, Completion::Wait);
     return run(context, batch, workspace.take(bytes > most_own_workspace_bytes ? bytes : 0));
   });
   if (!outcome.first_failure && outcome.warnings.empty() && outcome.details.empty())
@@ -123,7 +124,8 @@ void bind_batches(nb::module_& module, nb::class_<Session>& session) {
       .value("general_solve", BatchRoutine::GeneralSolve)
       .value("log_determinant", BatchRoutine::LogDeterminant);
   bind_outcome(module);
-  session.def("run", run_batch, nb::arg(), nb::arg(), nb::arg().none()).def("enqueue", enqueue_batch);
+  session.def("run", run_batch, nb::arg(), nb::arg(), nb::arg().none())
+      .def("enqueue", enqueue_batch);
 }
 
 }  // namespace tilesolve::python

@@ -1,4 +1,5 @@
-// tilesolve._native: the library's calls, on arrays that Python has made ready. _native.pyi describes it.
+// tilesolve._native: the library's calls, on arrays that Python has made ready. _native.pyi
+// describes it.
 
 #include <nanobind/nanobind.h>
 #include <nanobind/stl/optional.h>
@@ -59,15 +60,16 @@ void bind_session(nb::class_<Session>& session) {
           nb::arg("arithmetic").none())
       .def_prop_ro("on_gpu", &Session::on_gpu)
       .def("take_warnings", &Session::take_warnings)
-      .def("rcond",
-           [](Session& self, Stream stream, const MatrixView& factor, bool lower,
-              std::optional<double> norm_of_a) {
-             return result_of(self, stream, [&](Context& context) {
-               const auto adopted = Cholesky::from_factor(factor.whole(context), triangle(lower));
-               return norm_of_a ? adopted.rcond(*norm_of_a) : adopted.rcond();
-             });
-           },
-           nb::arg(), nb::arg(), nb::arg(), nb::arg().none())
+      .def(
+          "rcond",
+          [](Session& self, Stream stream, const MatrixView& factor, bool lower,
+             std::optional<double> norm_of_a) {
+            return result_of(self, stream, [&](Context& context) {
+              const auto adopted = Cholesky::from_factor(factor.whole(context), triangle(lower));
+              return norm_of_a ? adopted.rcond(*norm_of_a) : adopted.rcond();
+            });
+          },
+          nb::arg(), nb::arg(), nb::arg(), nb::arg().none())
       .def("inverse_diagonal",
            [](Session& self, Stream stream, const MatrixView& factor, bool lower) {
              return result_of(self, stream, [&](Context& context) {

@@ -35,7 +35,8 @@ struct Batch {
   Index nrhs = 0;
   Stack a{};
   Stack b{};
-  /// It is either apart from the inputs, or the very stack that it replaces: B in a solve, and otherwise A.
+  /// It is either apart from the inputs, or the very stack that it replaces: B in a solve, and
+  /// otherwise A.
   Stack result{};
   /// The triangle of A that is used, and that of a factor.
   Uplo uplo = Uplo::Lower;

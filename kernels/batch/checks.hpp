@@ -18,13 +18,17 @@ TILESOLVE_HOST_DEVICE RealOf<T> scale_of(T diagonal) {
 
 /// For entries (i, j) and (j, i). `scale` is the product of their row's and their column's.
 template <class T>
+TILESOLVE_HOST_DEVICE bool is_plainly_flawless(T below, T above, RealOf<T> scale,
+                                               RealOf<T> tolerance) {
+  return taxicab(below - conjugated(above)) < tolerance * scale;
+}
+template <class T>
 TILESOLVE_HOST_DEVICE Flaw flaw_of_pair(T below, T above, RealOf<T> scale, RealOf<T> tolerance) {
-  const T gap = below - conjugated(above);
-  if (taxicab(gap) < tolerance * scale) return Flaw::none;
+  if (is_plainly_flawless(below, above, scale, tolerance)) return Flaw::none;
   if (!is_finite(below) || !is_finite(above)) return Flaw::not_finite;
   // An entry is the larger only if the matrix is indefinite, which has an error of its own.
   const double size = std::fmax(static_cast<double>(scale), magnitude_of(below));
-  return magnitude_of(gap) / size > tolerance ? Flaw::asymmetry : Flaw::none;
+  return magnitude_of(below - conjugated(above)) / size > tolerance ? Flaw::asymmetry : Flaw::none;
 }
 
 /// Of a Cholesky factor's diagonal entry, or of its reciprocal.

@@ -39,7 +39,8 @@ inline unsigned blocks_for(const Stream& stream, Index pieces) {
   return static_cast<unsigned>(std::clamp<Index>(pieces, 1, Index{16} * stream.multiprocessors()));
 }
 
-/// What every card gives a block without being asked. A kernel that takes more declares none itself.
+/// What every card gives a block without being asked. A kernel that takes more declares none
+/// itself.
 inline constexpr std::size_t plain_shared_bytes = 48 << 10;
 
 template <class... Parameters, class... Arguments>
@@ -56,7 +57,8 @@ void launch_with_shared(void (*kernel)(Parameters...), Stream& stream, dim3 bloc
 }
 
 template <class... Parameters, class... Arguments>
-void launch(void (*kernel)(Parameters...), Stream& stream, dim3 blocks, dim3 threads, Arguments... arguments) {
+void launch(void (*kernel)(Parameters...), Stream& stream, dim3 blocks, dim3 threads,
+            Arguments... arguments) {
   launch_with_shared(kernel, stream, blocks, threads, 0, arguments...);
 }
 

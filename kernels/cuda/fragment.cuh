@@ -148,8 +148,8 @@ __device__ inline void multiply_add(Fragment<Complex>& c, const Fragment<Complex
   add(&Complex::im, &Complex::im, b.first.re, b.second.re);
 }
 
-/// C[n] += A B[n], for each n from `first` up to `end`. Without the tensor cores, as in single precision,
-/// the lanes of a quad pass their two columns of A round.
+/// C[n] += A B[n], for each n from `first` up to `end`. Without the tensor cores, as in single
+/// precision, the lanes of a quad pass their two columns of A round.
 template <class Number, int count>
 __device__ void multiply_add(Fragment<Number> (&c)[count], const Fragment<Number>& a,
                              const Packed<Number>* b, int first = 0, int end = count) {
@@ -170,7 +170,8 @@ __device__ void multiply_add(Fragment<Number> (&c)[count], const Fragment<Number
         const Pair<Number> row = rows[entry % 2];
         const Pair<Number> column = b[n].rows_of(turn, 2 * quad_lane() + entry / 2 % 2);
         Number& sum = c[n].at[entry % 2][entry / 2 % 2];
-        sum = minus_product(minus_product(sum, -row.first, column.first), -row.second, column.second);
+        sum =
+            minus_product(minus_product(sum, -row.first, column.first), -row.second, column.second);
       }
     }
   }

@@ -13,8 +13,8 @@ namespace tilesolve::detail::gpu {
 namespace {
 
 template <class T, class Number>
-__global__ __launch_bounds__(square_threads<T>, squares_at_once<T>(255)) void potrf_kernel(const __grid_constant__ Factors factors,
-                                                        int* counters) {
+__global__ __launch_bounds__(square_threads<T>, squares_at_once<T>(255)) void potrf_kernel(
+    const __grid_constant__ Factors factors, int* counters) {
   using Sums = Square<T, Number>;
   __shared__ typename Sums::Shared shared;
   const int squares = factors.squares();
@@ -62,8 +62,8 @@ __global__ __launch_bounds__(square_threads<T>, squares_at_once<T>(255)) void po
 void launch_potrf(Stream& stream, const Factors& factors, int* counters, Index most_blocks) {
   const Index blocks = std::min(triangle_number(factors.squares()) * factors.count, most_blocks);
   with_square_types(stream, factors.precision, [&]<class T, class Number>() {
-    launch(potrf_kernel<T, Number>, stream, blocks_for(stream, blocks), square_threads<T>,
-           factors, counters);
+    launch(potrf_kernel<T, Number>, stream, blocks_for(stream, blocks), square_threads<T>, factors,
+           counters);
   });
 }
 

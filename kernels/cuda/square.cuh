@@ -272,7 +272,8 @@ class Square {
     if (std::is_same_v<R, float> || __any_sync(~0U, first > 0 && first < 0x1p-800)) {
       eliminate(x, pivots, holds_reciprocals, [](R pivot) { return reciprocal_root(pivot); });
     } else {
-      eliminate(x, pivots, holds_reciprocals, [](R pivot) { return normal_reciprocal_root(pivot); });
+      eliminate(x, pivots, holds_reciprocals,
+                [](R pivot) { return normal_reciprocal_root(pivot); });
     }
 #pragma unroll
     for (int turn = 0; turn < side / 32; ++turn) {

@@ -1,8 +1,8 @@
 #pragma once
 
 #include "kernels/cuda/launch.hpp"
-#include "kernels/cuda/vendor_panels.hpp"
 #include "kernels/cuda/triangles.hpp"
+#include "kernels/cuda/vendor_panels.hpp"
 #include "kernels/panels.hpp"
 
 namespace tilesolve::detail::gpu {

@@ -46,7 +46,8 @@ struct Factors {
   int n;
   /// Their diagonals hold the reciprocals of the true ones.
   bool hold_reciprocals = false;
-  /// Each of the stack's matrices has `spare_rows` more, and holds two: one under the other's transpose.
+  /// Each of the stack's matrices has `spare_rows` more, and holds two: one under the other's
+  /// transpose.
   bool are_paired = false;
   static constexpr int spare_rows = 4;
 

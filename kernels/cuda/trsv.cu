@@ -1,6 +1,5 @@
-#include "kernels/cuda/trsv.cuh"
-
 #include "kernels/cuda/launch.hpp"
+#include "kernels/cuda/trsv.cuh"
 #include "tiles/core/tiled_matrix.hpp"
 
 // TRSM for a few vectors. Strides turn every variant into L x = alpha b.
@@ -46,7 +45,8 @@ void trsv(Stream& stream, const Operation& operation, const View& a, const View&
     }
     const std::size_t bytes = a.rows * x.cols * sizeof(Wide<T>);
     std::byte* workspace = stream.workspace(Stream::Purpose::packing, bytes + sizeof(int));
-    check(cudaMemsetAsync(workspace, 0, bytes + sizeof(int), stream.get()), "clearing the unknowns");
+    check(cudaMemsetAsync(workspace, 0, bytes + sizeof(int), stream.get()),
+          "clearing the unknowns");
     const System<T> system{l,
                            x,
                            a.op == Op::ConjTrans,

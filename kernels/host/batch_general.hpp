@@ -24,8 +24,9 @@ class General {
   Finding run() {
     if (!load()) return {Failure::of(Flaw::not_finite)};
     Columns<T> kernels;
-    panels::getrf(kernels, LuPanel(Stored(lu_).view, scratch_.ipiv), tuning::host_batch_lu_strip);
-    const batch::LuPivots pivots = batch::scan_pivots(batch::Alone{}, call_, lu_, scratch_.ipiv, Index{0});
+    panels::getrf(kernels, LuPanel(Stored(lu_).view, scratch_.ipiv), tuning::host_lu_strip);
+    const batch::LuPivots pivots =
+        batch::scan_pivots(batch::Alone{}, call_, lu_, scratch_.ipiv, Index{0});
     if (const Failure failure = pivots.failure(call_)) return {failure};
 
     if (call_.routine == BatchRoutine::LogDeterminant) {
@@ -61,7 +62,8 @@ class General {
   void substitute(Part part) const {
     const bool is_unit = part == Part::Lower;
     if (n_ * result_.cols <= tuning::most_plain_unknowns) {
-      const batch::Triangle<T> t{lu_, part, is_unit ? batch::Diagonal::ones : batch::Diagonal::plain};
+      const batch::Triangle<T> t{lu_, part,
+                                 is_unit ? batch::Diagonal::ones : batch::Diagonal::plain};
       return by_columns(result_, scratch_.vectors,
                         [&](T* vector) { batch::substitute(batch::Alone{}, t, vector); });
     }

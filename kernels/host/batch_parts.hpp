@@ -61,7 +61,8 @@ Failure load_columns(const BatchCall& call, const Strided<T>& a, const Scale* sc
   const auto check = [&, tolerance = static_cast<R>(call.tolerance)](Index i, Index j) {
     const Flaw flaw =
         batch::flaw_of_pair(a(i, j), a(j, i), static_cast<R>(scales[i] * scales[j]), tolerance);
-    if (flaw != Flaw::none) [[unlikely]] failure.merge(Failure::of(flaw, i, j));
+    if (flaw != Flaw::none) [[unlikely]]
+      failure.merge(Failure::of(flaw, i, j));
   };
   if (call.checks_symmetry()) {
     for_each_below(a.rows, begin, end, check);

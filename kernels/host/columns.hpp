@@ -31,26 +31,21 @@ class Columns : public Blas<T> {
   static void getrf_strip(const LuPanel& panel, Strip strip) {
     const View& a = panel.a;
     for (Index j = strip.begin; j < strip.end; ++j) {
-      eliminate(panel, j);
+      const std::span<T> l = from_diagonal(a, j);
+      if (panel.ipiv != nullptr) {
+        panel.ipiv[j] = a.first_row + j + pivot_in(l);
+        swap_rows(panel, {j, j + 1}, strip);
+      }
+      if (l[0] != T(0)) divide(l.subspan(1), l[0]);
       for (Index col = j + 1; col < strip.end; ++col) {
-        const T u = at<T>(a, j, col);
-        for (Index i = j + 1; i < a.rows; ++i)
-          at<T>(a, i, col) = minus_product(at<T>(a, i, col), at<T>(a, i, j), u);
+        T* column = &at<T>(a, j, col);
+        const T u = column[0];
+        for (std::size_t i = 1; i < l.size(); ++i) column[i] = minus_product(column[i], l[i], u);
       }
     }
-  }
-
-  static void eliminate(const LuPanel& panel, Index j) {
-    const View& a = panel.a;
-    const std::span<T> column = from_diagonal(a, j);
-    if (panel.ipiv != nullptr) {
-      const Index row = j + (std::ranges::max_element(column, {}, pivot_size<T>) - column.begin());
-      panel.ipiv[j] = a.first_row + row;
-      for (Index col = 0; col < a.cols; ++col) std::swap(at<T>(a, j, col), at<T>(a, row, col));
-    }
-    const T pivot = column[0];
-    if (pivot == T(0)) return;
-    for (T& entry : column.subspan(1)) entry /= pivot;
+    if (panel.ipiv == nullptr) return;
+    swap_rows(panel, strip, {0, strip.begin});
+    swap_rows(panel, strip, {strip.end, a.cols});
   }
 
   static void geqrf_strip(const QrPanel& panel, Strip strip) {
@@ -81,6 +76,40 @@ class Columns : public Blas<T> {
 
  private:
   using Wide = std::conditional_t<is_real<T>, double, Scalar>;
+
+  static Index pivot_in(std::span<const T> column) {
+    Index row = 0;
+    double largest = -1;
+    for (Index i = 0; i < std::ssize(column); ++i) {
+      if (const double size = pivot_size(column[i]); size > largest) [[unlikely]] {
+        largest = size;
+        row = i;
+      }
+    }
+    return row;
+  }
+
+  // A column at a time, since a row's entries each have a cache line of their own.
+  static void swap_rows(const LuPanel& panel, Strip pivots, Strip columns) {
+    for (Index col = columns.begin; col < columns.end; ++col) {
+      T* column = &at<T>(panel.a, 0, col);
+      for (Index j = pivots.begin; j < pivots.end; ++j)
+        std::swap(column[j], column[panel.ipiv[j] - panel.a.first_row]);
+    }
+  }
+
+  // The standard type's division is a call for each entry, which rescales by the same amount.
+  static void divide(std::span<T> entries, T pivot) {
+    if constexpr (is_real<T>) {
+      for (T& entry : entries) entry /= pivot;
+    } else {
+      const Real<T> size = std::max(std::abs(pivot.real()), std::abs(pivot.imag()));
+      const T turn = std::conj(pivot / size);
+      const auto turned = [&](T entry) { return minus_product(T(0), entry / size, -turn); };
+      const Real<T> length = turned(pivot).real();
+      for (T& entry : entries) entry = turned(entry) / length;
+    }
+  }
 
   static std::span<T> from_diagonal(const View& a, Index j) {
     return {&at<T>(a, j, j), static_cast<std::size_t>(a.rows - j)};

@@ -50,7 +50,7 @@ void run_as(const Call& call) {
     case Kernel::scan_diagonal:
       return scan_diagonal<T>(a, *operation.report);
     case Kernel::getrf:
-      return panels::getrf(columns, LuPanel(call), 1);
+      return panels::getrf(columns, LuPanel(call), tuning::host_lu_strip);
     case Kernel::plan_swaps:
       return plan_swaps(operation, a, b);
     case Kernel::laswp:

@@ -88,8 +88,8 @@ TEST_P(Subcommands, SolveTakesSeveralRightHandSides) {
   const auto direct = run_on_file("solve --rhs " + rhs, {1, 2, 3, 1, 0, 0});
   EXPECT_EQ(direct.at("nrhs"), 2);
   EXPECT_TRUE(direct.at("iterations").is_null());
-  const auto mixed =
-      run_on_file("solve --mixed --arithmetic native --rcond --repeat 2 --rhs " + rhs, {1, 2, 3, 1, 0, 0});
+  const auto mixed = run_on_file(
+      "solve --mixed --arithmetic native --rcond --repeat 2 --rhs " + rhs, {1, 2, 3, 1, 0, 0});
   EXPECT_GT(mixed.at("iterations"), 0);
   EXPECT_EQ(mixed.at("fell_back"), false);
   EXPECT_NEAR(mixed.at("rcond"), 64 / (9.0 * 38), 1e-14);
@@ -103,8 +103,9 @@ TEST_P(Subcommands, AComplexRightHandSideMakesTheSolveComplex) {
 }
 
 TEST_P(Subcommands, AMixedSolveSaysThatItFellBack) {
-  const Finished finished = run(
-      "solve 200 64 --matrix kernel --jitter 1e-10 --mixed --arithmetic native --json --rhs " + column_of_ones(200));
+  const Finished finished =
+      run("solve 200 64 --matrix kernel --jitter 1e-10 --mixed --arithmetic native --json --rhs " +
+          column_of_ones(200));
   EXPECT_EQ(finished.status, 0);
   EXPECT_EQ(finished.json().at("fell_back"), true);
   EXPECT_THAT(finished.err, HasSubstr("fell back to a factorization in double precision"));

@@ -64,7 +64,8 @@ TEST_F(CApiBatch, EachRoutineGivesItsOwnResult) {
   const double root = std::sqrt(5);
   EXPECT_THAT(result_of(TILESOLVE_CHOLESKY, a), is_near(factor));
   EXPECT_THAT(result_of(TILESOLVE_INVERSE, a), is_near(inverse));
-  EXPECT_THAT(result_of(TILESOLVE_FACTOR_OF_INVERSE, a), is_near({root / 4, 0, -0.5 / root, 1 / root}));
+  EXPECT_THAT(result_of(TILESOLVE_FACTOR_OF_INVERSE, a),
+              is_near({root / 4, 0, -0.5 / root, 1 / root}));
   EXPECT_THAT(result_of(TILESOLVE_SOLVE, a, 1), is_near({1, 1}));
   EXPECT_THAT(result_of(TILESOLVE_INVERSE_FROM_FACTOR, factor), is_near(inverse));
   EXPECT_THAT(result_of(TILESOLVE_SOLVE_WITH_FACTOR, factor, 1), is_near({1, 1}));
@@ -152,7 +153,8 @@ TEST_F(CApiBatch, AGraphReplaysItOnNewData) {
   cudaGraphExec_t replay = nullptr;
   ASSERT_EQ(cudaStreamCreate(&stream), cudaSuccess);
   const auto enqueue = [&](int64_t size) {
-    return tilesolve_enqueue_batch(context, &batch, stream, static_cast<int32_t*>(info), workspace, size);
+    return tilesolve_enqueue_batch(context, &batch, stream, static_cast<int32_t*>(info), workspace,
+                                   size);
   };
   ASSERT_EQ(cudaStreamBeginCapture(stream, cudaStreamCaptureModeGlobal), cudaSuccess);
   expect_refusal(enqueue(workspace_bytes - 1), "the workspace has");

@@ -20,7 +20,12 @@ DRIVER = """
     int nvmlDeviceGetHandleByIndex_v2(void) { return 0; }
     int nvmlDeviceGetName(void* card, char* text) { strcpy(text, "Made-up card"); return 0; }
 """
-TWO_CONTEXTS = "import tilesolve as t; print(t.inv([[4]]), t.inv([[2]], arithmetic='native'))"
+# A smaller matrix would stay on the CPU anyway.
+TWO_CONTEXTS = """
+import numpy, tilesolve
+a = numpy.eye(300)
+print(tilesolve.inv(4 * a)[:1, :1], tilesolve.inv(4 * a, arithmetic="native")[:1, :1])
+"""
 
 
 @pytest.fixture
@@ -52,7 +57,7 @@ def skip_without_gpu_module():
 
 def test_an_unusable_gpu_is_announced_once(machine):
     out, err = output_of(sys.executable, "-c", TWO_CONTEXTS, env=machine(13000))
-    assert out == "[[0.25]] [[0.5]]\n"
+    assert out == "[[0.25]] [[0.25]]\n"
     assert re.fullmatch(r"tilesolve: warning: .*GPU is not used: .*GPU module.*install.*\n", err)
 
 

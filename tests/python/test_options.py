@@ -57,9 +57,7 @@ def test_an_automatic_jitter_that_fails_restores_the_matrix(kind):
 def test_mixed_precision_reaches_full_accuracy(kind, precision, orders):
     a, b = positive_definite(200, precision), random((200, 2), precision)
     given = kind.make(a.copy(orders[0]))
-    x, report = tilesolve.solve(
-        given, kind.make(b.copy(orders[1])), **REFINING, full_output=True
-    )
+    x, report = tilesolve.solve(given, kind.make(b.copy(orders[1])), **REFINING, full_output=True)
     kind.check(x, given, np.linalg.solve(a, b))
     assert report.iterations > 0
     assert not report.fell_back

@@ -22,6 +22,13 @@ CALLS = {
 each_call = pytest.mark.parametrize(("call", "reference"), CALLS.values(), ids=CALLS)
 
 
+def assert_right(found, expected):
+    """Sums of n terms are off by about sqrt(n) roundings, in the reference too."""
+    roundings = 4 * found.shape[-2] ** 0.5
+    tolerance = roundings * np.finfo(float).eps * np.abs(expected).max()
+    np.testing.assert_allclose(found, expected, rtol=0, atol=tolerance)
+
+
 @only("torch-cuda")
 @each_call
 @pytest.mark.parametrize("shape", [(8,), (50, 30), (6, 200), (1000,), (4096,)], ids=str)
@@ -43,7 +50,7 @@ def test_a_graph_replays_on_new_data(kind, call, reference, shape):
     a[...] = kind.make(values)
     graph.replay()
     assert not kind.read(info).any()
-    kind.check(result, a, reference(values, sides))
+    assert_right(kind.read(result), reference(values, sides))
 
 
 @only("torch-cuda", "cupy-cuda")
@@ -67,7 +74,7 @@ def test_the_call_returns_while_its_stream_is_busy(kind, call, reference, shape)
         assert not slept.query()
         stream.synchronize()
     assert not kind.read(info).any()
-    kind.check(result, a, reference(values, sides))
+    assert_right(kind.read(result), reference(values, sides))
 
 
 @only("torch-cuda")

@@ -73,7 +73,8 @@ class Gate {
     const Batch batch{routine, precision_of<T>, 1, n_, 0, stack, {}, stack};
     Nearby<std::int32_t> info(context_, {1});
     Nearby<float> workspace(
-        context_, std::vector<float>(workspace_bytes(context_, batch, Completion::InStreamOrder) / 4));
+        context_,
+        std::vector<float>(workspace_bytes(context_, batch, Completion::InStreamOrder) / 4));
     enqueue(context_, batch, nullptr, info.data(), workspace.bytes());
     EXPECT_EQ(info.values()[0], 0);
     return array.values();

@@ -140,8 +140,8 @@ void expect_as_lapack(const Context& context, Random& random, Routine routine, I
 class Batches : public OnEachMachine {};
 INSTANTIATE_TEST_SUITE_P(
     On, Batches,
-    ::testing::Values(Machine{}, Machine{.device_memory = tight_budget},
-                      Machine{Backend::Cuda}, Machine{.backend = Backend::Cuda, .portable = true},
+    ::testing::Values(Machine{}, Machine{.device_memory = tight_budget}, Machine{Backend::Cuda},
+                      Machine{.backend = Backend::Cuda, .portable = true},
                       Machine{Backend::Cuda, {2, 2}, tight_budget},
                       Machine{.backend = Backend::Cuda, .arithmetic = Arithmetic::Residues}),
     ::testing::PrintToStringParamName());
@@ -172,9 +172,9 @@ TEST_P(Batches, AFailureIsThatMatrixsAlone) {
     matrices[1](2, 2) = -1;
     matrices[2](3, 1) += 1;
     Stacked<double> a(context(), matrices, Part::Full, false);
-    const BatchOutcome outcome = run(
-        context(),
-        {.count = 4, .n = n, .a = a.stack(), .result = a.stack(), .symmetry_tolerance = 1e-8});
+    const BatchOutcome outcome =
+        run(context(),
+            {.count = 4, .n = n, .a = a.stack(), .result = a.stack(), .symmetry_tolerance = 1e-8});
 
     EXPECT_THAT(outcome.info, ElementsAre(0, 3, -1, 0));
     ASSERT_TRUE(outcome.first_failure);

@@ -17,7 +17,8 @@ namespace {
 const char* host_branch_in(const Posed& posed) {
   if (posed.has_automatic_jitter()) return "an automatic jitter";
   if (posed.batch.routine == BatchRoutine::MixedSolve) return "a mixed-precision solve";
-  if (engine_of(posed.context).arithmetic() == Arithmetic::Residues) return "arithmetic by residues";
+  if (engine_of(posed.context).arithmetic() == Arithmetic::Residues)
+    return "arithmetic by residues";
   return nullptr;
 }
 
@@ -68,7 +69,8 @@ void enqueue(const Context& context, const Batch& batch, void* cuda_stream, std:
              std::span<std::byte> workspace) {
   const Posed posed(context, batch);
   if (batch.count == 0) return;
-  if (batch.n == 0) throw InvalidArgument("a stream-ordered call needs matrices of order 1 or more");
+  if (batch.n == 0)
+    throw InvalidArgument("a stream-ordered call needs matrices of order 1 or more");
   if (const char* branch = host_branch_in(posed)) {
     throw InvalidArgument(std::string(branch) +
                           " has to wait for the GPU, so a stream-ordered call cannot have it");

@@ -20,7 +20,8 @@ Dependence dependence_of(const BatchCall& call, const Finding& finding) {
 // The error of an automatic jitter's try, if a larger amount might mend it.
 std::optional<NotPositiveDefinite> curable_error(const BatchCall& call, const Finding& finding,
                                                  const AutomaticJitter& amounts) {
-  if (finding.failure.flaw() == Flaw::pivot) return not_definite(call.given_row(finding.failure.row()));
+  if (finding.failure.flaw() == Flaw::pivot)
+    return not_definite(call.given_row(finding.failure.row()));
   if (finding.failure || amounts.tolerates(dependence_of(call, finding))) return std::nullopt;
   return as_error(dependence_of(call, finding));
 }
@@ -34,8 +35,9 @@ Direct::Direct(const Posed& posed, const BatchCall& call)
   };
   const double by_time =
       tuning::most_flops_in_piece(posed.on_gpu, CpuExecutor::thread_count()) / (call.flops() + 1);
-  piece_size_ = std::min(
-      call.count, static_cast<Index>(std::clamp<double>(by_time, 1, tuning::most_matrices_in_piece)));
+  piece_size_ =
+      std::min(call.count,
+               static_cast<Index>(std::clamp<double>(by_time, 1, tuning::most_matrices_in_piece)));
   workspace_bytes_ = bytes_for(piece_size_);
 
   const std::size_t allowed = std::max<std::size_t>(
@@ -75,7 +77,8 @@ void Direct::run(std::span<std::byte> workspace, BatchOutcome& outcome, Index of
       if (finding.failure) {
         record_failure(outcome, piece, matrix, finding.failure);
       } else {
-        outcome.warnings.push_back({matrix, as_warning(dependence_of(piece, finding), piece.precision)});
+        outcome.warnings.push_back(
+            {matrix, as_warning(dependence_of(piece, finding), piece.precision)});
       }
     }
   }
@@ -83,8 +86,10 @@ void Direct::run(std::span<std::byte> workspace, BatchOutcome& outcome, Index of
 
 Direct::Findings Direct::run_piece(BatchCall piece, const Launch& launch) const {
   // The first finding's place holds the flag. All are zeros between calls.
-  const std::span<std::byte> memory = engine_of(posed_.nearest).kept_memory().take(
-      KeptMemory::Use::findings, pinned_host, (1 + piece.count) * sizeof(Finding));
+  const std::span<std::byte> memory =
+      engine_of(posed_.nearest)
+          .kept_memory()
+          .take(KeptMemory::Use::findings, pinned_host, (1 + piece.count) * sizeof(Finding));
   piece.has_findings = reinterpret_cast<int*>(memory.data());
   piece.findings = reinterpret_cast<Finding*>(memory.data()) + 1;
   if (*piece.has_findings != 0) std::ranges::fill(memory, std::byte{});  // the last call threw
@@ -93,7 +98,8 @@ Direct::Findings Direct::run_piece(BatchCall piece, const Launch& launch) const 
 
   Findings found;
   for (Index matrix = 0; *piece.has_findings != 0 && matrix < piece.count; ++matrix) {
-    if (piece.findings[matrix]) found.emplace_back(matrix, std::exchange(piece.findings[matrix], {}));
+    if (piece.findings[matrix])
+      found.emplace_back(matrix, std::exchange(piece.findings[matrix], {}));
   }
   *piece.has_findings = 0;
   return found;
@@ -121,7 +127,8 @@ void Direct::run_with_automatic_jitter(BatchCall piece, const Launch& launch, Ba
   };
   std::map<Index, Tries> tries;
   for (const auto& [matrix, finding] : found)
-    tries.emplace(matrix, Tries{{piece.precision, std::span(diagonals + matrix * piece.n, piece.n)}});
+    tries.emplace(matrix,
+                  Tries{{piece.precision, std::span(diagonals + matrix * piece.n, piece.n)}});
 
   for (bool has_changed = true; has_changed;) {
     has_changed = false;

@@ -144,8 +144,11 @@ class OneMatrix final : private Source {
   }
 
   void run_general() {
+    BatchCall check = check_of(call_, {});
+    check.tolerance = HUGE_VAL;  // which leaves the search for entries that are not finite
+    Direct(posed_, check).run(workspace_, outcome_, matrix_);
+    if (has_failed()) return;
     const Matrix given = square(posed_.nearest, call_.a);
-    if (!std::isfinite(norm(Norm::Max, given))) return fail(Flaw::not_finite);
     if (work_.data != call_.a.data) lacpy(given, square(posed_.nearest, work_));
     posed_.nearest.wait();
 

@@ -22,18 +22,19 @@ void raise(const BatchCall& call, Failure failure) {
       throw InvalidArgument("the matrix holds a NaN or an infinity");
     case Flaw::asymmetry: {
       const auto [i, j] = pair_of(call, failure);
-      throw InvalidArgument(fmt::format("the matrix is not {0}: entries ({1}, {2}) and ({2}, {1}) differ",
-                                        is_complex(call.precision) ? "Hermitian" : "symmetric",
-                                        i + 1, j + 1));
+      throw InvalidArgument(
+          fmt::format("the matrix is not {0}: entries ({1}, {2}) and ({2}, {1}) differ",
+                      is_complex(call.precision) ? "Hermitian" : "symmetric", i + 1, j + 1));
     }
     case Flaw::pivot:
       if (call.is_general()) throw bad_pivot(row + 1, failure.col() == 1);
       return raise_if_bad(row, BadRow::Pivot);
     default:
       if (!call.solves()) return raise_if_bad(row, BadRow::InverseDiagonal);
-      throw Singular("the solution overflows in this precision, or a step towards it does; scale "
-                     "b down, or the matrix up",
-                     call.n + 1);
+      throw Singular(
+          "the solution overflows in this precision, or a step towards it does; scale "
+          "b down, or the matrix up",
+          call.n + 1);
   }
 }
 
@@ -56,7 +57,8 @@ void record_failure(BatchOutcome& outcome, const BatchCall& call, Index matrix, 
   outcome.first_failure = {matrix, row, column, error_for(call, failure)};
 }
 
-void record_error(BatchOutcome& outcome, Index matrix, Index info, const std::exception_ptr& error) {
+void record_error(BatchOutcome& outcome, Index matrix, Index info,
+                  const std::exception_ptr& error) {
   outcome.info[matrix] = static_cast<std::int32_t>(info);
   if (!outcome.first_failure) outcome.first_failure = {matrix, 0, 0, error};
 }

@@ -66,15 +66,18 @@ BatchCall call_for(const Batch& batch) {
   if (call.solves()) call.nrhs = batch.nrhs;
   if (std::min({call.count, call.n, call.nrhs}) < 0 ||
       std::max(call.n, call.nrhs) > static_cast<Index>(Failure::last_index)) {
-    throw InvalidArgument(fmt::format("a batch cannot have {} matrices of order {}, with {} "
-                                      "right-hand sides",
-                                      call.count, call.n, call.nrhs));
+    throw InvalidArgument(
+        fmt::format("a batch cannot have {} matrices of order {}, with {} "
+                    "right-hand sides",
+                    call.count, call.n, call.nrhs));
   }
   const bool retries = SolverInternals::is_automatic(batch.jitter);
   const bool is_definite = !call.is_general() && !call.is_factored();
-  require(!batch.symmetry_tolerance || call.tolerance >= 0, "the symmetry tolerance is not 0 or more");
-  require(is_definite || !(batch.symmetry_tolerance || retries || call.jitter != 0),
-          "a jitter and the symmetry check are for positive definite matrices that are to be factored");
+  require(!batch.symmetry_tolerance || call.tolerance >= 0,
+          "the symmetry tolerance is not 0 or more");
+  require(
+      is_definite || !(batch.symmetry_tolerance || retries || call.jitter != 0),
+      "a jitter and the symmetry check are for positive definite matrices that are to be factored");
   if (call.count == 0) return call;
 
   call.a = checked("A", batch.a, call.n, call.n);
@@ -98,8 +101,10 @@ BatchCall call_for(const Batch& batch) {
 Posed::Posed(const Context& its_context, const Batch& given)
     : context(its_context), batch(given), call(call_for(given)), nearest(its_context) {
   Engine& engine = engine_of(context);
-  require(engine.on_cluster() == nullptr, "a cluster takes no batches: give each rank a context of its own");
-  if (call.routine == BatchRoutine::MixedSolve && !engine.refines(call.precision, call.n, call.nrhs))
+  require(engine.on_cluster() == nullptr,
+          "a cluster takes no batches: give each rank a context of its own");
+  if (call.routine == BatchRoutine::MixedSolve &&
+      !engine.refines(call.precision, call.n, call.nrhs))
     call.routine = BatchRoutine::Solve;
   if (engine.backend() == Backend::Cpu) return;
   Executor& executor = *engine.placer().executor();
@@ -127,10 +132,13 @@ bool Posed::is_direct() const {
       engine.arithmetic() == Arithmetic::Residues)
     return false;
   if (on_gpu) {
-    return call.n <= (call.is_general() ? tuning::largest_direct_general : tuning::largest_direct) &&
+    return call.n <=
+               (call.is_general() ? tuning::largest_direct_general : tuning::largest_direct) &&
            call.flops() <= tuning::most_direct_flops;
   }
   const Index at_once = std::min<Index>(call.count, CpuExecutor::thread_count());
+  if (engine.backend() == Backend::Cpu && at_once == CpuExecutor::thread_count())
+    return call.flops() <= tuning::most_flops_on_one_core;
   return call.flops() <= tuning::most_direct_host_flops * static_cast<double>(at_once);
 }
 
@@ -150,8 +158,8 @@ std::span<std::byte> Posed::workspace(std::span<std::byte> given, std::size_t by
 
 void require_workspace(std::span<std::byte> workspace, std::size_t bytes) {
   if (workspace.size() < bytes) {
-    throw InvalidArgument(fmt::format("the workspace has {} bytes, and the batch needs {}",
-                                      workspace.size(), bytes));
+    throw InvalidArgument(
+        fmt::format("the workspace has {} bytes, and the batch needs {}", workspace.size(), bytes));
   }
   require(bytes == 0 || (workspace.data() != nullptr &&
                          reinterpret_cast<std::uintptr_t>(workspace.data()) % 256 == 0),

@@ -15,19 +15,23 @@ inline constexpr Index largest_direct = 6144;
 inline constexpr double most_direct_flops = 4e11;
 /// A general matrix is judged by one thread block, which from here on would outlast its LU.
 inline constexpr Index largest_direct_general = 1024;
-/// A core does this many flops in the millisecond that a flow or a trip to a GPU costs. So a host
-/// matrix is done by one thread if it takes no more than this for each that can work at once.
-inline constexpr double most_direct_host_flops = 3e7;
+/// A core does this many flops in the few milliseconds that a flow or a trip to a GPU costs. So a
+/// host matrix is done by one thread if it takes no more than this for each that can work at once.
+inline constexpr double most_direct_host_flops = 1e8;
+/// With a matrix for every core and no GPU, only the wait for an interrupt sets a limit.
+inline constexpr double most_flops_on_one_core = 1e10;
 
 /// A batch goes in pieces, so that its workspace is at most one part in this many of its size,
 inline constexpr std::size_t workspace_divisor = 10;
 /// or else this much. cuBLAS's LU takes as long for a few large matrices as for a hundred.
-constexpr std::size_t least_piece_bytes(bool general) { return std::size_t{general ? 320U : 6U} << 20; }
+constexpr std::size_t least_piece_bytes(bool general) {
+  return std::size_t{general ? 320U : 6U} << 20;
+}
 /// This bounds the findings in pinned memory,
 inline constexpr Index most_matrices_in_piece = Index{1} << 20;
 /// and this the wait for an interrupt, to a fraction of a second on a GPU or on each core.
 constexpr double most_flops_in_piece(bool on_gpu, int threads) {
-  return on_gpu ? 2e12 : 1e9 * threads;
+  return on_gpu ? 2e12 : most_flops_on_one_core * threads;
 }
 
 }  // namespace tilesolve::detail::tuning

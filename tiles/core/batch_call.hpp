@@ -164,8 +164,9 @@ struct BatchCall {
   [[nodiscard]] Stack in_order_of_elimination(const Stack& stack) const {
     if (!is_reversed()) return stack;
     const Index last = (n - 1) * (stack.row_stride + stack.col_stride);
-    return {static_cast<std::byte*>(stack.data) + last * static_cast<Index>(element_bytes(precision)),
-            -stack.col_stride, -stack.row_stride, stack.matrix_stride};
+    return {
+        static_cast<std::byte*>(stack.data) + last * static_cast<Index>(element_bytes(precision)),
+        -stack.col_stride, -stack.row_stride, stack.matrix_stride};
   }
 };
 

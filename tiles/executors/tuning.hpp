@@ -75,7 +75,7 @@ inline constexpr ResidueThresholds residues_with_slow_fp64{
 
 /// From these orders on, the mixed solve beats the plain one. The first are measured on Hopper, and
 /// the second estimated from peak rates.
-inline constexpr std::array<Index, 4> refinement_with_fast_fp64{36864, 24576, never.order, never.order};
+inline constexpr std::array<Index, 4> refinement_with_fast_fp64{40960, 26624, never.order, 24576};
 inline constexpr std::array<Index, 4> refinement_with_slow_fp64{16384, 8192, never.order, 8192};
 /// Refinement costs each right-hand side a dozen solves, which only a large factorization repays.
 inline constexpr Index least_rows_for_refined_side = 512;

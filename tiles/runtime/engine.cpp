@@ -13,7 +13,8 @@
 namespace tilesolve::detail {
 
 NotPositiveDefinite not_definite(Index row) {
-  return {fmt::format("the matrix is not positive definite: the factorization fails at row {}", row + 1),
+  return {fmt::format("the matrix is not positive definite: the factorization fails at row {}",
+                      row + 1),
           row + 1};
 }
 

@@ -29,7 +29,8 @@ void require_pivots(const Matrix& factors, std::span<const Index> ipiv) {
 
 Singular bad_pivot(Index column, bool is_zero, const char* hint) {
   if (is_zero) {
-    return {fmt::format("the matrix is singular{}: the pivot of column {} is exactly zero", hint, column),
+    return {fmt::format("the matrix is singular{}: the pivot of column {} is exactly zero", hint,
+                        column),
             column};
   }
   return {fmt::format("the pivot of column {} is not finite: the matrix holds a NaN or an "

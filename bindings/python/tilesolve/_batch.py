@@ -196,5 +196,7 @@ def _remarks(report: Report, is_jitter_automatic: bool) -> list[str]:
             f"a is not positive definite, so {report.jitter.max():.3g} was added to a diagonal"
         )
     if report.fell_back.any():
-        remarks.append("low precision was not enough for a, so it was factored in its own precision")
+        remarks.append(
+            "low precision was not enough for a, so it was factored in its own precision"
+        )
     return remarks

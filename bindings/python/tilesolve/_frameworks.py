@@ -27,7 +27,8 @@ _WORKING_TYPES: dict[str, DType] = {
     "complex32": np.dtype(np.complex64),
 }
 TYPE_NAMES: dict[DType, str] = {
-    np.dtype(name): name for name in ("float32", "float64", "complex64", "complex128", "int32", "uint8")
+    np.dtype(name): name
+    for name in ("float32", "float64", "complex64", "complex128", "int32", "uint8")
 }
 
 
@@ -196,7 +197,10 @@ class _PyTorch(Place):
         return 0 if self.gpu is None else int(self.xp._C._cuda_getCurrentRawStream(self.gpu))
 
     def make_room(self, size: int) -> None:
-        if self.gpu is not None and self.xp.cuda.mem_get_info(self.gpu)[0] < size + _WORKSPACE_BYTES:
+        if (
+            self.gpu is not None
+            and self.xp.cuda.mem_get_info(self.gpu)[0] < size + _WORKSPACE_BYTES
+        ):
             self.xp.cuda.empty_cache()
 
 

@@ -104,7 +104,9 @@ def inv(
     `a` is (..., n, n), and so is the result.
     With `full_output`, also a Report. See `help(tilesolve)` for the other keywords.
     """
-    options = Options(overwrite_a, devices, device_memory, arithmetic, errors, lower, jitter, general)
+    options = Options(
+        overwrite_a, devices, device_memory, arithmetic, errors, lower, jitter, general
+    )
     _require_one_method(assume_a, options)
     place = place_of(a)
     with place.scope(options.waits(place)):
@@ -189,7 +191,9 @@ def solve(
     `mixed_precision` factors in low precision, and refines x to the accuracy of the full one.
     With `full_output`, also a Report. See `help(tilesolve)` for the other keywords.
     """
-    options = Options(overwrite_a, devices, device_memory, arithmetic, errors, lower, jitter, general)
+    options = Options(
+        overwrite_a, devices, device_memory, arithmetic, errors, lower, jitter, general
+    )
     _require_one_method(assume_a, options, mixed_precision)
     routine = Routine.mixed_solve if mixed_precision else Routine.solve
     place = place_of(a)

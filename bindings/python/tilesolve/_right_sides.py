@@ -26,7 +26,13 @@ class RightSides:
     """Where `a` is broadcast, the batch of `b` becomes more columns, for one call to solve."""
 
     def __init__(
-        self, place: Place, a: Stack, b: Any, dtype: DType, overwrite: bool, whole: Index | None = None
+        self,
+        place: Place,
+        a: Stack,
+        b: Any,
+        dtype: DType,
+        overwrite: bool,
+        whole: Index | None = None,
     ) -> None:
         """`whole` is the batch of the argument `a`, if the stack has only its distinct matrices."""
         whole = a.batch if whole is None else whole

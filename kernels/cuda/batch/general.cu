@@ -106,8 +106,10 @@ __global__ __launch_bounds__(std::max(threads_each, patch_threads)) void scan_ke
   const Index matrix = (Index{blockIdx.x} * blockDim.x + threadIdx.x) / threads_each;
   if (matrix >= call.count) return;
   const Strided<T> lu = matrix_of<T>(work.systems.factors, matrix, call.n, call.n);
-  batch::LuPivots pivots = batch::scan_pivots(team, call, lu, work.systems.ipiv + matrix * call.n, 1);
-  if constexpr (threads_each > 1) pivots = cub::BlockReduce<batch::LuPivots, threads_each>().Sum(pivots);
+  batch::LuPivots pivots =
+      batch::scan_pivots(team, call, lu, work.systems.ipiv + matrix * call.n, 1);
+  if constexpr (threads_each > 1)
+    pivots = cub::BlockReduce<batch::LuPivots, threads_each>().Sum(pivots);
 
   bool is_suspect = false;
   if (team.rank == 0) {
@@ -178,7 +180,8 @@ class General {
     copy<T>(call_.a, systems.factors, call_.n, LoadMatrix<T>{work_});
     systems.factor(stream_);
     if (call_.n <= tuning::largest_judged_alone) {
-      launch(scan_kernel<T, 1>, stream_, (call_.count - 1) / patch_threads + 1, patch_threads, call_, work_);
+      launch(scan_kernel<T, 1>, stream_, (call_.count - 1) / patch_threads + 1, patch_threads,
+             call_, work_);
     } else if (call_.n <= 2 * narrow_team) {
       launch(scan_kernel<T, narrow_team>, stream_, call_.count, narrow_team, call_, work_);
     } else {

@@ -13,7 +13,8 @@ namespace {
 template <class Sums>
 __device__ void note_inverse(const double (&squares)[2], int top, MatrixState& state) {
   for (const int h : {0, 1}) {
-    if (!isfinite(squares[h])) note(state.failure, Failure::of(Flaw::overflow, top + Sums::row_of(h)));
+    if (!isfinite(squares[h]))
+      note(state.failure, Failure::of(Flaw::overflow, top + Sums::row_of(h)));
   }
   double sum = squares[0] + squares[1];
   for (int distance = 16; distance > 0; distance /= 2) sum += __shfl_xor_sync(~0U, sum, distance);
@@ -22,10 +23,9 @@ __device__ void note_inverse(const double (&squares)[2], int top, MatrixState& s
 
 // The transpose of the matrix holds X below its diagonal, and L^T above it. Squares are drawn by
 // their distance from the diagonal, since each row of X goes from there to the left.
-template <class T, class Number, int KNOB>
-__global__ __launch_bounds__(square_threads<T>, squares_at_once<T>(KNOB)) void trtri_kernel(
-    const __grid_constant__ Factors factors, const __grid_constant__ Notes notes,
-    int* counters) {
+template <class T, class Number>
+__global__ __launch_bounds__(square_threads<T>, squares_at_once<T>(168)) void trtri_kernel(
+    const __grid_constant__ Factors factors, const __grid_constant__ Notes notes, int* counters) {
   using Sums = Square<T, Number>;
   __shared__ typename Sums::Shared shared;
   __shared__ double scales[Sums::side];
@@ -49,7 +49,8 @@ __global__ __launch_bounds__(square_threads<T>, squares_at_once<T>(KNOB)) void t
     }
 
     Sums sums(shared);
-    if (i == j) sums.for_each([&](int row, int col, Number& value) { value = row + col == x.cols - 1; });
+    if (i == j)
+      sums.for_each([&](int row, int col, Number& value) { value = row + col == x.cols - 1; });
     for (int k = i; k > j; --k) {
       row_i.await(i - k + 1);
       sums.subtract_product({t(i, k), k == i ? Part::Lower : Part::Full},
@@ -67,8 +68,8 @@ __global__ __launch_bounds__(square_threads<T>, squares_at_once<T>(KNOB)) void t
 
 // With W = X^T in the upper triangle, the inverse is the conjugate of W W^H. No square waits for
 // another, so a matrix's squares are together, and share the cache.
-template <class T, class Number, int KNOB>
-__global__ __launch_bounds__(square_threads<T>, squares_at_once<T>(KNOB)) void lauum_kernel(
+template <class T, class Number>
+__global__ __launch_bounds__(square_threads<T>, squares_at_once<T>(168)) void lauum_kernel(
     const __grid_constant__ Factors factors, const __grid_constant__ Notes notes) {
   using Sums = Square<T, Number>;
   __shared__ typename Sums::Shared shared;
@@ -98,15 +99,15 @@ __global__ __launch_bounds__(square_threads<T>, squares_at_once<T>(KNOB)) void l
   const int row = i * Sums::side + threadIdx.x;
   if (threadIdx.x >= a(i, i).rows) return;
   static_cast<RealOf<T>*>(notes.diagonal)[matrix * factors.n + row] = diagonal[threadIdx.x];
-  if (!isfinite(diagonal[threadIdx.x])) note(notes.states[matrix].failure, Failure::of(Flaw::overflow, row));
+  if (!isfinite(diagonal[threadIdx.x]))
+    note(notes.states[matrix].failure, Failure::of(Flaw::overflow, row));
 }
 
 }  // namespace
 
-void invert_factors(Stream& stream, const Factors& factors, const Notes& notes,
-                    int* counters) {
+void invert_factors(Stream& stream, const Factors& factors, const Notes& notes, int* counters) {
   with_square_types(stream, factors.precision, [&]<class T, class Number>() {
-    launch(std::getenv("TS_WIDE") ? trtri_kernel<T, Number, 255> : trtri_kernel<T, Number, 168>, stream,
+    launch(trtri_kernel<T, Number>, stream,
            blocks_for(stream, triangle_number(factors.squares()) * factors.count),
            square_threads<T>, factors, notes, counters);
   });
@@ -114,7 +115,7 @@ void invert_factors(Stream& stream, const Factors& factors, const Notes& notes,
 
 void multiply_inverses(Stream& stream, const Factors& factors, const Notes& notes) {
   with_square_types(stream, factors.precision, [&]<class T, class Number>() {
-    launch(std::getenv("TS_WIDE") ? lauum_kernel<T, Number, 255> : lauum_kernel<T, Number, 168>, stream, triangle_number(factors.squares()) * factors.count,
+    launch(lauum_kernel<T, Number>, stream, triangle_number(factors.squares()) * factors.count,
            square_threads<T>, factors, notes);
   });
 }

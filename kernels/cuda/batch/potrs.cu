@@ -60,7 +60,8 @@ class Substitution {
 
  private:
   __device__ Strided<T> side_of(const Stack& stack, int j) const {
-    return matrix_of<T>(transposed(stack), matrix_, call_.nrhs, call_.n).square(Sums::side, group_, j);
+    return matrix_of<T>(transposed(stack), matrix_, call_.nrhs, call_.n)
+        .square(Sums::side, group_, j);
   }
 
   __device__ bool& is_not_finite(int row) const {
@@ -75,10 +76,9 @@ class Substitution {
 };
 
 template <class T, class Number>
-__global__ __launch_bounds__(square_threads<T>, squares_at_once<T>(168)) void potrs_kernel(const __grid_constant__ BatchCall call,
-                                                        const __grid_constant__ Factors factors,
-                                                        const __grid_constant__ Notes notes,
-                                                        int* counters, int groups) {
+__global__ __launch_bounds__(square_threads<T>, squares_at_once<T>(168)) void potrs_kernel(
+    const __grid_constant__ BatchCall call, const __grid_constant__ Factors factors,
+    const __grid_constant__ Notes notes, int* counters, int groups) {
   __shared__ typename Square<T, Number>::Shared shared;
   const int chains = static_cast<int>(factors.count) * groups;
   draw_tasks(counters, Index{2} * factors.squares() * chains, [&](int task) {
@@ -112,7 +112,8 @@ class Sweep {
   __device__ void run(Index matrix, bool is_conjugated, Given given, Found found) const {
     const Strided<T> l = factors_.matrix<T>(matrix);
     VectorStrip<T>(is_forward() ? l : l.transposed().backwards(), is_forward() == is_conjugated,
-                   factors_.hold_reciprocals ? Pivots::reciprocals : Pivots::real, unknowns_, strip_)
+                   factors_.hold_reciprocals ? Pivots::reciprocals : Pivots::real, unknowns_,
+                   strip_)
         .run([&](int row) { return given(in_order(row)); },
              [&](int row, Number value) { found(in_order(row), value); });
   }
@@ -132,32 +133,34 @@ __global__ __launch_bounds__(VectorStrip<T>::threads) void vectors_kernel(
     const __grid_constant__ BatchCall call, const __grid_constant__ Factors factors,
     const __grid_constant__ Notes notes, const __grid_constant__ Sweeps sweeps) {
   const int vectors = static_cast<int>(call.count * call.nrhs);
-  draw_tasks(sweeps.drawn, Index{sweeps.each} * Sweep<T>::strips(factors.n) * vectors, [&](int task) {
-    const int vector = task % vectors;
-    const Index matrix = vector / call.nrhs;
-    const auto entry = [&](const Stack& stack, int row) -> T& {
-      return matrix_of<T>(stack, matrix, call.n, call.nrhs)(row, vector % call.nrhs);
-    };
-    volatile bool& is_not_finite = notes.is_not_finite[vector];
-    const Sweep<T> sweep(factors, sweeps, vector, task / vectors);
-    const auto given = [&](int row) {
-      if (sweep.number() == 1) return sweep.last(row);
-      const T value = entry(call.b, row);
-      if (!is_finite(value)) {
-        is_not_finite = true;
-        __threadfence();
-      }
-      return widen(value);
-    };
-    const auto found = [&](int row, Wide<T> value) {
-      if (sweep.number() == 0) return;
-      entry(call.result, row) = shrink<T>(value);
-      if (is_finite(shrink<T>(value))) return;
-      __threadfence();
-      if (!is_not_finite) note(notes.states[matrix].failure, Failure::of(Flaw::overflow));
-    };
-    sweep.run(matrix, call.is_transposed, given, found);
-  });
+  draw_tasks(sweeps.drawn, Index{sweeps.each} * Sweep<T>::strips(factors.n) * vectors,
+             [&](int task) {
+               const int vector = task % vectors;
+               const Index matrix = vector / call.nrhs;
+               const auto entry = [&](const Stack& stack, int row) -> T& {
+                 return matrix_of<T>(stack, matrix, call.n, call.nrhs)(row, vector % call.nrhs);
+               };
+               volatile bool& is_not_finite = notes.is_not_finite[vector];
+               const Sweep<T> sweep(factors, sweeps, vector, task / vectors);
+               const auto given = [&](int row) {
+                 if (sweep.number() == 1) return sweep.last(row);
+                 const T value = entry(call.b, row);
+                 if (!is_finite(value)) {
+                   is_not_finite = true;
+                   __threadfence();
+                 }
+                 return widen(value);
+               };
+               const auto found = [&](int row, Wide<T> value) {
+                 if (sweep.number() == 0) return;
+                 entry(call.result, row) = shrink<T>(value);
+                 if (is_finite(shrink<T>(value))) return;
+                 __threadfence();
+                 if (!is_not_finite)
+                   note(notes.states[matrix].failure, Failure::of(Flaw::overflow));
+               };
+               sweep.run(matrix, call.is_transposed, given, found);
+             });
 }
 
 // As batch::judge_definite.
@@ -215,8 +218,9 @@ void solve_by_vectors(Stream& stream, const BatchCall& call, const Factors& fact
 void iterate_on_suspects(Stream& stream, const Factors& factors, const Notes& notes,
                          const Sweeps& sweeps) {
   with_number_type(factors.precision, [&]<class T>() {
-    launch(iterate_kernel<T>, stream, blocks_for_sweeps<T>(stream, factors.n, sweeps, factors.count),
-           VectorStrip<T>::threads, factors, notes, sweeps);
+    launch(iterate_kernel<T>, stream,
+           blocks_for_sweeps<T>(stream, factors.n, sweeps, factors.count), VectorStrip<T>::threads,
+           factors, notes, sweeps);
   });
 }
 

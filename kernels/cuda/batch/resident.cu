@@ -132,6 +132,14 @@ class Resident {
   __device__ void check_symmetry() const {
     const auto tolerance = static_cast<R>(call_.tolerance);
     const R scale = scales_[i_];
+    // Each pair falls to one thread, and all threads have as many.
+    bool is_flawless = true;
+#pragma unroll 4
+    for (int distance = 0; distance <= n_ / 2; ++distance) {
+      const int j = i_ - distance + (distance > i_ ? n_ : 0);
+      is_flawless &= batch::is_plainly_flawless(a(i_, j), a(j, i_), scale * scales_[j], tolerance);
+    }
+    if (!__syncthreads_or(!is_flawless)) return;
     Failure failure;
     for (int j = 0; j <= i_; ++j) {
       const Flaw flaw = batch::flaw_of_pair(a(i_, j), a(j, i_), scale * scales_[j], tolerance);
@@ -303,10 +311,10 @@ class Resident {
     } else if (call_.solves()) {
       return;
     } else if (result.runs_down()) {
-#pragma unroll 4
+#pragma unroll 8
       for (int j = 0; j < n_; ++j) result(i_, j) = entry_of_result(i_, j);
     } else {
-#pragma unroll 4
+#pragma unroll 8
       for (int i = 0; i < n_; ++i) result(i, i_) = entry_of_result(i, i_);
     }
   }

@@ -56,8 +56,7 @@ void finish_results(Stream& stream, const BatchCall& call, const Notes& notes);
 
 /// Puts the transposes of the factors' inverses in their upper triangles. `counters` are zeros:
 /// one, and one for each square of each diagonal.
-void invert_factors(Stream& stream, const Factors& factors, const Notes& notes,
-                    int* counters);
+void invert_factors(Stream& stream, const Factors& factors, const Notes& notes, int* counters);
 /// From those, the inverses: under the diagonal, and in the notes.
 void multiply_inverses(Stream& stream, const Factors& factors, const Notes& notes);
 

@@ -59,13 +59,15 @@ __global__ __launch_bounds__(patch_threads) void load_kernel(
     const int row = (threadIdx.x < patch_side ? top : left) + along;
     const T entry = threadIdx.x < 2 * patch_side && row < call.n ? a(row, row) : T{};
     read_patch(a.square(patch_side, place.j, place.i), above);
-    if (threadIdx.x < 2 * patch_side) scales[threadIdx.x / patch_side][along] = batch::scale_of(entry);
+    if (threadIdx.x < 2 * patch_side)
+      scales[threadIdx.x / patch_side][along] = batch::scale_of(entry);
   }
   read_patch(source, below);
   __syncthreads();
 
   const bool copies = factors.stack.data != nullptr;
-  const Strided<T> target = copies ? factors.matrix<T>(place.matrix).square(patch_side, place.i, place.j) : source;
+  const Strided<T> target =
+      copies ? factors.matrix<T>(place.matrix).square(patch_side, place.i, place.j) : source;
   Failure failure;
   for_own_entries(target, [&](int /*turn*/, int i, int j) {
     if (top + i < left + j) return;
@@ -175,7 +177,8 @@ template <class T>
 __global__ void gather_kernel(const __grid_constant__ BatchCall call, double* diagonals) {
   for (Index k = Index{blockIdx.x} * blockDim.x + threadIdx.x; k < call.count * call.n;
        k += Index{gridDim.x} * blockDim.x)
-    diagonals[k] = real_part(matrix_of<T>(call.a, k / call.n, call.n, call.n)(k % call.n, k % call.n));
+    diagonals[k] =
+        real_part(matrix_of<T>(call.a, k / call.n, call.n, call.n)(k % call.n, k % call.n));
 }
 
 unsigned blocks_for_triangles(const BatchCall& call) {

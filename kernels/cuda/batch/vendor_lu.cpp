@@ -28,8 +28,8 @@ void LuSystems::take_room(Stream& stream, Carver& carver) {
   with_element_type(precision, [&]<class T>() {
     int length = 0;
     check(routine_for<T>(cusolverDnSgetrf_bufferSize, cusolverDnDgetrf_bufferSize,
-                         cusolverDnCgetrf_bufferSize, cusolverDnZgetrf_bufferSize)(
-              stream.solver(), n, n, nullptr, n, &length),
+                         cusolverDnCgetrf_bufferSize,
+                         cusolverDnZgetrf_bufferSize)(stream.solver(), n, n, nullptr, n, &length),
           "sizing getrf's workspace");
     solver_workspace = carver.take<T>(length);
   });
@@ -39,9 +39,9 @@ void LuSystems::factor(Stream& stream) const {
   with_element_type(precision, [&]<class T>() {
     if (!goes_one_by_one(*this)) {
       return check(routine_for<T>(cublasSgetrfBatched, cublasDgetrfBatched, cublasCgetrfBatched,
-                                  cublasZgetrfBatched)(
-                       stream.blas(precision), n, reinterpret_cast<Native<T>**>(factor_list), n,
-                       ipiv, info, static_cast<int>(count)),
+                                  cublasZgetrfBatched)(stream.blas(precision), n,
+                                                       reinterpret_cast<Native<T>**>(factor_list),
+                                                       n, ipiv, info, static_cast<int>(count)),
                    "getrf");
     }
     for (Index matrix = 0; matrix < count; ++matrix) {
@@ -60,13 +60,13 @@ void LuSystems::solve(Stream& stream) const {
   with_element_type(precision, [&]<class T>() {
     if (count > 1) {
       int bad_argument = 0;
-      return check(routine_for<T>(cublasSgetrsBatched, cublasDgetrsBatched, cublasCgetrsBatched,
-                                  cublasZgetrsBatched)(
-                       stream.blas(precision), op, n, columns,
-                       reinterpret_cast<Native<T>**>(factor_list), n, ipiv,
-                       reinterpret_cast<Native<T>**>(side_list), ld, &bad_argument,
-                       static_cast<int>(count)),
-                   "getrs");
+      return check(
+          routine_for<T>(cublasSgetrsBatched, cublasDgetrsBatched, cublasCgetrsBatched,
+                         cublasZgetrsBatched)(stream.blas(precision), op, n, columns,
+                                              reinterpret_cast<Native<T>**>(factor_list), n, ipiv,
+                                              reinterpret_cast<Native<T>**>(side_list), ld,
+                                              &bad_argument, static_cast<int>(count)),
+          "getrs");
     }
     check(routine_for<T>(cusolverDnSgetrs, cusolverDnDgetrs, cusolverDnCgetrs, cusolverDnZgetrs)(
               stream.solver(), op, n, columns, first_entry<T>(factors, 0), n, ipiv,

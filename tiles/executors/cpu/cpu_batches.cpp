@@ -15,8 +15,9 @@
 namespace tilesolve::detail {
 
 int CpuBatches::threads_for(const BatchCall& call, Index parts) const {
-  const double work = static_cast<double>(call.count) *
-                      (call.flops() + tuning::flops_per_entry * static_cast<double>(call.n * call.n));
+  const double work =
+      static_cast<double>(call.count) *
+      (call.flops() + tuning::flops_per_entry * static_cast<double>(call.n * call.n));
   return static_cast<int>(std::min<double>(
       {1 + work / work_per_thread_, static_cast<double>(parts), 1.0 * host_thread_count()}));
 }
@@ -25,7 +26,8 @@ void CpuBatches::run(const BatchCall& call, const Launch& /*launch*/) {
   if (call.routine == BatchRoutine::Check && call.count == 1) return check_in_strips(call);
   const int threads = threads_for(call, call.count);
   const std::size_t bytes = host::batch_scratch_bytes(call);
-  const auto scratch = std::make_unique_for_overwrite<std::byte[]>(threads * bytes);  // NOLINT(*-c-arrays)
+  const auto scratch =
+      std::make_unique_for_overwrite<std::byte[]>(threads * bytes);  // NOLINT(*-c-arrays)
   const Index share = ceil_div(call.count, threads * tuning::shares_per_thread);
   std::atomic<Index> next = 0;
   std::atomic<int> has_findings = 0;

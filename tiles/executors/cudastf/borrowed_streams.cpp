@@ -30,8 +30,9 @@ void BorrowedStreams::run(const BatchCall& call, const Launch& launch) {
   const RelaxedCapture relaxed;
   const NvtxRange range("batch");
   if (options_.poisons_workspaces && !launch.workspace.empty()) {
-    check(cudaMemsetAsync(launch.workspace.data(), 0xff, launch.workspace.size(), stream_of(launch)),
-          "filling a workspace");
+    check(
+        cudaMemsetAsync(launch.workspace.data(), 0xff, launch.workspace.size(), stream_of(launch)),
+        "filling a workspace");
   }
   run_batch(stream_for(launch), call, launch.workspace.data());
 }

@@ -71,7 +71,8 @@ class CudaExecutor final : public Executor {
                                          bool ends_with_trtri) const override {
     return gpu::gains_from_residues(gpus_[0], matrix, ends_with_trtri);
   }
-  [[nodiscard]] bool gains_from_refinement(Precision precision, Index n, Index nrhs) const override {
+  [[nodiscard]] bool gains_from_refinement(Precision precision, Index n,
+                                           Index nrhs) const override {
     const auto& orders = gpu::has_fast_fp64(gpus_[0]) ? tuning::refinement_with_fast_fp64
                                                       : tuning::refinement_with_slow_fp64;
     return n >= orders.at(static_cast<std::size_t>(precision)) &&
