@@ -16,7 +16,7 @@ COMMON_HEADERS = (
     r"(dlfcn|fcntl|link|malloc|omp|sched|stdint|unistd|zlib)\.h"
 )
 VENDOR_HEADERS = {
-    "CUDA": r"cuda|cublas|cusolver|cooperative_groups|nvtx",
+    "CUDA": r"cub/|cuda|cublas|cusolver|cooperative_groups|nvtx",
     "BLAS": r"cblas|lapacke",
     "MPI": r"mpi\.h",
     "StarPU": r"starpu",

@@ -48,8 +48,8 @@ class RightSides:
                 batch = np.broadcast_shapes(whole, batch)
         except ValueError:
             raise ValueError(
-                f"for a of shape {whole + a.shape[-2:]}, b must be ({n},) or (..., {n}, k) with a batch that "
-                f"broadcasts, not {tuple(b.shape)}"
+                f"for a of shape {whole + a.shape[-2:]}, b must be ({n},) or (..., {n}, k) "
+                f"with a batch that broadcasts, not {tuple(b.shape)}"
             ) from None
 
         padded = (1,) * (len(batch) - len(a.batch)) + a.batch

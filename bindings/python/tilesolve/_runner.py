@@ -42,7 +42,7 @@ class Runner:
         place, context = a.place, self.context
         outcome = None
         if not a.is_empty:
-            buffers = a.buffer, b and b.buffer, result and result.buffer
+            buffers = a.buffer, b.buffer if b else None, result.buffer if result else None
             request = (routine, *buffers, self.lower, tolerance, jitter, may_overwrite_a)
             if not self.waits:
                 self.info = place.empty(a.batch, _INFO)
