@@ -5,6 +5,9 @@
 
 namespace tilesolve::detail {
 
+/// What a triangle's diagonal entries stand for.
+enum class Diagonal { plain, real, reciprocals, ones };
+
 /// A matrix with any strides, so that transposed and reversed ones need no code of their own.
 template <class T>
 struct Strided {

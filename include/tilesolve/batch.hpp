@@ -86,7 +86,8 @@ TILESOLVE_API BatchOutcome run(const Context& context, const Batch& batch,
 
 /// Puts a batch of GPU arrays on a cudaStream_t, and returns. It neither waits nor allocates, so a
 /// CUDA graph can capture it. It seeks no warnings, and refuses what would have to branch on the
-/// host: an automatic jitter, MixedSolve and forced residues. Host arrays are done at once.
+/// host: an automatic jitter, MixedSolve and forced residues. For host arrays it waits, as run()
+/// does.
 /// @param[out] info One for each matrix, in the same memory as the arrays.
 /// @param workspace Aligned to 256 bytes, and in use until the stream has passed the call.
 TILESOLVE_API void enqueue(const Context& context, const Batch& batch, void* cuda_stream,

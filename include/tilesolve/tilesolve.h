@@ -298,7 +298,7 @@ int tilesolve_batch_workspace(const tilesolve_context* context, const tilesolve_
 
 /** Puts a batch of GPU arrays on a cudaStream_t, and returns. It neither waits nor allocates, so a
  * CUDA graph can capture it. It seeks no warnings, and refuses an automatic jitter and forced
- * residues. A matrix that fails shows in `info` alone. Host arrays are done at once.
+ * residues. A matrix that fails shows in `info` alone. For host arrays it waits.
  * @param[out] info `count` entries, in the same memory as the arrays.
  * @param workspace There too, and aligned to 256 bytes. It is in use until the work is done. */
 int tilesolve_enqueue_batch(tilesolve_context* context, const tilesolve_batch* batch, void* stream,

@@ -15,9 +15,6 @@ struct Alone {
   static constexpr void sync() {}
 };
 
-/// What a triangle's diagonal entries stand for.
-enum class Diagonal { plain, real, reciprocals, ones };
-
 template <class T>
 struct Triangle {
   Strided<T> t;

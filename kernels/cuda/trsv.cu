@@ -12,7 +12,7 @@ struct System {
   Strided<T> l;
   Strided<T> b;
   bool conjugates;
-  Pivots pivots;
+  Diagonal diagonal;
   Wide<T> alpha;
   Unknown<Wide<T>>* unknowns;  // column by column
   int* drawn;
@@ -25,7 +25,7 @@ __global__ __launch_bounds__(VectorStrip<T>::threads) void trsv_kernel(
   if (threadIdx.x == 0) task = atomicAdd(system.drawn, 1);
   __syncthreads();
   const int vector = task % system.b.cols;
-  VectorStrip<T>(system.l, system.conjugates, system.pivots,
+  VectorStrip<T>(system.l, system.conjugates, system.diagonal,
                  system.unknowns + Index{vector} * system.l.cols, task / system.b.cols)
       .run([&](int row) { return system.alpha * widen(system.b(row, vector)); },
            [&](int row, Wide<T> value) { system.b(row, vector) = shrink<T>(value); });
@@ -50,7 +50,7 @@ void trsv(Stream& stream, const Operation& operation, const View& a, const View&
     const System<T> system{l,
                            x,
                            a.op == Op::ConjTrans,
-                           operation.diag == Diag::Unit ? Pivots::ones : Pivots::stored,
+                           operation.diag == Diag::Unit ? Diagonal::ones : Diagonal::plain,
                            alpha_of<T>(operation),
                            reinterpret_cast<Unknown<Wide<T>>*>(workspace),
                            reinterpret_cast<int*>(workspace + bytes)};

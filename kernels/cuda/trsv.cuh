@@ -38,9 +38,6 @@ class Unknown {
   volatile long long bits_[sizeof(Number) / sizeof(double)];
 };
 
-/// What a triangle's diagonal stands for.
-enum class Pivots { stored, ones, real, reciprocals };
-
 /// One block's rows of L x = b.
 template <class T>
 class VectorStrip {
@@ -50,9 +47,13 @@ class VectorStrip {
   static constexpr int side = 64;
   static constexpr int threads = 4 * side;
 
-  __device__ VectorStrip(const Strided<T>& l, bool conjugates, Pivots pivots,
+  __device__ VectorStrip(const Strided<T>& l, bool conjugates, Diagonal diagonal,
                          Unknown<Number>* unknowns, int strip)
-      : l_(l), conjugates_(conjugates), pivots_(pivots), unknowns_(unknowns), top_(strip * side) {}
+      : l_(l),
+        conjugates_(conjugates),
+        diagonal_(diagonal),
+        unknowns_(unknowns),
+        top_(strip * side) {}
 
   /// Takes b's entries from `given(row)`, and calls `found(row, value)` with x's.
   template <class Given, class Found>
@@ -84,10 +85,10 @@ class VectorStrip {
   __device__ bool exists(int row) const { return top_ + row < l_.cols; }
 
   __device__ Number scale_of(int i) const {
-    if (!exists(i) || pivots_ == Pivots::ones) return 1;
+    if (!exists(i) || diagonal_ == Diagonal::ones) return 1;
     const Number entry = widen(l_(top_ + i, top_ + i), conjugates_);
-    if (pivots_ == Pivots::stored) return reciprocal(entry);
-    return pivots_ == Pivots::real ? 1 / real_part(entry) : real_part(entry);
+    if (diagonal_ == Diagonal::plain) return reciprocal(entry);
+    return diagonal_ == Diagonal::real ? 1 / real_part(entry) : real_part(entry);
   }
 
   __device__ void load_square(Shared& shared) const {
@@ -148,7 +149,7 @@ class VectorStrip {
 
   Strided<T> l_;
   bool conjugates_;
-  Pivots pivots_;
+  Diagonal diagonal_;
   Unknown<Number>* unknowns_;
   int top_;
 };

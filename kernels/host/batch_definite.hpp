@@ -94,7 +94,7 @@ class Definite {
   }
 
   [[nodiscard]] batch::Triangle<T> triangle(bool is_conjugated) const {
-    return {l_, Part::Lower, batch::Diagonal::real, is_conjugated};
+    return {l_, Part::Lower, Diagonal::real, is_conjugated};
   }
 
   Failure invert() {

@@ -62,8 +62,7 @@ class General {
   void substitute(Part part) const {
     const bool is_unit = part == Part::Lower;
     if (n_ * result_.cols <= tuning::most_plain_unknowns) {
-      const batch::Triangle<T> t{lu_, part,
-                                 is_unit ? batch::Diagonal::ones : batch::Diagonal::plain};
+      const batch::Triangle<T> t{lu_, part, is_unit ? Diagonal::ones : Diagonal::plain};
       return by_columns(result_, scratch_.vectors,
                         [&](T* vector) { batch::substitute(batch::Alone{}, t, vector); });
     }

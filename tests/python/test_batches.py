@@ -82,6 +82,7 @@ def test_one_bad_matrix_leaves_the_others_right(kind, dtype, n):
     check_beside_failures(kind, factor.factor, info, a, infos, factor_of(good, False))
     check_beside_failures(kind, factor.solve(kind.make(b)), info, a, infos, solutions)
     check_beside_failures(kind, factor.inverse(), info, a, infos, inverses)
+    assert np.isnan(kind.read(factor.rcond())).tolist() == (infos != 0).tolist()
 
     with pytest.raises(tilesolve.NotPositiveDefinite) as raised:
         tilesolve.inv(a.reshape(4, 2, n, n))
@@ -186,3 +187,9 @@ def test_the_warning_names_the_matrix_that_is_nearly_singular(kind, n, general):
 def test_errors_takes_two_words():
     with pytest.raises(ValueError, match="errors must be 'raise' or 'return', not 'ignore'"):
         tilesolve.inv(np.eye(2), errors="ignore")
+
+
+@pytest.mark.parametrize("mixed", [False, True])
+def test_a_solve_with_no_columns_still_factors(mixed):
+    with pytest.raises(tilesolve.NotPositiveDefinite):
+        tilesolve.solve(-np.eye(3), np.ones((3, 0)), mixed_precision=mixed)

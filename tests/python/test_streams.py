@@ -46,6 +46,7 @@ def test_a_graph_replays_on_new_data(kind, call, reference, shape):
     assert (kind.read(info) == -2).all()
     assert np.isnan(kind.read(result)).all()
 
+    tilesolve.clear_cache()  # a graph must outlive the context that filled it
     values += np.eye(shape[-1])
     a[...] = kind.make(values)
     graph.replay()

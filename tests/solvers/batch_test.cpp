@@ -200,7 +200,8 @@ TEST_P(Batches, BadArgumentsAreNamedAndChangeNothing) {
   expect_refusal([](Batch& b) { b.count = -1; }, "cannot have -1 matrices");
   expect_refusal([](Batch& b) { b.a.data = nullptr; }, "A is null");
   expect_refusal([](Batch& b) { b.a.col_stride = 1; }, "strides of 1 and 1");
-  expect_refusal([](Batch& b) { b.result.matrix_stride = 0; }, "matrix stride cannot be 0");
+  expect_refusal([](Batch& b) { b.result.matrix_stride = 0; }, "keep its matrices apart");
+  expect_refusal([](Batch& b) { b.result.matrix_stride = 2; }, "keep its matrices apart");
   expect_refusal([](Batch& b) { b.result = {b.a.data, 2, 1, 4}; }, "its shape and strides");
   expect_refusal([](Batch& b) { b.jitter = Jitter::automatic(); }, "must be apart");
   expect_refusal([](Batch& b) { b.symmetry_tolerance = -1; }, "tolerance");

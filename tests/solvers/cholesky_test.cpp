@@ -24,6 +24,21 @@ void expect_real_diagonal(const Dense& a) {
   for (Index i = 0; i < a.rows; ++i) ASSERT_EQ(a(i, i).imag(), 0) << "in row " << i;
 }
 
+TEST_P(CholeskyFamily, AFactorFromElsewhereIsAdopted) {
+  for_each_case(GetParam(), guarded(), [](const Case& c) {
+    const Dense a = c.positive_definite();
+    const Dense b = c.general(c.n, 2);
+    const Placed factor(c, lapack_factor(c.uplo, a), c.uplo);
+    const Placed x(c, b);
+    const Cholesky adopted = Cholesky::from_factor(factor.matrix(), c.uplo);
+    expect_close(adopted.log_determinant(), log_determinant_of(a), c.precision);
+    adopted.solve(x.matrix());
+    EXPECT_TRUE(agree(x.result(), lapack_solution(a, b), Part::Full, c.precision));
+  });
+  double zero = 0;
+  EXPECT_THROW(Cholesky::from_factor(context().wrap(&zero, 1, 1, 1)), NotPositiveDefinite);
+}
+
 TEST_P(CholeskyFamily, PotrfMatchesLapack) {
   for_each_case(GetParam(), guarded(), [](const Case& c) {
     const Dense a = c.positive_definite();

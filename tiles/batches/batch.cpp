@@ -54,6 +54,7 @@ BatchOutcome run(const Context& context, const Batch& batch, std::span<std::byte
   if (posed.is_empty()) return outcome;
 
   context.wait();
+  posed.await_host_arrays(engine_of(context).stream());
   KeptMemory& kept = engine_of(posed.nearest).kept_memory();
   try {
     run_posed(posed, workspace, outcome);
@@ -80,6 +81,7 @@ void enqueue(const Context& context, const Batch& batch, void* cuda_stream, std:
                                        : context.backend() == Backend::Cuda && is_device(space)))
     throw InvalidArgument("info must be in the same memory as the batch's arrays");
   if (!posed.on_gpu) {
+    posed.await_host_arrays(cuda_stream);
     std::ranges::copy(run(context, batch).info, info);
     return;
   }

@@ -1,7 +1,7 @@
 #include "tiles/batches/direct.hpp"
 
 #include <algorithm>
-#include <limits>
+#include <cmath>
 #include <map>
 #include <numeric>
 
@@ -17,14 +17,47 @@ Dependence dependence_of(const BatchCall& call, const Finding& finding) {
   return {finding.dependent_column, finding.eigenvalue, call.precision};
 }
 
-// The error of an automatic jitter's try, if a larger amount might mend it.
-std::optional<NotPositiveDefinite> curable_error(const BatchCall& call, const Finding& finding,
-                                                 const AutomaticJitter& amounts) {
-  if (finding.failure.flaw() == Flaw::pivot)
-    return not_definite(call.given_row(finding.failure.row()));
-  if (finding.failure || amounts.tolerates(dependence_of(call, finding))) return std::nullopt;
-  return as_error(dependence_of(call, finding));
-}
+// One matrix's tries with an automatic jitter.
+class Tries {
+ public:
+  Tries(const BatchCall& call, std::span<const double> diagonal)
+      : call_(call), amounts_(call.precision, diagonal) {}
+
+  // Given what the last try found, returns whether it takes another.
+  bool go_on_after(const Finding& finding) {
+    if (last_error_) return false;
+    const auto error = curable_error(finding);
+    failure_ = error ? Failure{} : finding.failure;
+    if (error && !amounts_.grow()) last_error_ = amounts_.last_error(*error);
+    return error.has_value();
+  }
+
+  // A NaN makes it fail for certain, and so have NaN for its result.
+  [[nodiscard]] double amount() const { return last_error_ ? std::nan("") : amounts_.amount(); }
+
+  void record(BatchOutcome& outcome, Index matrix) const {
+    if (last_error_)
+      return record_error(outcome, matrix, last_error_->info(),
+                          std::make_exception_ptr(*last_error_));
+    if (failure_) return record_failure(outcome, call_, matrix, failure_);
+    outcome.details[matrix].jitter = amounts_.amount();
+    if (const auto warning = amounts_.warning()) outcome.warnings.push_back({matrix, *warning});
+  }
+
+ private:
+  // If a larger amount might mend it.
+  [[nodiscard]] std::optional<NotPositiveDefinite> curable_error(const Finding& finding) const {
+    if (finding.failure.flaw() == Flaw::pivot)
+      return not_definite(call_.given_row(finding.failure.row()));
+    if (finding.failure || amounts_.tolerates(dependence_of(call_, finding))) return std::nullopt;
+    return as_error(dependence_of(call_, finding));
+  }
+
+  const BatchCall& call_;
+  AutomaticJitter amounts_;
+  std::optional<NotPositiveDefinite> last_error_;
+  Failure failure_;
+};
 
 }  // namespace
 
@@ -34,7 +67,7 @@ Direct::Direct(const Posed& posed, const BatchCall& call)
     return executor_.workspace_bytes(call.piece(0, count), posed.device);
   };
   const double by_time =
-      tuning::most_flops_in_piece(posed.on_gpu, CpuExecutor::thread_count()) / (call.flops() + 1);
+      tuning::most_flops_in_piece(posed.on_gpu, CpuExecutor::thread_count()) / call.work();
   piece_size_ =
       std::min(call.count,
                static_cast<Index>(std::clamp<double>(by_time, 1, tuning::most_matrices_in_piece)));
@@ -120,45 +153,21 @@ void Direct::run_with_automatic_jitter(BatchCall piece, const Launch& launch, Ba
   executor_.gather_diagonals(piece, launch, diagonals);
   executor_.wait(launch);
 
-  struct Tries {
-    AutomaticJitter amounts;
-    std::optional<NotPositiveDefinite> last_error{};
-    Failure failure{};
-  };
   std::map<Index, Tries> tries;
   for (const auto& [matrix, finding] : found)
-    tries.emplace(matrix,
-                  Tries{{piece.precision, std::span(diagonals + matrix * piece.n, piece.n)}});
+    tries.try_emplace(matrix, piece, std::span(diagonals + matrix * piece.n, piece.n));
 
   for (bool has_changed = true; has_changed;) {
     has_changed = false;
     for (const auto& [matrix, finding] : found) {
       const auto own = tries.find(matrix);
-      if (own == tries.end() || own->second.last_error) continue;
-      auto& [amounts, last_error, failure] = own->second;
-      const auto error = curable_error(piece, finding, amounts);
-      failure = error ? Failure{} : finding.failure;
-      if (!error) continue;
+      if (own == tries.end() || !own->second.go_on_after(finding)) continue;
+      jitters[matrix] = own->second.amount();
       has_changed = true;
-      if (!amounts.grow()) last_error = amounts.last_error(*error);
-      // A NaN makes it fail for certain, and so have NaN for its result.
-      jitters[matrix] = last_error ? std::numeric_limits<double>::quiet_NaN() : amounts.amount();
     }
     if (has_changed) found = run_piece(piece, launch);
   }
-
-  for (const auto& [matrix, own] : tries) {
-    if (own.last_error) {
-      record_error(outcome, offset + matrix, own.last_error->info(),
-                   std::make_exception_ptr(*own.last_error));
-    } else if (own.failure) {
-      record_failure(outcome, piece, offset + matrix, own.failure);
-    } else {
-      outcome.details[offset + matrix].jitter = own.amounts.amount();
-      if (const auto warning = own.amounts.warning())
-        outcome.warnings.push_back({offset + matrix, *warning});
-    }
-  }
+  for (const auto& [matrix, own] : tries) own.record(outcome, offset + matrix);
 }
 
 }  // namespace tilesolve::detail

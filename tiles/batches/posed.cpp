@@ -3,8 +3,10 @@
 #include <fmt/format.h>
 
 #include <algorithm>
+#include <array>
 #include <cstdint>
 #include <limits>
+#include <utility>
 
 #include "tiles/batches/tuning.hpp"
 #include "tiles/executors/cpu/cpu_executor.hpp"
@@ -42,10 +44,39 @@ bool is_same(const Stack& one, const Stack& other, Index count) {
          (count == 1 || one.matrix_stride == other.matrix_stride);
 }
 
+// Whether two of its entries share a place, as far as the order of its strides tells.
+bool overlaps_itself(const Stack& a, Index count, Index rows, Index cols) {
+  std::array steps{std::pair(a.row_stride, rows), std::pair(a.col_stride, cols),
+                   std::pair(std::abs(a.matrix_stride), count)};
+  std::ranges::sort(steps);
+  Index reach = 0;
+  for (const auto& [step, length] : steps) {
+    if (length > 1 && step <= reach) return true;
+    reach += (length - 1) * step;
+  }
+  return false;
+}
+
+// Whether their ranges of addresses meet.
+bool may_b_overlap_a(const BatchCall& call) {
+  const auto range_of = [&](const Stack& a, Index height, Index width) {
+    const auto bytes = static_cast<Index>(element_bytes(call.precision));
+    const auto first = reinterpret_cast<std::intptr_t>(a.data);
+    const Index last_matrix = (call.count - 1) * a.matrix_stride;
+    const Index entries = (height - 1) * a.row_stride + (width - 1) * a.col_stride + 1;
+    return std::pair(first + std::min<Index>(last_matrix, 0) * bytes,
+                     first + (std::max<Index>(last_matrix, 0) + entries) * bytes);
+  };
+  const auto [a_begin, a_end] = range_of(call.a, call.n, call.n);
+  const auto [begin, end] = range_of(call.b, call.n, call.nrhs);
+  return begin < a_end && a_begin < end;
+}
+
 void require_result_apart(const BatchCall& call, bool retries) {
   const Stack& result = call.result;
   if (result.data == nullptr) return;
-  require(call.count == 1 || result.matrix_stride != 0, "the result's matrix stride cannot be 0");
+  require(!overlaps_itself(result, call.count, call.result_rows(), call.result_cols()),
+          "the result's matrix stride must keep its matrices apart");
   const Stack& replaced = call.solves() ? call.b : call.a;
   require(!call.solves() || result.data != call.a.data, "the result of a solve cannot be A");
   if (result.data != replaced.data) return;
@@ -85,8 +116,9 @@ BatchCall call_for(const Batch& batch) {
   if (call.routine != BatchRoutine::Check)
     call.result = checked("the result", batch.result, call.result_rows(), call.result_cols());
   require_result_apart(call, retries);
-  const bool repeats = call.count > 1 && call.a.matrix_stride == 0;
-  call.may_overwrite_a = batch.may_overwrite_a && !retries && !repeats;
+  call.may_overwrite_a = batch.may_overwrite_a && !retries &&
+                         !overlaps_itself(call.a, call.count, call.n, call.n) &&
+                         !may_b_overlap_a(call);
   call.is_transposed = batch.uplo == Uplo::Upper && !call.is_general();
   if (call.is_transposed) call.a = transposed(call.a);
   if (call.is_transposed && !call.solves()) call.result = transposed(call.result);
@@ -104,7 +136,7 @@ Posed::Posed(const Context& its_context, const Batch& given)
   require(engine.on_cluster() == nullptr,
           "a cluster takes no batches: give each rank a context of its own");
   if (call.routine == BatchRoutine::MixedSolve &&
-      !engine.refines(call.precision, call.n, call.nrhs))
+      (call.nrhs == 0 || !engine.refines(call.precision, call.n, call.nrhs)))
     call.routine = BatchRoutine::Solve;
   if (engine.backend() == Backend::Cpu) return;
   Executor& executor = *engine.placer().executor();
@@ -146,6 +178,13 @@ BatchExecutor& Posed::executor() const {
   BatchExecutor* executor = engine_of(nearest).placer().executor()->batches();
   require(executor != nullptr, "a simulation takes no batches");
   return *executor;
+}
+
+void Posed::await_host_arrays(void* stream) const {
+  if (on_gpu || context.backend() != Backend::Cuda) return;
+  BatchExecutor& gpu = *engine_of(context).placer().executor()->batches();
+  gpu.require_waitable({.stream = stream});
+  gpu.wait({.stream = stream});
 }
 
 std::span<std::byte> Posed::workspace(std::span<std::byte> given, std::size_t bytes) const {

@@ -24,6 +24,8 @@ struct Posed {
   }
 
   [[nodiscard]] BatchExecutor& executor() const;
+  /// The host takes no order from a stream, whose copies may still be filling pinned arrays.
+  void await_host_arrays(void* stream) const;
   /// The caller's, if it is not empty, and otherwise the context's.
   [[nodiscard]] std::span<std::byte> workspace(std::span<std::byte> given, std::size_t bytes) const;
 

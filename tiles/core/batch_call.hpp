@@ -145,6 +145,9 @@ struct BatchCall {
            (cubes * order + 2 * static_cast<double>(solves() ? nrhs : 0));
   }
 
+  /// The same with its loops and checks, which take the time of 200 flops for each entry.
+  [[nodiscard]] double work() const { return flops() + 200 * static_cast<double>(n * n); }
+
   /// So many of its matrices, from `first` on. The findings are not moved along.
   [[nodiscard]] BatchCall piece(Index first, Index how_many) const {
     BatchCall part = *this;

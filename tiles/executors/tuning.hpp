@@ -19,8 +19,6 @@ inline constexpr std::size_t most_queued_jobs = 65536;
 inline constexpr double work_per_thread = 2e7;
 /// A job that is bound by memory writes a byte in the time of this many flops.
 inline constexpr double flops_per_byte = 8;
-/// A small matrix's loops and checks take the time of this many flops for each entry.
-inline constexpr double flops_per_entry = 200;
 /// A batch is dealt out in about this many shares for each thread, in case some are slower.
 inline constexpr Index shares_per_thread = 8;
 /// The address space that a thread takes: its stack, malloc's arena and OpenBLAS's buffer.

@@ -32,9 +32,6 @@ _TOLERANCES = {
     "bfloat16": 1e-2,
 }
 
-# Up to this size, `b` is overwritten only once its matrices are known to be good.
-_MOST_SPARE_BYTES = 256 << 20
-
 _NO_B = object()
 
 
@@ -99,18 +96,23 @@ class Batch:
             self._run(routine, a, None, result)
         except np.linalg.LinAlgError:
             if result is given and a is not given:
-                given.array[...] = a.array
+                given.assign(a)
             raise
         if in_place and result is not given:
-            given.array[...] = result.array
+            given.assign(result)
         return given if in_place else result
 
     def solve(self, routine: Routine, overwrite_b: bool) -> Any:
         sides = self._sides_of_distinct_matrices(overwrite_b)
         b = sides.given.regular()
-        is_spared = self._jitter is None or (sides.in_place and b.total_bytes <= _MOST_SPARE_BYTES)
-        x = b.empty_like() if is_spared or (b is sides.given and not sides.in_place) else b
         a, may_overwrite_a = self._matrices_to_factor()
+        is_spared = self._jitter is None or (b is sides.given and not sides.in_place)
+        # A failure would leave NaN in `b`. The cheaper of a second `b` and a first try averts that.
+        if sides.in_place and self.runner.raises and not is_spared:
+            is_spared = b.total_bytes <= a.total_bytes
+            if not is_spared:
+                self._run(routine, a, None, None)
+        x = b.empty_like() if is_spared else b
         self._run(routine, a, b, x, may_overwrite_a)
         if not (self.runner.raises or a.batch == self._shape):
             self.runner.info = a.place.xp.broadcast_to(self.runner.info, self._shape)
@@ -134,6 +136,7 @@ class Batch:
         if given.batch and 0 in (strides := place.strides(given.array)[:-2]):
             once = tuple(slice(None) if stride else slice(1) for stride in strides)
             self.given = Stack(place, given.array[once], given.dtype)
+            self._options = self._options._replace(overwrite_a=False)
         return RightSides(place, self.given, self._b, given.dtype, overwrite_b, given.batch)
 
     def _matrices_to_factor(self) -> tuple[Stack, bool]:
@@ -142,7 +145,7 @@ class Batch:
         a = given.regular()
         in_place = a is given and self._options.overwrite_a and given.is_writable
         if in_place:
-            given.place.note_write(given.array)
+            self._check_before_overwriting(a)
         return a, in_place or a is not given
 
     def _check_before_overwriting(self, a: Stack) -> None:
@@ -153,7 +156,12 @@ class Batch:
         a.place.note_write(self.given.array)
 
     def _run(
-        self, routine: Routine, a: Stack, b: Stack | None, result: Stack, overwrite_a: bool = False
+        self,
+        routine: Routine,
+        a: Stack,
+        b: Stack | None,
+        result: Stack | None,
+        overwrite_a: bool = False,
     ) -> None:
         self._outcome = self.runner.run(
             routine, a, b, result, self._tolerance, self._jitter, overwrite_a

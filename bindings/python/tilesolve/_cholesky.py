@@ -8,6 +8,7 @@ from typing import TYPE_CHECKING, Any, Literal, cast, overload
 import numpy as np
 
 from ._batch import Batch
+from ._errors import NotPositiveDefinite
 from ._factored import Factored
 from ._frameworks import place_of
 from ._native import Routine, Session
@@ -119,7 +120,10 @@ class Cholesky(Factored[Array]):
             norms = self._norms_with_jitter()
 
             def estimate(session: Session, stream: int, index: Index) -> float:
-                return session.rcond(stream, a[index], self.lower, norms.get(index))
+                try:
+                    return session.rcond(stream, a[index], self.lower, norms.get(index))
+                except NotPositiveDefinite:  # it has failed under errors="return"
+                    return np.nan
 
             return self._reals(for_each(self._place, self._context, a, estimate), if_empty=1)
 

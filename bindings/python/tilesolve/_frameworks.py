@@ -97,6 +97,9 @@ class Place:
         """A new array in C order."""
         return self.xp.array(a, dtype=dtype, order="C", copy=True)
 
+    def assign(self, target: Any, source: Any) -> None:
+        target[...] = source
+
     def from_host(self, values: NDArray[Any]) -> Any:
         return self.xp.asarray(values)
 
@@ -176,6 +179,10 @@ class _PyTorch(Place):
 
     def copy(self, a: Any, dtype: DType) -> Any:
         return self.empty(a.shape, dtype).copy_(a)
+
+    def assign(self, target: Any, source: Any) -> None:
+        with self.xp.inference_mode(target.is_inference()):
+            target.copy_(source)
 
     def from_host(self, values: NDArray[Any]) -> Any:
         return self.xp.as_tensor(values, device=self.device)

@@ -1,4 +1,4 @@
-"""LU and QR, which take a batch's matrices one after another, each where it lies."""
+"""For the calls that take a batch's matrices one after another, each where it lies."""
 
 import math
 import warnings

@@ -79,7 +79,7 @@ class RightSides:
         if not self.in_place:
             return self.arranged(columns.array)
         if columns is not self.given:
-            self.given.array[...] = columns.array
+            self.given.assign(columns)
         return self._b
 
     def solved_by(self, solve: Callable[[Stack], object]) -> Any:
@@ -102,7 +102,8 @@ class RightSides:
             was_finite = self._are_finite(self.given.array)
         if bool((was_finite & ~is_finite).any()):
             raise np.linalg.LinAlgError(
-                "the solution overflows in this precision, or a step towards it does; scale b down"
+                "the solution overflows in this precision, or a step towards it does; "
+                "scale b down, or the matrix up"
             )
 
     def arranged(self, columns: Any) -> Any:

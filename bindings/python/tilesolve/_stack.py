@@ -47,6 +47,9 @@ class Stack:
     def copy(self, dtype: DType) -> Stack:
         return self._in_our_order(self.array, dtype)
 
+    def assign(self, other: Stack) -> None:
+        self.place.assign(self.array, other.array)
+
     def empty_like(self) -> Stack:
         place, shape = self.place, self.shape
         if self._is_column_major():

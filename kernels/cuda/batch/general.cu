@@ -24,12 +24,6 @@ struct Work {
 constexpr int narrow_team = 32;
 constexpr int wide_team = 256;
 
-struct BlockTeam {
-  int rank = threadIdx.x;
-  int size = blockDim.x;
-  __device__ static void sync() { __syncthreads(); }
-};
-
 // Sets target(i, j) = change(matrix, i, j, source(i, j)), in each matrix. Small ones lie in a few
 // cache lines, so a thread just takes an entry. Larger ones pass through shared memory.
 template <class T, class Change>

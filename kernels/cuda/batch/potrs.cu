@@ -112,7 +112,7 @@ class Sweep {
   __device__ void run(Index matrix, bool is_conjugated, Given given, Found found) const {
     const Strided<T> l = factors_.matrix<T>(matrix);
     VectorStrip<T>(is_forward() ? l : l.transposed().backwards(), is_forward() == is_conjugated,
-                   factors_.hold_reciprocals ? Pivots::reciprocals : Pivots::real, unknowns_,
+                   factors_.hold_reciprocals ? Diagonal::reciprocals : Diagonal::real, unknowns_,
                    strip_)
         .run([&](int row) { return given(in_order(row)); },
              [&](int row, Number value) { found(in_order(row), value); });

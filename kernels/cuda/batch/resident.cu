@@ -47,12 +47,6 @@ class Resident {
     bool is_not_finite[sides_at_once];
   };
 
-  struct Team {
-    int rank;
-    int size;
-    __device__ static void sync() { __syncthreads(); }
-  };
-
  public:
   __device__ Resident(const BatchCall& call, Index matrix, const Room<T>& room, std::byte* shared)
       : call_(call),
@@ -242,8 +236,8 @@ class Resident {
 
   __device__ __noinline__ static Finding judge(const BatchCall& call, Strided<T> l, const R* scales,
                                                T* vectors) {
-    return batch::judge_definite(Team{static_cast<int>(threadIdx.x), l.cols}, call,
-                                 {l, Part::Lower, batch::Diagonal::reciprocals}, scales, vectors);
+    return batch::judge_definite(BlockTeam{}, call, {l, Part::Lower, Diagonal::reciprocals}, scales,
+                                 vectors);
   }
   __device__ Finding judge() const {
     const Strided<T> l{a_, 1, ld_, n_, n_};
@@ -336,7 +330,7 @@ __global__ __launch_bounds__(tuning::largest_resident) void resident_kernel(
     const __grid_constant__ BatchCall call, const __grid_constant__ Room<T> room) {
   extern __shared__ __align__(16) std::byte resident_shared[];
   const Index matrix = Index{blockIdx.x} * blockDim.y + threadIdx.y;
-  if (matrix >= call.count) return;
+  if (matrix >= call.count) return;  // barriers do not wait for threads that have left
   Resident<T>(call, matrix, room, resident_shared + threadIdx.y * room.bytes).run();
 }
 

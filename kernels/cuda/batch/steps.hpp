@@ -16,6 +16,13 @@ bool is_resident(const Stream& stream, const BatchCall& call);
 void run_resident(Stream& stream, const BatchCall& call);
 
 #ifdef __CUDACC__
+/// The threads along a block's first side, as kernels/batch/ wants them.
+struct BlockTeam {
+  int rank = threadIdx.x;
+  int size = blockDim.x;
+  __device__ static void sync() { __syncthreads(); }
+};
+
 __device__ inline void note(Failure& failure, Failure found) {
   if (found) atomicMax(&failure.code, found.code);
 }

@@ -15,9 +15,7 @@
 namespace tilesolve::detail {
 
 int CpuBatches::threads_for(const BatchCall& call, Index parts) const {
-  const double work =
-      static_cast<double>(call.count) *
-      (call.flops() + tuning::flops_per_entry * static_cast<double>(call.n * call.n));
+  const double work = static_cast<double>(call.count) * call.work();
   return static_cast<int>(std::min<double>(
       {1 + work / work_per_thread_, static_cast<double>(parts), 1.0 * host_thread_count()}));
 }
