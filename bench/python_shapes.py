@@ -25,8 +25,8 @@ SUITES = {
     "others": [f"cholesky,solve/{SHAPES}/s,d,c,z"],
     "general": [f"general-inv,general-solve,slogdet/{SHAPES}/s,d"],
     "curve": [
-        f"inv/{','.join(map(str, CURVE))},16384,32768,65536/d",
         f"inv/{','.join(f'{2**24 // n**2}x{n}' for n in CURVE if n <= 2049)}/d",
+        f"inv/{','.join(map(str, CURVE))},16384,32768,65536/d",
     ],
 }
 TYPES = {"s": torch.float32, "d": torch.float64, "c": torch.complex64, "z": torch.complex128}

@@ -44,7 +44,7 @@ GPU_SUITES = {
     ],
     "general": [
         f"tilesolve-{name},cusolver-{name}/{sizes}"
-        for sizes in ("1024,4096,8192,16384,32768", "16384/s,z")
+        for sizes in ("256,1024,4096,8192,16384,32768", "16384/s,z")
         for name in ("lu", "general-inverse", "qr")
     ]
     + ["tilesolve-lu-half,tilesolve-general-inverse-half,tilesolve-qr-half/16384,32768"],
