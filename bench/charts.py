@@ -50,7 +50,7 @@ def speed(rows: Rows, caption: str, path: Path) -> None:
 
 def shapes(rows: Rows, caption: str, path: Path) -> None:
     rows = [row for row in rows if row["routine"] == "inv" and row["precision"] == "d"]
-    figure = Figure(figsize=(8, 4.5), layout="constrained")
+    figure = Figure(figsize=(9, 5), layout="constrained")
     axes = figure.subplots()
     for is_batch, style, how_many in ((False, "-", "one matrix"), (True, "--", "a batch")):
         own = [row for row in rows if (int(row["count"]) > 1) == is_batch]
@@ -63,7 +63,7 @@ def shapes(rows: Rows, caption: str, path: Path) -> None:
             axes.plot(sizes, each, style, color=color, marker=".", label=f"{name}, {how_many}")
     axes.set_yscale("log")
     label_axes(axes, "N", [2**k for k in range(3, 17)], "seconds for each matrix")
-    axes.set_title(f"The inverse in double precision, from Python: {caption}")
+    axes.set_title(f"The inverse in double precision, from Python\n{caption}")
     axes.legend()
     save(figure, path)
 

@@ -85,7 +85,9 @@ inline constexpr Index most_resident_sides = 64;
 /// Up to this order, one thread judges whether LU's factors are singular. Then it is a block.
 inline constexpr Index largest_judged_alone = 16;
 /// cuBLAS's batched LU gives a matrix one block, so for this few, cuSOLVER's on each is faster.
-constexpr Index most_for_cusolver(Index n) { return std::max<Index>(1, n / 112); }
+constexpr Index most_for_cusolver(Index n, Precision precision) {
+  return std::max<Index>(1, precision == Precision::Single ? n * n / 36000 : n / 112);
+}
 /// Up to this many unknowns, plain loops solve on the host faster than a call to BLAS does.
 inline constexpr Index most_plain_unknowns = 32;
 /// A square of this side and its image across the diagonal stay in the host's cache.

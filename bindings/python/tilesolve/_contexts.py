@@ -21,6 +21,10 @@ class Context:
         self.is_new = True  # it has yet to load its kernels and take its first memory
 
 
+# A graph that has captured cuBLAS uses these contexts' handles, and we cannot tell when it goes.
+captured: set[Context] = set()
+
+
 class _Process:
     """Keeps a fork or the interpreter's exit from cutting into another thread's call."""
 

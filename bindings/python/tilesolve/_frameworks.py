@@ -65,6 +65,10 @@ class Place:
         """
         return _NO_SCOPE
 
+    def is_capturing(self) -> bool:
+        """Whether a CUDA graph is capturing the current stream."""
+        return False
+
     def type_name(self, a: Any) -> str:
         dtype = a.dtype
         if dtype not in _type_names:
@@ -157,9 +161,11 @@ class _PyTorch(Place):
 
     def scope(self, waits: bool = True) -> AbstractContextManager[object]:
         self._refuse_tracing()
-        if waits and self.gpu is not None:
-            _refuse_capture(self.xp.cuda.is_current_stream_capturing())
+        _refuse_capture(waits and self.is_capturing())
         return _NO_SCOPE
+
+    def is_capturing(self) -> bool:
+        return self.gpu is not None and bool(self.xp.cuda.is_current_stream_capturing())
 
     def _refuse_tracing(self) -> None:
         """A trace would hold the copy of the input, and none of the work on it."""
@@ -227,8 +233,11 @@ class _CuPy(Place):
     @contextmanager
     def scope(self, waits: bool = True) -> Iterator[None]:
         with self.xp.cuda.Device(self.gpu):
-            _refuse_capture(waits and self.xp.cuda.get_current_stream().is_capturing())
+            _refuse_capture(waits and self.is_capturing())
             yield
+
+    def is_capturing(self) -> bool:
+        return bool(self.xp.cuda.get_current_stream().is_capturing())
 
     def capsule(self, a: Any) -> object | None:
         if any(s < 0 or s % a.itemsize for s in (a.data.ptr, *a.strides)):

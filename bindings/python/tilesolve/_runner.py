@@ -4,13 +4,14 @@ from typing import Any
 
 import numpy as np
 
-from ._contexts import Context
+from ._contexts import Context, captured
 from ._errors import naming_matrix, not_finite, not_hermitian
 from ._native import Failure, Outcome, Routine
 from ._stack import Stack
 
 _INFO = np.dtype(np.int32)
 _NOT_HERMITIAN, _NOT_FINITE = -1, -2
+_BY_CUBLAS = Routine.general_inverse, Routine.general_solve, Routine.log_determinant
 
 # Up to this order the library takes no memory of its own, so a framework need not make room.
 _LARGEST_WITHOUT_ROOM = 1024
@@ -45,6 +46,8 @@ class Runner:
             buffers = a.buffer, b.buffer if b else None, result.buffer if result else None
             request = (routine, *buffers, self.lower, tolerance, jitter, may_overwrite_a)
             if not self.waits:
+                if routine in _BY_CUBLAS and place.is_capturing():
+                    captured.add(context)
                 self.info = place.empty(a.batch, _INFO)
                 with context.lock:
                     info = place.capsule(self.info)

@@ -9,7 +9,7 @@ namespace tilesolve::detail::gpu {
 namespace {
 
 bool goes_one_by_one(const LuSystems& systems) {
-  return systems.count <= tuning::most_for_cusolver(systems.n);
+  return systems.count <= tuning::most_for_cusolver(systems.n, systems.precision);
 }
 
 template <Element T>
