@@ -36,7 +36,9 @@ class Columns : public Blas<T> {
         panel.ipiv[j] = a.first_row + j + pivot_in(l);
         swap_rows(panel, {j, j + 1}, strip);
       }
-      if (l[0] != T(0)) divide(l.subspan(1), l[0]);
+      if (const T pivot = l[0]; pivot != T(0)) {
+        for (T& entry : l.subspan(1)) entry /= pivot;
+      }
       for (Index col = j + 1; col < strip.end; ++col) {
         T* column = &at<T>(a, j, col);
         const T u = column[0];
@@ -95,19 +97,6 @@ class Columns : public Blas<T> {
       T* column = &at<T>(panel.a, 0, col);
       for (Index j = pivots.begin; j < pivots.end; ++j)
         std::swap(column[j], column[panel.ipiv[j] - panel.a.first_row]);
-    }
-  }
-
-  // The standard type's division is a call for each entry, which rescales by the same amount.
-  static void divide(std::span<T> entries, T pivot) {
-    if constexpr (is_real<T>) {
-      for (T& entry : entries) entry /= pivot;
-    } else {
-      const Real<T> size = std::max(std::abs(pivot.real()), std::abs(pivot.imag()));
-      const T turn = std::conj(pivot / size);
-      const auto turned = [&](T entry) { return minus_product(T(0), entry / size, -turn); };
-      const Real<T> length = turned(pivot).real();
-      for (T& entry : entries) entry = turned(entry) / length;
     }
   }
 
