@@ -8,8 +8,8 @@ if(TILESOLVE_HAVE_CUDA)
   add_library(tilesolve_cuda_kernels STATIC
     cuda/copy.cpp cuda/dispatch.cpp cuda/large_gemm.cpp cuda/stream.cpp cuda/vendor_panels.cpp
     cuda/workspaces.cpp cuda/batch/batch.cpp cuda/batch/vendor_lu.cpp
-    cuda/batch/general.cu cuda/batch/potri.cu cuda/batch/potrs.cu cuda/batch/resident.cu
-    cuda/batch/triangles.cu
+    cuda/batch/general.cu cuda/batch/lu_by_rows.cu cuda/batch/potri.cu cuda/batch/potrs.cu
+    cuda/batch/resident.cu cuda/batch/triangles.cu
     cuda/entrywise.cu cuda/geqrf.cu cuda/getrf.cu cuda/half_gemm.cu cuda/lacpy.cu cuda/laswp.cu
     cuda/potrf.cu cuda/reduce_rows.cu cuda/reports.cu cuda/residue_calls.cu cuda/trsm.cu cuda/trsv.cu)
   target_link_libraries(tilesolve_cuda_kernels

@@ -59,15 +59,6 @@ constexpr RealOf<T> imaginary_part([[maybe_unused]] T value) {
   }
 }
 
-template <class T>
-constexpr T conjugated(T value, [[maybe_unused]] bool really = true) {
-  if constexpr (is_real<T>) {
-    return value;
-  } else {
-    return {value.real(), really ? -value.imag() : value.imag()};
-  }
-}
-
 /// In another precision.
 template <class To, class From>
 constexpr To converted(From value) {
@@ -120,7 +111,7 @@ TILESOLVE_HOST_DEVICE T quotient(T a, T b) {
   } else {
     const RealOf<T> size = taxicab(b);  // or the square below might overflow
     const T direction = b / size;
-    return a * conjugated(direction) / squared_magnitude(direction) / size;
+    return a * conjugate(direction) / squared_magnitude(direction) / size;
   }
 }
 

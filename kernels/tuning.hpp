@@ -82,8 +82,15 @@ inline constexpr int largest_resident = 96;
 inline constexpr std::size_t most_resident_bytes = std::size_t{74} << 10;
 /// and if it has no more right-hand sides than this, since these threads take them four at a time.
 inline constexpr Index most_resident_sides = 64;
-/// Up to this order, one thread judges whether LU's factors are singular. Then it is a block.
-inline constexpr Index largest_judged_alone = 16;
+/// Up to this order, LU has a thread for each row. It is a power of two.
+inline constexpr int largest_lu_by_rows = 512;
+/// Those threads take one right-hand side after another, so with more than this cuBLAS is faster.
+constexpr Index most_sides_by_rows(Index n) { return std::max<Index>(n, 64); }
+/// An inverse by cuBLAS needs its factors apart. It takes a part of the batch at a time: one in so
+/// many,
+inline constexpr Index inverted_parts = 16;
+/// or else this much.
+inline constexpr Index least_inverted_bytes = Index{4} << 20;
 /// cuBLAS's batched LU gives a matrix one block, so for this few, cuSOLVER's on each is faster.
 constexpr Index most_for_cusolver(Index n, Precision precision) {
   return std::max<Index>(1, precision == Precision::Single ? n * n / 36000 : n / 112);

@@ -10,8 +10,8 @@ add_executable(tilesolve_tests
   rewrite/rewrite_test.cpp
   routines/blas_test.cpp routines/failure_test.cpp
   runtime/arithmetic_test.cpp runtime/context_test.cpp runtime/embedding_test.cpp
-  solvers/accuracy_test.cpp solvers/batch_test.cpp solvers/cholesky_test.cpp solvers/jitter_test.cpp
-  solvers/lu_test.cpp solvers/mixed_solve_test.cpp solvers/qr_test.cpp
+  solvers/accuracy_test.cpp solvers/batch_test.cpp solvers/cholesky_test.cpp solvers/factor_test.cpp
+  solvers/jitter_test.cpp solvers/lu_test.cpp solvers/mixed_solve_test.cpp solvers/qr_test.cpp
   solvers/residue_accuracy_test.cpp solvers/warnings_test.cpp
   support/cases.cpp support/dense.cpp support/files.cpp support/guarded_executor.cpp
   support/machine.cpp support/oracle.cpp)

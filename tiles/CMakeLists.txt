@@ -38,9 +38,9 @@ add_library(tilesolve_routines OBJECT
 target_link_libraries(tilesolve_routines PUBLIC tilesolve_algorithms tilesolve_runtime)
 
 add_library(tilesolve_solvers OBJECT
-  solvers/automatic_jitter.cpp solvers/cholesky.cpp solvers/dependence.cpp solvers/full_rank.cpp solvers/host_vector.cpp
-  solvers/jitter.cpp solvers/lu.cpp solvers/lu_sensitivity.cpp solvers/mixed_solve.cpp solvers/norm_estimate.cpp
-  solvers/pivots.cpp solvers/qr.cpp solvers/scaled_system.cpp)
+  solvers/automatic_jitter.cpp solvers/cholesky.cpp solvers/dependence.cpp solvers/extend.cpp solvers/full_rank.cpp
+  solvers/host_vector.cpp solvers/jitter.cpp solvers/lu.cpp solvers/lu_sensitivity.cpp solvers/mixed_solve.cpp
+  solvers/norm_estimate.cpp solvers/pivots.cpp solvers/qr.cpp solvers/scaled_system.cpp)
 target_link_libraries(tilesolve_solvers PUBLIC tilesolve_routines)
 
 add_library(tilesolve_batches OBJECT

@@ -14,9 +14,10 @@ namespace {
 
 Batch batch_from(const tilesolve_context* context, const tilesolve_batch* pointer) {
   using enum BatchRoutine;
-  constexpr std::array routines{Cholesky,       Inverse,           FactorOfInverse,
-                                Solve,          InverseFromFactor, SolveWithFactor,
-                                GeneralInverse, GeneralSolve,      LogDeterminant};
+  constexpr std::array routines{
+      Cholesky,          Inverse,         FactorOfInverse,     Solve,
+      InverseFromFactor, SolveWithFactor, ForwardSubstitution, BackSubstitution,
+      GeneralInverse,    GeneralSolve,    LogDeterminant};
   const Jitter& jitter = required(context, "context").jitter;
   const tilesolve_batch& given = required(pointer, "batch");
   const auto stack = is_row_major(given.layout) ? Stack::row_major : Stack::column_major;

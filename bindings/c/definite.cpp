@@ -50,6 +50,37 @@ int tilesolve_potrs(tilesolve_context* context, int precision, int layout, int u
   return on_system({{context, precision, layout}, uplo, n}, nrhs, factor, lda, b, ldb, potrs);
 }
 
+int tilesolve_whiten(tilesolve_context* context, int precision, int layout, int uplo, int64_t n,
+                     int64_t nrhs, const void* factor, int64_t lda, void* b, int64_t ldb) {
+  return on_system({{context, precision, layout}, uplo, n}, nrhs, factor, lda, b, ldb,
+                   [&](Uplo triangle, const Matrix& matrix, const Matrix& rhs) {
+                     Cholesky::from_factor(matrix, triangle).whiten(rhs);
+                   });
+}
+
+int tilesolve_unwhiten(tilesolve_context* context, int precision, int layout, int uplo, int64_t n,
+                       int64_t nrhs, const void* factor, int64_t lda, void* b, int64_t ldb) {
+  return on_system({{context, precision, layout}, uplo, n}, nrhs, factor, lda, b, ldb,
+                   [&](Uplo triangle, const Matrix& matrix, const Matrix& rhs) {
+                     Cholesky::from_factor(matrix, triangle).unwhiten(rhs);
+                   });
+}
+
+int tilesolve_extend(tilesolve_context* context, int precision, int layout, int uplo, int64_t n,
+                     int64_t k, void* factor, int64_t lda, const void* cross, int64_t ld_cross,
+                     const void* corner, int64_t ld_corner, double* log_determinant) {
+  const Call call{context, precision, layout};
+  return on_triangle({call, uplo, n}, factor, lda, [&](Uplo triangle, const Matrix& matrix) {
+    const Matrix columns = call.wrap("the cross", cross, n, k, ld_cross);
+    const Matrix square = call.wrap("the corner", corner, k, k, ld_corner);
+    const Matrix whole = call.wrap("the extended factor", factor, n + k, n + k, lda);
+    const Cholesky extended =
+        Cholesky::from_factor(matrix, triangle).extend(columns, square, whole, context->jitter);
+    context->jitter_used = extended.jitter();
+    set_if_wanted(log_determinant, extended.log_determinant());
+  });
+}
+
 int tilesolve_posv(tilesolve_context* context, int precision, int layout, int uplo, int64_t n,
                    int64_t nrhs, void* a, int64_t lda, void* b, int64_t ldb) {
   return on_system({{context, precision, layout}, uplo, n}, nrhs, a, lda, b, ldb,

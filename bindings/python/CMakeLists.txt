@@ -10,6 +10,19 @@ set(package ${PROJECT_BINARY_DIR}/python/tilesolve)
 nanobind_add_module(tilesolve_python STABLE_ABI NB_SUPPRESS_WARNINGS
   batches.cpp buffer.cpp general.cpp module.cpp session.cpp)
 target_link_libraries(tilesolve_python PRIVATE tilesolve ${CMAKE_DL_LIBS})
+
+# Only a header is taken from jaxlib, and nothing is linked.
+execute_process(COMMAND ${Python_EXECUTABLE} -c "import jaxlib; print(*jaxlib.__path__)"
+  OUTPUT_VARIABLE jaxlib_folder OUTPUT_STRIP_TRAILING_WHITESPACE ERROR_QUIET)
+if(EXISTS ${jaxlib_folder}/include/xla/ffi/api/c_api.h)
+  target_sources(tilesolve_python PRIVATE xla.cpp)
+  target_include_directories(tilesolve_python SYSTEM PRIVATE ${jaxlib_folder}/include)
+  set_source_files_properties(xla.cpp PROPERTIES SKIP_UNITY_BUILD_INCLUSION ON)
+else()
+  message(WARNING "${Python_EXECUTABLE} has no jaxlib, so JAX will not be able to trace tilesolve")
+  target_sources(tilesolve_python PRIVATE no_xla.cpp)
+endif()
+
 set_target_properties(tilesolve_python PROPERTIES
   OUTPUT_NAME _native LIBRARY_OUTPUT_DIRECTORY ${package} INSTALL_RPATH "$ORIGIN/lib")
 if(TARGET nanobind-static)  # not ours to lint

@@ -17,8 +17,8 @@ namespace {
 
 namespace nb = nanobind;
 
-// Up to this, the context's own workspace saves a call to the framework's allocator.
-constexpr std::size_t most_own_workspace_bytes = std::size_t{1} << 20;
+// For a batch this small, the context's own workspace saves a query and an allocation.
+constexpr Index most_own_entries = Index{1} << 17;
 
 // As _native.pyi's _Request.
 using Request = std::tuple<BatchRoutine, const Buffer*, const Buffer*, const Buffer*, bool,
@@ -63,9 +63,9 @@ std::optional<BatchOutcome> run_batch(Session& session, Stream stream, const Req
   const Batch batch = batch_for(request);
   Workspace workspace(allocate);
   BatchOutcome outcome = result_of(session, stream, [&](Context& context) {
-    const std::size_t bytes =
-        allocate.is_none() ? 0 : workspace_bytes(context, batch, Completion::Wait);
-    return run(context, batch, workspace.take(bytes > most_own_workspace_bytes ? bytes : 0));
+    if (allocate.is_none() || batch.count * batch.n * (batch.n + batch.nrhs) <= most_own_entries)
+      return run(context, batch);
+    return run(context, batch, workspace.take(workspace_bytes(context, batch, Completion::Wait)));
   });
   if (!outcome.first_failure && outcome.warnings.empty() && outcome.details.empty())
     return std::nullopt;
@@ -81,6 +81,13 @@ void enqueue_batch(Session& session, Stream stream, const Request& request, nb::
             static_cast<std::int32_t*>(const_cast<void*>(info.data())),
             workspace.take(workspace_bytes(context, batch, Completion::InStreamOrder)));
   });
+}
+
+bool suits_stream(Session& session, const Request& request) {
+  Completion best{};
+  session.without_waiting(
+      [&](Context& context) { best = best_completion(context, batch_for(request)); });
+  return best == Completion::InStreamOrder;
 }
 
 void bind_outcome(nb::module_& module) {
@@ -120,12 +127,15 @@ void bind_batches(nb::module_& module, nb::class_<Session>& session) {
       .value("check", BatchRoutine::Check)
       .value("inverse_from_factor", BatchRoutine::InverseFromFactor)
       .value("solve_with_factor", BatchRoutine::SolveWithFactor)
+      .value("forward_substitution", BatchRoutine::ForwardSubstitution)
+      .value("back_substitution", BatchRoutine::BackSubstitution)
       .value("general_inverse", BatchRoutine::GeneralInverse)
       .value("general_solve", BatchRoutine::GeneralSolve)
       .value("log_determinant", BatchRoutine::LogDeterminant);
   bind_outcome(module);
   session.def("run", run_batch, nb::arg(), nb::arg(), nb::arg().none())
-      .def("enqueue", enqueue_batch);
+      .def("enqueue", enqueue_batch)
+      .def("suits_stream", suits_stream);
 }
 
 }  // namespace tilesolve::python

@@ -27,6 +27,13 @@ std::unique_ptr<LuFactors> lu_of_view(const std::shared_ptr<Session>& session, S
                                      }));
 }
 
+std::unique_ptr<LuFactors> adopted_lu(const std::shared_ptr<Session>& session, Stream stream,
+                                      const MatrixView& factors, const std::vector<Index>& ipiv) {
+  return std::make_unique<LuFactors>(session, result_of(*session, stream, [&](Context& context) {
+                                       return Lu::from_factors(factors.whole(context), ipiv);
+                                     }));
+}
+
 // `a` holds the factors: these, or a copy of them.
 void bind_lu_factors(nanobind::module_& module) {
   nanobind::class_<LuFactors>(module, "LuFactors")
@@ -90,6 +97,7 @@ void bind_general(nanobind::module_& module, nanobind::class_<Session>& session)
   bind_lu_factors(module);
   bind_qr(session);
   session.def("lu", lu_of_view)
+      .def("adopt_lu", adopted_lu)
       .def("general_norm", [](Session& self, Stream stream, const MatrixView& a, bool of_entries) {
         return result_of(self, stream, [&](Context& context) {
           return norm(of_entries ? Norm::Max : Norm::One, a.whole(context));

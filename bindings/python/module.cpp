@@ -10,6 +10,7 @@
 #include "bindings/python/buffer.hpp"
 #include "bindings/python/general.hpp"
 #include "bindings/python/session.hpp"
+#include "bindings/python/xla.hpp"
 #include "tilesolve/tilesolve.hpp"
 
 namespace tilesolve::python {
@@ -70,6 +71,12 @@ void bind_session(nb::class_<Session>& session) {
             });
           },
           nb::arg(), nb::arg(), nb::arg(), nb::arg().none())
+      .def("warn_if_singular",
+           [](Session& self, Stream stream, const MatrixView& factor, bool lower) {
+             self.run(stream, [&](Context& context) {
+               Cholesky::from_factor(factor.whole(context), triangle(lower)).warn_if_singular();
+             });
+           })
       .def("inverse_diagonal",
            [](Session& self, Stream stream, const MatrixView& factor, bool lower) {
              return result_of(self, stream, [&](Context& context) {
@@ -101,6 +108,7 @@ NB_MODULE(_native, module) {
   bind_session(session);
   bind_batches(module, session);
   bind_general(module, session);
+  bind_xla(module);
   module.def("stop_workers", stop_workers);
   module.def("configuration", tilesolve::configuration);
   module.def("version", tilesolve::version);

@@ -75,6 +75,9 @@ struct BatchOutcome {
 /// As in run(), and as in enqueue().
 enum class Completion { Wait, InStreamOrder };
 
+/// InStreamOrder if enqueue() would take the batch, not wait, and be as fast as run().
+TILESOLVE_API Completion best_completion(const Context& context, const Batch& batch);
+
 /// What the batch needs beside its arrays, in the same memory as theirs.
 TILESOLVE_API std::size_t workspace_bytes(const Context& context, const Batch& batch,
                                           Completion completion);

@@ -38,10 +38,31 @@ class TILESOLVE_API Cholesky {
   /// Adopts a factor that was made elsewhere, as by a batch. Its diagonal must be positive.
   /// @param[in] factor N x N. Its triangle is L or U, and the result goes on using it.
   static Cholesky from_factor(const Matrix& factor, Uplo uplo = Uplo::Lower);
+  /// For such a factor: tells the context's warning handler if A is singular to within rounding.
+  void warn_if_singular() const;
 
   /// Replaces B by the solution of A X = B.
   /// @param[in,out] b N x K, overwritten by X.
   void solve(const Matrix& b) const;
+
+  /// Replace B by inv(L) B, and by L B, where A = L L^H whichever triangle is stored.
+  /// @param[in,out] b N x K, overwritten.
+  void whiten(const Matrix& b) const;
+  void unwhiten(const Matrix& b) const;
+
+  /// The factor of [A cross; cross^H corner], in O(N^2 K). This one is unharmed, also if that is
+  /// not positive definite: NotPositiveDefinite then counts all N + K rows.
+  /// @param[in] cross N x K.
+  /// @param[in] corner K x K, given by the same triangle as A was.
+  /// @param jitter A fixed one, for the corner alone. To go on as A began, give it A's amount.
+  [[nodiscard]] Cholesky extend(const Matrix& cross, const Matrix& corner,
+                                const Jitter& jitter = {}) const;
+  /// The same in a matrix of the caller's, which the result goes on using. After a failure it is
+  /// unchanged.
+  /// @param[out] extended N + K square. Its triangle is overwritten. It is apart from this factor,
+  /// or else wraps the same array with the same leading dimension, which saves the copy.
+  [[nodiscard]] Cholesky extend(const Matrix& cross, const Matrix& corner, const Matrix& extended,
+                                const Jitter& jitter = {}) const;
 
   [[nodiscard]] double log_determinant() const;
   /// What was added to the diagonal.

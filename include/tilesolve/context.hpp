@@ -127,9 +127,10 @@ class TILESOLVE_API Context {
   /// second ahead. The function must not use this context. An empty one ends this.
   void set_interrupt(std::function<bool()> should_stop);
 
-  /// With a handler, cholesky, posv, invert, factor_of_inverse, solve_mixed, getrf, gesv and Lu
-  /// look for the doubts that Warning lists, and call it for each before they return. If it throws,
-  /// so do they. It must not use this context. An empty one, as at first, ends this.
+  /// With a handler, cholesky, posv, invert, factor_of_inverse, solve_mixed, getrf, gesv, Lu, and
+  /// Cholesky::extend look for the doubts that Warning lists, and call it for each before they
+  /// return. If it throws, so do they. It must not use this context. An empty one, as at first,
+  /// ends this.
   void set_warning_handler(std::function<void(const Warning&)> handler);
 
   /// Finishes all work that has been started, and throws its first error.

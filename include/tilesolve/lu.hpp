@@ -70,6 +70,11 @@ class TILESOLVE_API Lu {
   Lu(Lu&&) = default;
   Lu& operator=(Lu&&) = default;
 
+  /// Adopts getrf's results. Throws Singular if a pivot is zero or not finite.
+  /// @param[in] factors N x N, and the result goes on using it.
+  /// @param[in] ipiv N entries.
+  static Lu from_factors(const Matrix& factors, std::span<const Index> ipiv);
+
   /// Replaces B by the solution of op(A) X = B.
   /// @param[in,out] b N x K, overwritten by X.
   void solve(const Matrix& b, Op op = Op::NoTrans) const;
@@ -88,6 +93,8 @@ class TILESOLVE_API Lu {
   Matrix inverse() &&;
 
  private:
+  Lu(Matrix factors, std::span<const Index> ipiv);
+
   Matrix factors_;
   std::vector<Index> ipiv_;
 };

@@ -37,6 +37,8 @@ enum class BatchRoutine {
   // A's place is taken by its factor, as Cholesky gives it.
   InverseFromFactor,
   SolveWithFactor,
+  ForwardSubstitution,  ///< X, where L X = B and A = L L^H. This whitens B.
+  BackSubstitution,     ///< X, where L^H X = B
 
   // A is any matrix of finite entries, and is factored by LU with partial pivoting.
   GeneralInverse,

@@ -53,11 +53,13 @@ enum tilesolve_routine {
   TILESOLVE_INVERSE = 61,
   TILESOLVE_FACTOR_OF_INVERSE = 62,
   TILESOLVE_SOLVE = 63,               /**< The n x nrhs matrix X, where A X = B. */
-  TILESOLVE_INVERSE_FROM_FACTOR = 64, /**< For these two, A's place is taken by its factor. */
+  TILESOLVE_INVERSE_FROM_FACTOR = 64, /**< For these four, A's place is taken by its factor. */
   TILESOLVE_SOLVE_WITH_FACTOR = 65,
-  TILESOLVE_GENERAL_INVERSE = 66, /**< The last three take any matrix, by LU. */
-  TILESOLVE_GENERAL_SOLVE = 67,
-  TILESOLVE_LOG_DETERMINANT = 68 /**< 2 x 1: the sign, and the logarithm of the magnitude. */
+  TILESOLVE_FORWARD_SUBSTITUTION = 66, /**< X, where L X = B and A = L L^H. This whitens B. */
+  TILESOLVE_BACK_SUBSTITUTION = 67,    /**< X, where L^H X = B. */
+  TILESOLVE_GENERAL_INVERSE = 68, /**< The last three take any matrix, by LU. */
+  TILESOLVE_GENERAL_SOLVE = 69,
+  TILESOLVE_LOG_DETERMINANT = 70 /**< 2 x 1: the sign, and the logarithm of the magnitude. */
 };
 
 /* These four have CBLAS's values. A call's layout holds for all its arrays. */
@@ -137,6 +139,25 @@ int tilesolve_potrf(tilesolve_context* context, int precision, int layout, int u
  * @param[in,out] b n x nrhs, overwritten by X. */
 int tilesolve_potrs(tilesolve_context* context, int precision, int layout, int uplo, int64_t n,
                     int64_t nrhs, const void* factor, int64_t lda, void* b, int64_t ldb);
+
+/** Replace B by inv(L) B, and by L B, where A = L L^H whichever triangle holds potrf's factor.
+ * They refuse a diagonal that is not positive, and check nothing else.
+ * @param[in] factor n x n.
+ * @param[in,out] b n x nrhs, overwritten. */
+int tilesolve_whiten(tilesolve_context* context, int precision, int layout, int uplo, int64_t n,
+                     int64_t nrhs, const void* factor, int64_t lda, void* b, int64_t ldb);
+int tilesolve_unwhiten(tilesolve_context* context, int precision, int layout, int uplo, int64_t n,
+                       int64_t nrhs, const void* factor, int64_t lda, void* b, int64_t ldb);
+
+/** Extends potrf's factor of A to that of [A cross; cross^H corner], in O(n^2 k). If that is not
+ * positive definite, no array changes, and the info counts all n + k rows. A set amount of jitter
+ * goes to the corner, and an automatic one is refused.
+ * @param[in,out] factor n + k square, with A's factor in its first n rows and columns.
+ * @param[in] cross n x k.
+ * @param[in] corner k x k, given by its triangle. */
+int tilesolve_extend(tilesolve_context* context, int precision, int layout, int uplo, int64_t n,
+                     int64_t k, void* factor, int64_t lda, const void* cross, int64_t ld_cross,
+                     const void* corner, int64_t ld_corner, double* log_determinant);
 
 /** potrf and potrs.
  * @param[in,out] a n x n. Its triangle is overwritten by the factor.

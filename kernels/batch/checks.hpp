@@ -20,7 +20,7 @@ TILESOLVE_HOST_DEVICE RealOf<T> scale_of(T diagonal) {
 template <class T>
 TILESOLVE_HOST_DEVICE bool is_plainly_flawless(T below, T above, RealOf<T> scale,
                                                RealOf<T> tolerance) {
-  return taxicab(below - conjugated(above)) < tolerance * scale;
+  return taxicab(below - conjugate(above)) < tolerance * scale;
 }
 template <class T>
 TILESOLVE_HOST_DEVICE Flaw flaw_of_pair(T below, T above, RealOf<T> scale, RealOf<T> tolerance) {
@@ -28,7 +28,7 @@ TILESOLVE_HOST_DEVICE Flaw flaw_of_pair(T below, T above, RealOf<T> scale, RealO
   if (!is_finite(below) || !is_finite(above)) return Flaw::not_finite;
   // An entry is the larger only if the matrix is indefinite, which has an error of its own.
   const double size = std::fmax(static_cast<double>(scale), magnitude_of(below));
-  return magnitude_of(below - conjugated(above)) / size > tolerance ? Flaw::asymmetry : Flaw::none;
+  return magnitude_of(below - conjugate(above)) / size > tolerance ? Flaw::asymmetry : Flaw::none;
 }
 
 /// Of a Cholesky factor's diagonal entry, or of its reciprocal.

@@ -25,7 +25,7 @@ struct Triangle {
   [[nodiscard]] constexpr Triangle adjoint() const {
     return {t.transposed(), flipped(part), diagonal, !is_conjugated};
   }
-  constexpr T operator()(int i, int j) const { return conjugated(t(i, j), is_conjugated); }
+  constexpr T operator()(int i, int j) const { return conjugate(t(i, j), is_conjugated); }
 
   [[nodiscard]] TILESOLVE_HOST_DEVICE T divide(T value, int i) const {
     if (diagonal == Diagonal::ones) return value;

@@ -88,9 +88,6 @@ class QrStrip {
     return index % parts == 0 ? to_entry(value).real : to_entry(value).imag;
   }
   __device__ static Wide widened(Entry entry) { return from_parts<Wide>(entry.real, entry.imag); }
-  __device__ static Wide conjugated(Wide value) {
-    return widened({to_entry(value).real, -to_entry(value).imag});
-  }
 
   __device__ void set_aside_rows_above() const {
     for (int k = thread(); k < first_ * width_; k += gridDim.x * strip_threads) {
@@ -156,7 +153,7 @@ class QrStrip {
     __syncwarp();
     if (thread() < warp_size)
       mailbox_.post(diagonal_post + lane(), __double_as_longlong(diagonal_row[lane()]));
-    const Wide x = thread() > j ? conjugated(row_[0]) : Wide(0);
+    const Wide x = thread() > j ? conjugate(row_[0]) : Wide(0);
     fold_over_rows(
         j + 1, [&](int index) { return part_of(x * row_[index / parts], index); }, Sum());
     if (warp() == 0 && blockIdx.x > 0)
@@ -170,7 +167,7 @@ class QrStrip {
     const Householder h(to_entry(shared_.diagonal_row[0]), to_entry(shared_.products[0]).real);
     const Wide top = shared_.diagonal_row[col];
     const Wide multiple =
-        conjugated(widened(h.tau)) * (top + conjugated(widened(h.scale)) * shared_.products[col]);
+        conjugate(widened(h.tau)) * (top + conjugate(widened(h.scale)) * shared_.products[col]);
     shared_.multiples[col] = col == 0 ? widened(h.scale) : multiple;
     if (blockIdx.x != 0 || j + col >= width_) return;
     const Wide scaled = col == 0 ? Wide(h.beta) : top - multiple;

@@ -220,15 +220,15 @@ class Square {
   __device__ static void put(const Block& block, Packed<Number>* columns, bool conjugates = false) {
 #pragma unroll
     for (int h = 0; h < 2; ++h) {
-      columns[2 * warp() + h].lanes[lane()] = {conjugated(block.at[h][0], conjugates),
-                                               conjugated(block.at[h][1], conjugates)};
+      columns[2 * warp() + h].lanes[lane()] = {conjugate(block.at[h][0], conjugates),
+                                               conjugate(block.at[h][1], conjugates)};
     }
   }
   __device__ static Block take(const Packed<Number>* columns, bool conjugates = false) {
     const Pair<Number> upper = columns[2 * warp()].lanes[lane()];
     const Pair<Number> lower = columns[2 * warp() + 1].lanes[lane()];
-    return {{{conjugated(upper.first, conjugates), conjugated(upper.second, conjugates)},
-             {conjugated(lower.first, conjugates), conjugated(lower.second, conjugates)}}};
+    return {{{conjugate(upper.first, conjugates), conjugate(upper.second, conjugates)},
+             {conjugate(lower.first, conjugates), conjugate(lower.second, conjugates)}}};
   }
 
   template <int count>
@@ -278,7 +278,7 @@ class Square {
 #pragma unroll
     for (int turn = 0; turn < side / 32; ++turn) {
 #pragma unroll
-      for (Number& entry : x[turn].at) entry = conjugated(entry);
+      for (Number& entry : x[turn].at) entry = conjugate(entry);
       row_in(shared_.factor[0], own_row(turn)) = x[turn];
     }
   }
@@ -295,9 +295,9 @@ class Square {
 #pragma unroll
       for (int k = j + 1; k < 8; ++k) {
         const Number l = unknown(from_lane(unscaled, k), scale);
-        pivots[k] = real_part(minus_product(Number(pivots[k]), l, conjugated(l)));
+        pivots[k] = real_part(minus_product(Number(pivots[k]), l, conjugate(l)));
 #pragma unroll
-        for (Row& row : x) row.at[k] = minus_product(row.at[k], -row.at[j], conjugated(l));
+        for (Row& row : x) row.at[k] = minus_product(row.at[k], -row.at[j], conjugate(l));
       }
       if (lane() == j) x[0].at[j] = holds_reciprocals ? scale : pivots[j] * scale;
     }

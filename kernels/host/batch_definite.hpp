@@ -111,7 +111,7 @@ class Definite {
 
   void fill_other_triangle() const {
     for_each_below(n_, 0, n_, [&, inverts = call_.inverts()](Index i, Index j) {
-      l_(j, i) = inverts ? conjugated(l_(i, j)) : T{};
+      l_(j, i) = inverts ? conjugate(l_(i, j)) : T{};
     });
   }
 
@@ -120,9 +120,9 @@ class Definite {
     const Strided<T> x = matrix_of<T>(call_.result, matrix_, n_, call_.nrhs);
     return solve_watching(b, x, scratch_.was_finite, [&] {
       if (n_ * call_.nrhs > tuning::most_plain_unknowns) return solve_by_blas(x);
-      by_columns(x, scratch_.vectors, [l = triangle(call_.is_transposed)](T* vector) {
-        batch::substitute(batch::Alone{}, l, vector);
-        batch::substitute(batch::Alone{}, l.adjoint(), vector);
+      by_columns(x, scratch_.vectors, [&, l = triangle(call_.is_transposed)](T* vector) {
+        if (call_.goes_forward) batch::substitute(batch::Alone{}, l, vector);
+        if (call_.goes_back) batch::substitute(batch::Alone{}, l.adjoint(), vector);
       });
     });
   }
@@ -132,14 +132,17 @@ class Definite {
     const Stored<T> unknowns(x);
     const auto conjugate_if_needed = [&] {
       if (!is_real<T> && (call_.is_transposed != stored_.is_transposed) != unknowns.is_transposed)
-        for_each_in(x, [&](Index i, Index j) { x(i, j) = conjugated(x(i, j)); });
+        for_each_in(x, [&](Index i, Index j) { x(i, j) = conjugate(x(i, j)); });
     };
     const Operation trsm{.part = stored_.lower(),
                          .side = unknowns.is_transposed ? Side::Right : Side::Left};
+    const auto substitute = [&](bool is_plain) {
+      Blas<T>::trsm(trsm, stored_.view.with(is_plain ? Op::NoTrans : Op::ConjTrans), unknowns.view);
+    };
     const bool is_plain_first = stored_.is_transposed == unknowns.is_transposed;
     conjugate_if_needed();
-    for (const bool is_plain : {is_plain_first, !is_plain_first})
-      Blas<T>::trsm(trsm, stored_.view.with(is_plain ? Op::NoTrans : Op::ConjTrans), unknowns.view);
+    if (call_.goes_forward) substitute(is_plain_first);
+    if (call_.goes_back) substitute(!is_plain_first);
     conjugate_if_needed();
   }
 

@@ -3,6 +3,7 @@
 #include <algorithm>
 
 #include "kernels/batch/checks.hpp"
+#include "kernels/carver.hpp"
 #include "kernels/strided.hpp"
 #include "kernels/tuning.hpp"
 
@@ -103,19 +104,18 @@ void by_columns(const Strided<T>& x, T* vector, Solve solve) {
 template <class T>
 struct Scratch {
   Scratch(const BatchCall& call, std::byte* memory) {
-    const auto take = [&]<class U>(U*& part, Index count) {
-      constexpr std::size_t cache_line = 64;
-      part = memory == nullptr ? nullptr : reinterpret_cast<U*>(memory + bytes);
-      bytes += (count * sizeof(U) + cache_line - 1) / cache_line * cache_line;
-    };
-    take(factors, call.is_general() || call.routine == BatchRoutine::Solve ? call.n * call.n : 0);
-    take(vectors, 3 * call.n);
-    take(scales, call.n);
-    take(ipiv, call.n);
-    take(was_finite, call.result_cols());
+    constexpr Index cache_line = 64;
+    Carver carver(memory, cache_line);
+    const bool is_apart = call.is_general() || call.routine == BatchRoutine::Solve;
+    factors = carver.take<T>(is_apart ? call.n * call.n : 0);
+    vectors = carver.take<T>(3 * call.n);
+    scales = carver.take<RealOf<T>>(call.n);
+    ipiv = carver.take<Index>(call.n);
+    was_finite = carver.take<bool>(call.result_cols());
+    bytes = carver.bytes();
   }
 
-  std::size_t bytes = 0;
+  std::size_t bytes;
   T* factors;
   T* vectors;
   RealOf<T>* scales;

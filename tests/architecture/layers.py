@@ -12,7 +12,7 @@ SOURCE_FOLDERS = ["apps", "bench", "bindings", "examples", "include", "kernels",
 SUFFIXES = {".c", ".cpp", ".cu", ".cuh", ".h", ".hpp"}
 # Any folder may include these. Every other library's header must be a vendor's that its row names.
 COMMON_HEADERS = (
-    r"\w+$|(CLI|fmt|nanobind|nlohmann|sys)/|"
+    r"\w+$|(CLI|fmt|nanobind|nlohmann|sys|xla)/|"
     r"(dlfcn|fcntl|link|malloc|omp|sched|stdint|unistd|zlib)\.h"
 )
 VENDOR_HEADERS = {

@@ -87,6 +87,39 @@ TYPED_TEST(CApiRoutines, AreRightInEachLayoutAndTriangle) {
   }
 }
 
+TYPED_TEST(CApiRoutines, ExtendAFactorInPlaceAndWhitenByIt) {
+  using T = TypeParam;
+  const Known<T> known{this->n};
+  const int k = 7;
+  const int n = this->n - k;
+  const auto cross_entry = [&](int i, int j) { return conj(known.matrix(n + j, i)); };
+  const auto first_columns = [&](int i, int j) { return i < j ? 0 : known.factor(i, j); };
+  const auto identity = [](int i, int j) { return Complex(i == j ? 1 : 0); };
+  for (const int layout : {TILESOLVE_COLUMN_MAJOR, TILESOLVE_ROW_MAJOR}) {
+    for (const int uplo : {TILESOLVE_LOWER, TILESOLVE_UPPER}) {
+      const char part = uplo == lower ? 'L' : 'U';
+      Padded<T> a(n + k, n + k, part, known.matrix, layout != by_columns);
+      Padded<T> cross(n, k, 'A', cross_entry, layout != by_columns);
+      Padded<T> corner(k, k, part, known.matrix, layout != by_columns);
+      Padded<T> b(n + k, 3, 'A', identity, layout != by_columns);
+      const auto call = [&](auto routine, auto... arguments) {
+        EXPECT_EQ(routine(this->context, precision_for<T>, layout, uplo, arguments...), 0)
+            << tilesolve_last_error();
+      };
+      double log_determinant = 0;
+      call(tilesolve_potrf, n, a.data(), a.ld, nullptr, nullptr);
+      call(tilesolve_extend, n, k, a.data(), a.ld, cross.data(), cross.ld, corner.data(), corner.ld,
+           &log_determinant);
+      EXPECT_TRUE(a.holds(known.factor));
+      EXPECT_NEAR(log_determinant, known.log_determinant(), 1e-4);
+      call(tilesolve_unwhiten, n + k, 3, a.data(), a.ld, b.data(), b.ld);
+      EXPECT_TRUE(b.holds(first_columns));
+      call(tilesolve_whiten, n + k, 3, a.data(), a.ld, b.data(), b.ld);
+      EXPECT_TRUE(b.holds(identity));
+    }
+  }
+}
+
 TEST_F(CApi, NamesABadArgumentAndChangesNothing) {
   Padded<double> a(n, n, 'L', Known<double>::matrix);
   const Padded<double> before = a;

@@ -36,7 +36,7 @@ class Kind:
 
     def read(self, array):
         if self.framework == "torch":
-            return array.cpu().resolve_conj().resolve_neg().numpy().copy()
+            return array.detach().cpu().resolve_conj().resolve_neg().numpy().copy()
         return array.get() if self.framework == "cupy" else np.array(array)
 
     def check(self, result, like, expected, dtype=None):
@@ -74,7 +74,7 @@ def general(rows, cols, dtype=np.float64, batch=()):
 
 
 def adjoint(a):
-    return a.conj().swapaxes(-1, -2)
+    return a.mH if hasattr(a, "mH") else a.conj().swapaxes(-1, -2)
 
 
 def wide(a):

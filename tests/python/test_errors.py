@@ -1,6 +1,5 @@
 """Bad input is refused with its cause."""
 
-import copy
 import pickle
 
 import numpy as np
@@ -27,7 +26,7 @@ def test_not_positive_definite_names_the_pivot(kind, call):
     with pytest.raises(np.linalg.LinAlgError, match=r"not positive def.*a\[1, 2, 6, 6\]") as caught:
         CALLS[call](given)
     for error in caught.value, pickle.loads(pickle.dumps(caught.value)):
-        assert type(error) is tilesolve.NotPositiveDefinite
+        assert isinstance(error, tilesolve.NotPositiveDefinite)
         assert (error.index, error.batch_index, str(error)) == (6, (1, 2), str(caught.value))
     np.testing.assert_array_equal(kind.read(given), a)
 
@@ -223,8 +222,3 @@ def test_a_numpy_factor_is_read_only(overwrite):
     tilesolve.inv(factor.factor, overwrite_a=True)
     assert_close(factor.inverse(), np.eye(2) / 4)
     assert a.flags.writeable
-
-
-def test_a_factor_is_not_copied():
-    with pytest.raises(TypeError, match=r"\.factor"):
-        copy.deepcopy(tilesolve.cholesky(np.eye(2)))

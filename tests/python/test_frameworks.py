@@ -11,42 +11,6 @@ on_jax = only("jax-cpu", "jax-cuda")
 
 
 @on_torch
-def test_gradients_are_refused(kind):
-    torch, plain = kind.module, kind.make(np.eye(2))
-    tracked = plain.clone().requires_grad_()
-    for a, b in (tracked, plain), (plain, tracked), (2 * tracked, plain):
-        with pytest.raises(ValueError, match=r"requires gradients.*detach"):
-            tilesolve.solve(a, b)
-    with torch.autograd.forward_ad.dual_level(), pytest.raises(ValueError, match="gradients"):
-        tilesolve.inv(torch.autograd.forward_ad.make_dual(plain, plain))
-
-
-@only("torch-cpu")
-@pytest.mark.filterwarnings("ignore:.*torch.jit.trace")
-def test_torch_tracers_are_refused(kind):
-    from torch.fx.experimental.proxy_tensor import make_fx
-
-    a = kind.make(np.eye(2) * 4)
-    factor = tilesolve.cholesky(a)
-    for call in lambda b: tilesolve.inv(b), lambda b: factor.solve(b), lambda _: factor.inverse():
-        if hasattr(kind.module.jit, "trace"):  # PyTorch 2.16 has dropped it
-            with pytest.raises(TypeError, match="cannot be traced"):
-                kind.module.jit.trace(call, a)
-        with pytest.raises(TypeError, match="cannot be traced"):
-            make_fx(call)(a)
-    kind.check(tilesolve.inv(a), a, np.eye(2) / 4)
-
-
-@only("torch-cpu")
-def test_torch_transforms_are_refused(kind):
-    func, a = kind.module.func, kind.make(positive_definite(2, batch=(2,)))
-    for transform in func.vmap, func.functionalize, func.jacrev:
-        for call in tilesolve.inv, tilesolve.cholesky(a).solve:
-            with pytest.raises(TypeError, match=r"torch\.vmap.*whole batch"):
-                transform(call)(a)
-
-
-@on_torch
 def test_autograd_learns_of_an_overwrite(kind):
     a = kind.make(positive_definite(3))
     loss = (kind.make(np.ones(3)).requires_grad_() * a).sum()
@@ -105,15 +69,6 @@ def test_a_jax_array_never_changes(kind):
     inverse = tilesolve.inv(given, overwrite_a=True)
     kind.check(inverse @ given, given, np.eye(5))
     np.testing.assert_array_equal(kind.read(given + 0), a)
-
-
-@on_jax
-def test_traced_values_are_refused_but_constants_are_not(kind):
-    jax, a = kind.module, kind.make(np.eye(2) * 4)
-    for transform in jax.jit, jax.vmap, jax.jacobian:
-        with pytest.raises(TypeError, match="traced"):
-            transform(tilesolve.inv)(a)
-    kind.check(jax.jit(lambda x: x @ tilesolve.inv(a))(a), a, np.eye(2))
 
 
 @on_jax

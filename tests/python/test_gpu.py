@@ -139,11 +139,12 @@ def peak_beside(kind, work):
 
 
 @only("torch-cuda")
-@pytest.mark.parametrize(("count", "n"), [(50_000, 32), (4000, 128), (64, 1024)])
+@pytest.mark.parametrize(
+    ("count", "n"), [(50_000, 32), (1024, 128), (256, 256), (64, 512), (16, 1024)]
+)
 @pytest.mark.parametrize("general", [False, True])
 def test_a_batch_takes_a_tenth_of_its_size_at_most(kind, count, n, general):
-    # LU takes up to 320 MiB for any batch, so its batches here are over ten times that.
-    a = kind.make(positive_definite(n)).repeat(9 * count if general else count, 1, 1)
+    a = kind.make(positive_definite(n)).repeat(count, 1, 1)
     b = a[..., :1].contiguous()
     assert peak_beside(kind, lambda: tilesolve.inv(a, general=general)) <= a.nbytes / 10
     assert peak_beside(kind, lambda: tilesolve.solve(a, b, general=general)) <= a.nbytes / 10

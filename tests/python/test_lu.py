@@ -1,7 +1,6 @@
 """General square matrices, against NumPy and SciPy."""
 
 import gc
-import pickle
 
 import numpy as np
 import pytest
@@ -167,5 +166,3 @@ def test_an_lu_keeps_its_own_array_and_context():
     assert_close(lu.solve(a), np.eye(150))
     assert not lu.factors.flags.writeable
     assert repr(lu) == "<LU of a NumPy array (150, 150) of float64>"
-    with pytest.raises(TypeError, match=r"\.factors and \.pivots"):
-        pickle.dumps(lu)

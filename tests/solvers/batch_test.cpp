@@ -5,6 +5,7 @@
 #include <string>
 
 #include "tests/support/cases.hpp"
+#include "tests/support/general.hpp"
 #include "tests/support/nearby.hpp"
 
 namespace tilesolve::testing {
@@ -85,8 +86,7 @@ Dense only(Part part, const Dense& a) {
 }
 
 Dense lapack_result(Routine routine, Uplo uplo, const Dense& a, const Dense& b) {
-  Dense identity(a.rows, a.rows);
-  for (Index i = 0; i < a.rows; ++i) identity(i, i) = 1;
+  const Dense identity = testing::identity(a.rows, a.rows);
   switch (routine) {
     case Routine::Cholesky:
       return only(part_of(uplo), lapack_factor(uplo, a));
@@ -96,6 +96,10 @@ Dense lapack_result(Routine routine, Uplo uplo, const Dense& a, const Dense& b) 
     case Routine::InverseFromFactor:
     case Routine::GeneralInverse:
       return lapack_solution(a, identity);
+    case Routine::ForwardSubstitution:
+      return lapack_substitution(Op::NoTrans, a, b);
+    case Routine::BackSubstitution:
+      return lapack_substitution(Op::ConjTrans, a, b);
     default:
       return lapack_solution(a, b);
   }
@@ -106,8 +110,10 @@ template <Element T>
 void expect_as_lapack(const Context& context, Random& random, Routine routine, Index n,
                       bool may_enqueue) {
   const auto toss = [&] { return between(random, 0, 1) == 1; };
-  const bool solves = routine == Routine::Solve || routine == Routine::SolveWithFactor ||
-                      routine == Routine::GeneralSolve;
+  const bool is_factored =
+      routine >= Routine::InverseFromFactor && routine < Routine::GeneralInverse;
+  const bool solves = routine == Routine::Solve || routine == Routine::GeneralSolve ||
+                      (is_factored && routine != Routine::InverseFromFactor);
   Batch batch{routine, precision_of<T>, 2, n, toss() ? 1 : between(random, 2, 80)};
   batch.uplo = toss() ? Uplo::Lower : Uplo::Upper;
 
@@ -118,8 +124,6 @@ void expect_as_lapack(const Context& context, Random& random, Routine routine, I
     const Dense a = random_positive_definite(random, n, batch.precision);
     sides.push_back(random_matrix(random, n, solves ? batch.nrhs : n, batch.precision));
     expected.push_back(lapack_result(routine, batch.uplo, a, sides.back()));
-    const bool is_factored =
-        routine == Routine::InverseFromFactor || routine == Routine::SolveWithFactor;
     matrices.push_back(is_factored ? lapack_factor(batch.uplo, a) : a);
   }
   Stacked<T> a(context, matrices,
@@ -151,14 +155,62 @@ TEST_P(Batches, MatchLapackInEveryLayout) {
   const bool may_enqueue = GetParam().arithmetic != Arithmetic::Residues;
   for (const Routine routine :
        {Routine::Cholesky, Routine::Inverse, Routine::FactorOfInverse, Routine::Solve,
-        Routine::InverseFromFactor, Routine::SolveWithFactor, Routine::GeneralInverse,
-        Routine::GeneralSolve}) {
+        Routine::InverseFromFactor, Routine::SolveWithFactor, Routine::ForwardSubstitution,
+        Routine::BackSubstitution, Routine::GeneralInverse, Routine::GeneralSolve}) {
     for (const Index n : {1, 5, 16, 29, 60, 67, 135}) {
       for (const Precision precision : all_precisions) {
         SCOPED_TRACE(::testing::Message() << "routine " << static_cast<int>(routine) << ", N " << n
                                           << ", precision " << static_cast<int>(precision));
         detail::with_element_type(precision, [&]<class T>() {
           expect_as_lapack<T>(context(), random, routine, n, may_enqueue);
+        });
+      }
+    }
+  }
+}
+
+// Random matrices need pivoting throughout. Three of them leave a GPU's last block part empty.
+template <Element T>
+void expect_stable_lu(const Context& context, Random& random, Index n, bool inverts) {
+  const auto toss = [&] { return between(random, 0, 1) == 1; };
+  const Index nrhs = inverts ? n : between(random, 1, toss() ? 3 : 70);
+  Batch batch{inverts ? Routine::GeneralInverse : Routine::GeneralSolve, precision_of<T>, 3, n,
+              nrhs};
+  batch.may_overwrite_a = toss();
+  std::vector<Dense> matrices;
+  std::vector<Dense> sides;
+  for (Index m = 0; m < batch.count; ++m) {
+    matrices.push_back(random_matrix(random, n, n, batch.precision));
+    sides.push_back(inverts ? identity(n, n) : random_matrix(random, n, nrhs, batch.precision));
+  }
+  Stacked<T> a(context, matrices, Part::Full, toss());
+  Stacked<T> b(context, sides, Part::Full, toss());
+  Stacked<T>& result = inverts && toss() ? a : b;
+  batch.a = a.stack();
+  batch.b = b.stack();
+  batch.result = result.stack();
+
+  EXPECT_THAT(run(context, batch).info, ElementsAre(0, 0, 0));
+  for (Index m = 0; m < batch.count; ++m) {
+    const double ratio =
+        getrs_ratio(Op::NoTrans, matrices[m], result[m], sides[m], batch.precision);
+    EXPECT_LT(
+        inverts ? std::min(ratio / n, getri_ratio(matrices[m], result[m], batch.precision)) : ratio,
+        lapack_threshold);
+  }
+}
+
+TEST_P(Batches, LuIsStableByEveryRoute) {
+  Random random(7);
+  const bool is_direct = GetParam().backend == Backend::Cuda && !GetParam().device_memory &&
+                         GetParam().arithmetic != Arithmetic::Residues;
+  for (const Index n : {2, 8, 9, 31, 33, 96, 150, 200, 257, 512, 513}) {
+    for (const Precision precision : all_precisions) {
+      for (int draw = 0; draw < 4 && (is_direct || n < 100); ++draw) {
+        SCOPED_TRACE(::testing::Message() << "N " << n << ", precision "
+                                          << static_cast<int>(precision) << ", draw " << draw);
+        detail::with_element_type(precision, [&]<class T>() {
+          expect_stable_lu<T>(context(), random, n, draw % 2 == 0);
         });
       }
     }

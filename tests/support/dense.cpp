@@ -86,6 +86,14 @@ Dense lapack_solution(Dense a, Dense b) {
   return b;
 }
 
+Dense lapack_substitution(Op op, const Dense& a, Dense b) {
+  const Dense l = lapack_factor(Uplo::Lower, a);
+  const Value one = 1;
+  cblas_ztrsm(CblasColMajor, CblasLeft, CblasLower, flag(op), CblasNonUnit, b.m(), b.n(), &one,
+              l.values.data(), l.ld(), b.values.data(), b.ld());
+  return b;
+}
+
 Dense blas_product(Op op_a, const Dense& a, Op op_b, const Dense& b, Value alpha, Value beta,
                    Dense c) {
   cblas_zgemm(CblasColMajor, flag(op_a), flag(op_b), c.m(), c.n(),

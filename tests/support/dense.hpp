@@ -64,6 +64,8 @@ Dense lapack_factor(Uplo uplo, Dense a);
 Dense lapack_lauum(Uplo uplo, Dense a);
 Dense lapack_inverse(Uplo uplo, const Dense& a);
 Dense lapack_solution(Dense a, Dense b);
+/// The X for which op(L) X = B, where the positive definite A = L L^H.
+Dense lapack_substitution(Op op, const Dense& a, Dense b);
 Dense blas_product(Op op_a, const Dense& a, Op op_b, const Dense& b, Value alpha, Value beta,
                    Dense c);
 

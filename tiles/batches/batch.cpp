@@ -38,6 +38,13 @@ void run_posed(const Posed& posed, std::span<std::byte> workspace, BatchOutcome&
 
 }  // namespace
 
+Completion best_completion(const Context& context, const Batch& batch) {
+  const Posed posed(context, batch);
+  const bool suits_stream =
+      posed.on_gpu && !posed.is_empty() && posed.is_direct() && host_branch_in(posed) == nullptr;
+  return suits_stream ? Completion::InStreamOrder : Completion::Wait;
+}
+
 std::size_t workspace_bytes(const Context& context, const Batch& batch, Completion completion) {
   const Posed posed(context, batch);
   if (posed.is_empty()) return 0;

@@ -75,7 +75,7 @@ Direct::Direct(const Posed& posed, const BatchCall& call)
 
   const std::size_t allowed = std::max<std::size_t>(
       call.count * call.n * call.n * element_bytes(call.precision) / tuning::workspace_divisor,
-      tuning::least_piece_bytes(call.is_general()));
+      tuning::least_piece_bytes);
   if (workspace_bytes_ <= allowed) return;
   for (Index too_many = std::exchange(piece_size_, 1); too_many - piece_size_ > 1;) {
     const Index middle = std::midpoint(piece_size_, too_many);

@@ -8,6 +8,7 @@
 #include "tiles/batches/direct.hpp"
 #include "tiles/batches/outcome.hpp"
 #include "tiles/routines/reductions.hpp"
+#include "tiles/solvers/internals.hpp"
 #include "tilesolve/lu.hpp"
 #include "tilesolve/routines.hpp"
 
@@ -122,11 +123,16 @@ class OneMatrix final : private Source {
         break;
       default:
         if (!call_.is_factored()) details.jitter = cholesky(a, uplo_, jitter).jitter();
-        if (call_.solves()) solve([&](const Matrix& x) { potrs(uplo_, a, x); });
+        if (call_.solves()) solve([&](const Matrix& x) { substitute(a, x); });
     }
     posed_.context.wait();
     if (!outcome_.details.empty()) outcome_.details[matrix_] = details;
     if (!call_.solves()) fill_other_triangle();
+  }
+
+  void substitute(const Matrix& factor, const Matrix& x) const {
+    if (call_.substitutions() == 2) return potrs(uplo_, factor, x);
+    solve_with_lower(uplo_, call_.goes_forward ? Op::NoTrans : Op::ConjTrans, factor, x);
   }
 
   void fill_other_triangle() const {
@@ -171,14 +177,14 @@ class OneMatrix final : private Source {
   }
 
   // A column of X may hold a NaN or an infinity only if that of B does.
-  template <class Substitute>
-  void solve(Substitute substitute) const {
+  template <class Solve>
+  void solve(Solve solve_in_place) const {
     if (call_.nrhs == 0) return;
     const Matrix x = result(posed_.nearest);
     if (call_.b.data != call_.result.data)
       lacpy(wrap(posed_.nearest, call_.precision, call_.b, call_.n, call_.nrhs), x);
     const std::vector<double> before = column_maxima(x);
-    substitute(result(posed_.context));
+    solve_in_place(result(posed_.context));
     posed_.context.wait();
     const std::vector<double> after = column_maxima(x);
     for (Index j = 0; j < call_.nrhs; ++j) {

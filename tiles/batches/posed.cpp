@@ -94,6 +94,9 @@ BatchCall call_for(const Batch& batch) {
                  .n = batch.n,
                  .tolerance = batch.symmetry_tolerance.value_or(-1),
                  .jitter = SolverInternals::amount_of(batch.jitter)};
+  call.goes_forward = batch.routine != BatchRoutine::BackSubstitution;
+  call.goes_back = batch.routine != BatchRoutine::ForwardSubstitution;
+  if (call.substitutions() == 1) call.routine = BatchRoutine::SolveWithFactor;
   if (call.solves()) call.nrhs = batch.nrhs;
   if (std::min({call.count, call.n, call.nrhs}) < 0 ||
       std::max(call.n, call.nrhs) > static_cast<Index>(Failure::last_index)) {
@@ -153,9 +156,7 @@ Posed::Posed(const Context& its_context, const Batch& given)
   }
 }
 
-bool Posed::has_automatic_jitter() const {
-  return SolverInternals::is_automatic(batch.jitter) && call.routine != BatchRoutine::Check;
-}
+bool Posed::has_automatic_jitter() const { return SolverInternals::is_automatic(batch.jitter); }
 
 bool Posed::is_direct() const {
   Engine& engine = engine_of(context);
@@ -163,6 +164,8 @@ bool Posed::is_direct() const {
   if (call.routine == BatchRoutine::MixedSolve || engine.placer().has_budget() ||
       engine.arithmetic() == Arithmetic::Residues)
     return false;
+  if (on_gpu && call.routine == BatchRoutine::SolveWithFactor && call.n > tuning::largest_direct)
+    return call.nrhs <= tuning::most_direct_sides;
   if (on_gpu) {
     return call.n <=
                (call.is_general() ? tuning::largest_direct_general : tuning::largest_direct) &&

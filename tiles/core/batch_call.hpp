@@ -50,6 +50,14 @@ constexpr Stack transposed(const Stack& a) {
   return {a.data, a.col_stride, a.row_stride, a.matrix_stride};
 }
 
+/// Without the matrices before that one.
+inline Stack from_matrix(Index first, Stack stack, Precision precision) {
+  if (stack.data == nullptr) return stack;
+  const auto bytes = static_cast<Index>(element_bytes(precision));
+  stack.data = static_cast<std::byte*>(stack.data) + first * stack.matrix_stride * bytes;
+  return stack;
+}
+
 /// A Batch whose triangles are lower ones. An upper one is given as its transpose.
 struct BatchCall {
   using Routine = BatchRoutine;
@@ -61,9 +69,12 @@ struct BatchCall {
   Index nrhs = 0;
   /// Check copies A's triangle to the result, if there is one.
   Stack a{}, b{}, result{};
+  /// A solve with a factor goes forwards through L, and back through L^H. It may do only one.
+  bool goes_forward = true;
+  bool goes_back = true;
   /// A is seen as its transpose, and so a solve is with its conjugate.
   bool is_transposed = false;
-  /// A solve may then factor A where it lies.
+  /// A solve or a determinant may then factor A where it lies.
   bool may_overwrite_a = false;
   /// Negative for no symmetry check.
   double tolerance = -1;
@@ -90,6 +101,7 @@ struct BatchCall {
     return routine == Routine::Solve || routine == Routine::MixedSolve ||
            routine == Routine::SolveWithFactor || routine == Routine::GeneralSolve;
   }
+  [[nodiscard]] constexpr int substitutions() const { return goes_forward && goes_back ? 2 : 1; }
   /// Whether the result is the inverse of a positive definite matrix.
   [[nodiscard]] constexpr bool inverts() const {
     return routine == Routine::Inverse || routine == Routine::InverseFromFactor;
@@ -105,6 +117,10 @@ struct BatchCall {
   }
   [[nodiscard]] constexpr Index result_cols() const {
     return routine == Routine::LogDeterminant ? 1 : solves() ? nrhs : n;
+  }
+  /// The columns that are solved for.
+  [[nodiscard]] constexpr Index sides() const {
+    return routine == Routine::LogDeterminant ? 0 : result_cols();
   }
   [[nodiscard]] constexpr double jitter_of(Index matrix) const {
     return jitters != nullptr ? jitters[matrix] : jitter;
@@ -142,7 +158,7 @@ struct BatchCall {
     const auto order = static_cast<double>(n);
     const double cubes = routine == Routine::Check || routine == Routine::SolveWithFactor ? 0 : 1;
     return (is_complex(precision) ? 4 : 1) * order * order *
-           (cubes * order + 2 * static_cast<double>(solves() ? nrhs : 0));
+           (cubes * order + substitutions() * static_cast<double>(solves() ? nrhs : 0));
   }
 
   /// The same with its loops and checks, which take the time of 200 flops for each entry.
@@ -152,11 +168,8 @@ struct BatchCall {
   [[nodiscard]] BatchCall piece(Index first, Index how_many) const {
     BatchCall part = *this;
     part.count = how_many;
-    for (Stack* stack : {&part.a, &part.b, &part.result}) {
-      if (stack->data == nullptr) continue;
-      stack->data = static_cast<std::byte*>(stack->data) +
-                    first * stack->matrix_stride * static_cast<Index>(element_bytes(precision));
-    }
+    for (Stack* stack : {&part.a, &part.b, &part.result})
+      *stack = from_matrix(first, *stack, precision);
     if (jitters != nullptr) part.jitters += first;
     if (info != nullptr) part.info += first;
     return part;

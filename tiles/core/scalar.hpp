@@ -2,6 +2,7 @@
 
 #include <cmath>
 #include <complex>
+#include <concepts>
 #include <cstddef>
 
 #include "tilesolve/types.hpp"
@@ -60,14 +61,14 @@ T narrow(Scalar value) {
   }
 }
 
-/// Unlike std::conj, keeps a real number real.
-template <Element T>
-T conjugate(T value) {
-  if constexpr (is_complex(precision_of<T>)) {
-    return std::conj(value);
-  } else {
-    return value;
-  }
+/// Unlike std::conj, it keeps a real number real, and takes the kernels' complex types.
+template <std::floating_point T>
+constexpr T conjugate(T value, bool /*really*/ = true) {
+  return value;
+}
+template <class T, class = decltype(T{}.imag())>
+constexpr T conjugate(T value, bool really = true) {
+  return {value.real(), really ? -value.imag() : value.imag()};
 }
 
 /// Of four routines in the order s, d, c, z, the one for T.

@@ -101,6 +101,12 @@ void require_scalars(const Matrix& a, std::initializer_list<Scalar> scalars) {
   }
 }
 
+bool is_same_array(const Matrix& one, const Matrix& other) {
+  return storage_of(one).borrowed && first_tile_of(one) != nullptr &&
+         first_tile_of(one) == first_tile_of(other) && is_row_major(one) == is_row_major(other) &&
+         storage_of(one).homes[0].ld == storage_of(other).homes[0].ld;
+}
+
 std::vector<Matrix> conformed(const std::vector<Matrix>& operands) {
   const Matrix& result = operands.back();
   auto model = std::ranges::find_if(

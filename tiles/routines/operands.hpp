@@ -26,6 +26,9 @@ void require_norm(double norm_of_a);
 /// A real matrix takes only real scalars.
 void require_scalars(const Matrix& a, std::initializer_list<Scalar> scalars);
 
+/// Whether both wrap one array in the same way.
+bool is_same_array(const Matrix& one, const Matrix& other);
+
 /// The operands of one routine, with one tile size. The last is the result, and is none of the
 /// others. Wrapped arrays and single tiles are cut anew where that is needed; the routine then runs
 /// to its end.

@@ -35,6 +35,12 @@ Matrix allocate_triangle_like(Uplo uplo, const Matrix& model) {
   return seen_like(model, engine_of(model).placer().allocate(layout_of_triangle(uplo, model)));
 }
 
+Matrix allocate_triangle_like(Uplo uplo, const Matrix& model, Index n) {
+  const Matrix stored = allocate_matrix(model.context(), n, n, storage_of(model).type,
+                                        layout_of_triangle(uplo, model).stored, model.tile_size());
+  return is_row_major(model) ? transposed(stored) : stored;
+}
+
 Matrix allocate_reals(const Matrix& model, Index count) {
   return model.context().allocate(count, 1, Precision::Double, model.tile_size());
 }

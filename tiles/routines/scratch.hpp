@@ -11,6 +11,7 @@ namespace tilesolve::detail {
 /// With the model's context, precision, tile size and order.
 Matrix allocate_like(const Matrix& model, Index rows, Index cols);
 Matrix allocate_triangle_like(Uplo uplo, const Matrix& model);
+Matrix allocate_triangle_like(Uplo uplo, const Matrix& model, Index n);
 /// A column of doubles, with the model's context and tile size.
 Matrix allocate_reals(const Matrix& model, Index count);
 std::vector<double> values_of(const Matrix& reals);

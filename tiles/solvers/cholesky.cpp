@@ -28,11 +28,14 @@ void run_to_failed_pivot(const Matrix& matrix, Emit emit) {
   engine_of(matrix).wait();
 }
 
-// The diagonal of an inverse M M^H, where M is `seen`: a triangle of `a`, or its transpose.
-// Throws Singular if the inverse has overflowed.
+// The diagonal of M M^H, where M is `seen`: a triangle of `a`, or its transpose.
+std::vector<double> squared_row_lengths(Part part, const Matrix& a, const Block& seen) {
+  return reduced_rows({Reduction::squares, Symmetry::Triangular}, part, a, seen);
+}
+
+// The same where that is an inverse. Throws Singular if it has overflowed.
 std::vector<double> diagonal_of_square(Part part, const Matrix& a, const Block& seen) {
-  std::vector<double> diagonal =
-      reduced_rows({Reduction::squares, Symmetry::Triangular}, part, a, seen);
+  std::vector<double> diagonal = squared_row_lengths(part, a, seen);
   require_finite_inverse(diagonal);
   return diagonal;
 }
@@ -65,7 +68,17 @@ Inversion invert_in_one_flow(Uplo uplo, const Matrix& a) {
   return {.log_determinant = pivots->sum, .trace_of_inverse = diagonal->sum};
 }
 
+// What to apply to a factor's triangle, to get op(L).
+Op op_on_stored(Uplo uplo, Op op) {
+  return (uplo == Uplo::Lower) == (op == Op::NoTrans) ? Op::NoTrans : Op::ConjTrans;
+}
+
 }  // namespace
+
+void detail::solve_with_lower(Uplo uplo, Op op, const Matrix& factor, const Matrix& b) {
+  const Engine::NativeArithmetic native(engine_of(b));
+  trsm(Side::Left, uplo, op_on_stored(uplo, op), Diag::NonUnit, 1, factor, b);
+}
 
 double detail::factor_in_place(Uplo uplo, const Matrix& a) {
   const auto pivots = engine_of(a).new_report(BadRow::Pivot);
@@ -144,8 +157,26 @@ Cholesky Cholesky::from_factor(const Matrix& factor, Uplo uplo) {
   return {factor, uplo, log_determinant, 0};
 }
 
+void Cholesky::warn_if_singular() const {
+  if (!engine_of(factor_).wants_warnings()) return;
+  const std::vector<double> diagonal =
+      squared_row_lengths(Part::Lower, factor_, as_lower(uplo_, block_of(factor_)));
+  if (const auto found = dependence_in_factor(uplo_, factor_, diagonal)) warn_of(*found, factor_);
+}
+
 void Cholesky::solve(const Matrix& b) const {
   potrs(uplo_, factor_, b);
+  engine_of(b).wait();
+}
+
+void Cholesky::whiten(const Matrix& b) const {
+  solve_with_lower(uplo_, Op::NoTrans, factor_, b);
+  engine_of(b).wait();
+}
+
+void Cholesky::unwhiten(const Matrix& b) const {
+  const Engine::NativeArithmetic native(engine_of(b));
+  trmm(Side::Left, uplo_, op_on_stored(uplo_, Op::NoTrans), Diag::NonUnit, 1, factor_, b);
   engine_of(b).wait();
 }
 

@@ -4,6 +4,7 @@
 #include <span>
 #include <vector>
 
+#include "tiles/core/scalar.hpp"
 #include "tilesolve/matrix.hpp"
 
 // The vectors of an estimator, which works on them on the host and multiplies them on the devices.

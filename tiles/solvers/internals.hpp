@@ -11,8 +11,14 @@
 
 namespace tilesolve::detail {
 
+void add_to_diagonal(double amount, Uplo uplo, const Matrix& a);
+
 /// A blocking potrf. It returns the logarithm of the determinant.
 double factor_in_place(Uplo uplo, const Matrix& a);
+
+/// Replaces B by the solution of op(L) X = B, where L is that triangle or its adjoint. It does not
+/// wait.
+void solve_with_lower(Uplo uplo, Op op, const Matrix& factor, const Matrix& b);
 
 /// Access to the private members of Cholesky and Jitter.
 struct SolverInternals {

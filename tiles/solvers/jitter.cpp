@@ -18,18 +18,18 @@ namespace {
 
 using namespace detail;
 
-void add_to_diagonal(double amount, Uplo uplo, const Matrix& a) {
-  if (amount == 0) return;
-  run_flow(
-      a, [&](Flow& flow) { algorithms::shift_diagonal(flow, amount, part_of(uplo), block_of(a)); });
-}
-
 std::vector<double> shifted(std::vector<double> diagonal, double amount) {
   for (double& entry : diagonal) entry += amount;
   return diagonal;
 }
 
 }  // namespace
+
+void detail::add_to_diagonal(double amount, Uplo uplo, const Matrix& a) {
+  if (amount == 0) return;
+  run_flow(
+      a, [&](Flow& flow) { algorithms::shift_diagonal(flow, amount, part_of(uplo), block_of(a)); });
+}
 
 Jitter Jitter::fixed(double amount) {
   if (!std::isfinite(amount)) throw InvalidArgument(fmt::format("the jitter cannot be {}", amount));

@@ -122,6 +122,15 @@ Lu::Lu(const Matrix& a, Pivoting pivoting) : factors_(a) {
   getrf(a, ipiv_, pivoting);
 }
 
+Lu::Lu(Matrix factors, std::span<const Index> ipiv)
+    : factors_(std::move(factors)), ipiv_(ipiv.begin(), ipiv.end()) {}
+
+Lu Lu::from_factors(const Matrix& factors, std::span<const Index> ipiv) {
+  require_factors(factors, ipiv);
+  require_good_pivots(complex_diagonal_of(factors));
+  return {factors, ipiv};
+}
+
 void Lu::solve(const Matrix& b, Op op) const { getrs(op, factors_, ipiv_, b); }
 
 Determinant Lu::log_determinant() const { return tilesolve::log_determinant(factors_, ipiv_); }

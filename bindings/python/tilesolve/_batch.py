@@ -4,45 +4,36 @@ from __future__ import annotations
 
 import math
 import warnings
-from collections.abc import Callable
 from dataclasses import dataclass
-from functools import partial
 from typing import Any
 
 import numpy as np
 
+from ._algebra import algebra_of
 from ._errors import warning_for
-from ._frameworks import TYPE_NAMES, Place
+from ._frameworks import beside
+from ._jitter import with_jitter
 from ._native import Outcome, Routine
 from ._options import Options
-from ._right_sides import RightSides, accept_beside
+from ._place import TYPE_NAMES, Place
+from ._right_sides import RightSides
 from ._runner import Runner
 from ._stack import Stack, stack_of
-from ._types import Index
 
-# A computed matrix, such as an inverse, carries many roundings, so about half the digits must
-# agree with its adjoint's. One that is stored in half precision may be off by its last place.
-_TOLERANCES = {
-    "float64": 1e-8,
-    "complex128": 1e-8,
-    "float32": 1e-4,
-    "complex64": 1e-4,
-    "float16": 1e-3,
-    "complex32": 2e-3,
-    "bfloat16": 1e-2,
-}
-
-_NO_B = object()
+_ON_FACTORS = Routine.solve_with_factor, Routine.forward_substitution
 
 
 @dataclass(frozen=True)
 class Report:
-    """How a call went. Each field is a NumPy scalar, or an array in the shape of `a`'s batch."""
+    """How a call went. Each field is a NumPy scalar, or an array in the shape of `a`'s batch.
+
+    After a call that is traced or differentiated, they are arrays like `a`.
+    """
 
     __module__ = "tilesolve"
 
     jitter: Any
-    """What was added to the diagonal."""
+    """What was added to the diagonal. After an array or a relative one, an array like `a`."""
     iterations: Any
     """Of a mixed-precision solve's refinement."""
     fell_back: Any
@@ -50,35 +41,32 @@ class Report:
 
 
 class Batch:
-    __slots__ = ("_b", "_jitter", "_options", "_outcome", "_shape", "_tolerance", "given", "runner")
+    __slots__ = (
+        "_added", "_b", "_jitter", "_options", "_outcome", "_shape", "_tolerance", "given", "runner"
+    )  # fmt: skip
 
-    def __init__(self, place: Place, a: Any, options: Options, b: Any = _NO_B) -> None:
+    def __init__(self, place: Place, a: Any, options: Options, *b: Any) -> None:
         a = place.accept(a)
-        dtype = place.working_dtype(a)
-        if b is not _NO_B:
-            self._b = accept_beside(place, b)
-            dtype = np.promote_types(dtype, place.working_dtype(self._b))
+        self._b = [beside(place, one).accept(one) for one in b]
+        dtype = place.working_dtype(a, *self._b)
         self.given = stack_of(place, a, dtype, square=True)
         self._shape = self.given.batch
-        self._options = options
+        self._tolerance = options.tolerance_for(place.type_name(a), TYPE_NAMES[dtype])
         self._outcome: Outcome | None = None
+        self._added = None
+        if options.has_varying_jitter():
+            algebra = algebra_of(place)
+            a, self._added = with_jitter(algebra, algebra.cast(a, TYPE_NAMES[dtype]), options)
+            self.given = Stack(place, a, dtype)
+            options = options._replace(jitter=0.0, overwrite_a=True)
         self._jitter = options.amount_of_jitter()
-
-        lower = options.lower
-        if lower not in (None, True, False):
-            raise ValueError(f"lower must be True, False or None, not {lower!r}")
-        self._tolerance = None
-        if lower is None and not options.general:
-            # The given type may be narrower than the working one, and its rounding comes along.
-            self._tolerance = _TOLERANCES.get(place.type_name(a)) or _TOLERANCES[TYPE_NAMES[dtype]]
-        context = options.context_for(place, self.given)
-        self.runner = Runner(context, bool(lower), options.errors == "raise", options.waits(place))
+        self._options = options
+        self.runner = Runner(options.context_for(place, self.given), place, options)
 
     def readable(self) -> Stack:
         """`a`, or the copy that it will be worked on in anyway."""
-        given = self.given
-        if given.buffer is None or not given.buffer.is_readable:
-            self.given = given.copy(given.dtype)
+        given, self.given = self.given, self.given.readable()
+        if self.given is not given:
             self._options = self._options._replace(overwrite_a=True)
         return self.given
 
@@ -108,7 +96,7 @@ class Batch:
         a, may_overwrite_a = self._matrices_to_factor()
         is_spared = self._jitter is None or (b is sides.given and not sides.in_place)
         # A failure would leave NaN in `b`. The cheaper of a second `b` and a first try averts that.
-        if sides.in_place and self.runner.raises and not is_spared:
+        if sides.in_place and self.runner.raises and not is_spared and routine not in _ON_FACTORS:
             is_spared = b.total_bytes <= a.total_bytes
             if not is_spared:
                 self._run(routine, a, None, None)
@@ -137,7 +125,7 @@ class Batch:
             once = tuple(slice(None) if stride else slice(1) for stride in strides)
             self.given = Stack(place, given.array[once], given.dtype)
             self._options = self._options._replace(overwrite_a=False)
-        return RightSides(place, self.given, self._b, given.dtype, overwrite_b, given.batch)
+        return RightSides(self.given, self._b[0], given.dtype, overwrite_b, given.batch)
 
     def _matrices_to_factor(self) -> tuple[Stack, bool]:
         """And whether the library may overwrite them."""
@@ -167,34 +155,40 @@ class Batch:
             routine, a, b, result, self._tolerance, self._jitter, overwrite_a
         )
 
-    def reporter(self) -> Callable[[], Report]:
-        """It keeps no array alive."""
-        jitter = 0.0 if self.given.is_empty else self._jitter
-        return partial(_report, self._outcome, self.given.batch, self._shape, jitter)
+    def jitter(self) -> Any:
+        """What the library has added: a float if it is the same for all."""
+        return self.report().jitter if self._jitter is None else self._jitter
 
-    def finish(self, result: Any, full_output: bool = False, tells_jitter: bool = False) -> Any:
-        """Warns the public function's caller, and gives what that function is to return."""
+    def all_jitter(self) -> Any:
+        return self.jitter() if self._added is None else self._added
+
+    def report(self) -> Report:
+        table = np.zeros((*self._shape, 3))
+        if self._outcome and self._outcome.details:
+            table[...] = np.frombuffer(self._outcome.details).reshape((*self.given.batch, 3))
+        if self._jitter is not None and not self.given.is_empty:
+            table[..., 0] = self._jitter
+        jitter = table[..., 0][()] if self._added is None else self._added
+        return Report(jitter, table[..., 1].astype(int)[()], table[..., 2].astype(bool)[()])
+
+    def warn(self, tells_jitter: bool) -> None:
+        """Past `finish` and the public function, to its caller."""
         outcome = self._outcome
         if outcome and outcome.doubt_count:
             matrix, doubt = outcome.first_doubt
             warning = warning_for(doubt, self.given.index_of(matrix), outcome.doubt_count)
-            warnings.warn(warning, stacklevel=3)
-        if outcome and tells_jitter and not full_output:
-            for message in _remarks(self.reporter()(), self._jitter is None):
-                warnings.warn(message, RuntimeWarning, stacklevel=3)
+            warnings.warn(warning, stacklevel=4)
+        if outcome and tells_jitter:
+            for message in _remarks(self.report(), self._jitter is None):
+                warnings.warn(message, RuntimeWarning, stacklevel=4)
+
+    def finish(self, result: Any, full_output: bool = False, tells_jitter: bool = False) -> Any:
+        """Warns, and gives what the public function is to return."""
+        self.warn(tells_jitter and not full_output)
         extras = () if self.runner.raises else (self.runner.info,)
         if full_output:
-            return result, *extras, self.reporter()()
+            return result, *extras, self.report()
         return (result, *extras) if extras else result
-
-
-def _report(outcome: Outcome | None, distinct: Index, shape: Index, jitter: float | None) -> Report:
-    table = np.zeros((*shape, 3))
-    if outcome and outcome.details:
-        table[...] = np.frombuffer(outcome.details).reshape((*distinct, 3))
-    if jitter is not None:
-        table[..., 0] = jitter
-    return Report(*(table[..., i].astype(kind)[()] for i, kind in enumerate((float, int, bool))))
 
 
 def _remarks(report: Report, is_jitter_automatic: bool) -> list[str]:

@@ -1,149 +1,56 @@
-"""The factorization, and what can be had from a factor."""
+"""The Cholesky factorization."""
 
 from __future__ import annotations
 
 from collections.abc import Sequence
-from typing import TYPE_CHECKING, Any, Literal, cast, overload
+from typing import TYPE_CHECKING, Any, Literal, overload
 
 import numpy as np
 
+from ._algebra import algebra_of
 from ._batch import Batch
-from ._errors import NotPositiveDefinite
-from ._factored import Factored
+from ._factor import Cholesky
+from ._factor_queries import is_small, norms_of
 from ._frameworks import place_of
-from ._native import Routine, Session
+from ._native import Routine
 from ._options import Options
-from ._problem import for_each, nearest
-from ._stack import Stack
-from ._types import Arithmetic, Array, CholeskyKeywords, Devices, Errors, Index, Jitter, Sides
+from ._place import Place
+from ._step import step_for
+from ._traced import TracedCall
+from ._types import Amounts, Arithmetic, Array, CholeskyKeywords, Devices, Errors, Jitter
 
 if TYPE_CHECKING:
     from typing_extensions import Unpack
 
 
-def _is_small(a: Stack) -> bool:
-    """Whether it is cheaply had again from its factor. A larger one's norm is taken before it is
-    factored, and its inverse's diagonal is found without the rest.
-    """
-    return a.shape[-1] <= (2048 if a.place.gpu is None else 6144)
+def _factored(place: Place, a: Any, options: Options, is_of_inverse: bool) -> tuple[Batch, Any]:
+    with place.scope(options.waits(place)):
+        batch, norms = Batch(place, a, options), None
+        runner = batch.runner
+        if runner.waits and not (is_of_inverse or is_small(place, batch.given)):
+            # rcond needs them, and the matrices may be gone by then.
+            norms = norms_of(batch.readable(), runner.context, runner.lower)
+        stack = batch.transform(Routine.factor_of_inverse if is_of_inverse else Routine.cholesky)
+    if norms:
+        added = np.broadcast_to(batch.jitter(), stack.batch)
+        norms = {index: norm + float(added[index]) for index, norm in norms.items()}
+    jitter, step = batch.all_jitter(), step_for(options)
+    return batch, Cholesky(stack.array, step, jitter, is_of_inverse=is_of_inverse, norms=norms)
 
 
-class Cholesky(Factored[Array]):
-    """A positive definite matrix in factored form, as `cholesky` returns it.
-
-    Results are arrays like the one that was factored. With a jitter, they are those of the matrix
-    with the jitter added. If it was made with errors="return", a matrix that fails gives NaN in
-    `solve`, `logdet` and the inverses too, and these wait for the GPU no more than that call did.
-    """
-
-    _arrays_to_keep = ".factor"
-
-    def __init__(self, batch: Batch, routine: Routine) -> None:
-        self._runner = batch.runner
-        self._is_of_inverse = routine == Routine.factor_of_inverse
-        self._norms = None  # rcond needs them, and the matrices may be gone by then
-        if self._runner.waits and not (_is_small(batch.given) or self._is_of_inverse):
-            self._norms = self._norms_of(batch.readable())
-        super().__init__(batch.runner.context, batch.transform(routine))
-        self._report = batch.reporter()
-
-    def _norms_of(self, a: Stack) -> dict[Index, float]:
-        def norm(session: Session, stream: int, index: Index) -> float:
-            return session.norm(stream, a[index], self.lower)
-
-        return for_each(a.place, nearest(a.place, self._runner.context), a, norm)
-
-    @property
-    def factor(self) -> Array:
-        """U, where a = U^H U, or L, where a = L L^H. It is not a copy, so it must not change.
-
-        A NumPy array is read-only; PyTorch and CuPy have no such flag.
-        """
-        return self._read_only_array()
-
-    @property
-    def lower(self) -> bool:
-        """Whether `factor` is L. Its other triangle is zero."""
-        return self._runner.lower
-
-    @property
-    def jitter(self) -> Any:
-        """What was added to the diagonal: a NumPy scalar, or an array in the batch's shape."""
-        return self._report().jitter
-
-    def solve(
-        self, b: Sides | Sequence[Any], overwrite_b: bool = False, check_finite: bool = True
-    ) -> Sides:
-        """The x for which a @ x = b, where `b` is (n,) or (..., n, k)."""
-        with self._place.scope(self._runner.waits):
-            factors, sides = self._beside(b, overwrite_b)
-            given = sides.given.regular()
-            x = given.empty_like() if given is sides.given and not sides.in_place else given
-            self._runner.run(Routine.solve_with_factor, factors.regular(), given, x)
-            return cast("Sides", sides.solution_from(x))
-
-    def logdet(self) -> Array:
-        """The natural logarithm of the determinant, in the batch's shape."""
-        with self._place.scope(waits=False):
-            roots = self._unmoved().array.diagonal(0, -2, -1).real
-            return cast("Array", 2 * self._place.xp.log(roots).sum(-1))
-
-    def inverse(self) -> Array:
-        """With both triangles, in a new array."""
-        with self._place.scope(self._runner.waits):
-            factors = self._unmoved().regular()
-            x = factors.empty_like()
-            self._runner.run(Routine.inverse_from_factor, factors, None, x)
-            return cast("Array", x.array)
-
-    def inverse_diagonal(self) -> Array:
-        """Real, of shape (..., n). For a large matrix, half the work of `inverse`."""
-        place, n = self._place, self._stack.shape[-1]
-        if _is_small(self._stack) or not self._runner.raises:
-            inverse: Any = self.inverse()
-            with place.scope(waits=False):
-                real = np.finfo(self._stack.dtype).dtype
-                return cast("Array", place.copy(inverse.diagonal(0, -2, -1).real, real))
-        with place.scope():
-            a = self._unmoved()
-
-            def diagonal(session: Session, stream: int, index: Index) -> list[float]:
-                return session.inverse_diagonal(stream, a[index], self.lower)
-
-            place.make_room(a.matrix_bytes)
-            return self._reals(for_each(place, self._context, a, diagonal), (n,))
-
-    def rcond(self) -> Array:
-        """Estimates 1 over the condition number in the 1-norm, as LAPACK's pocon does."""
-        with self._place.scope():
-            a = self._unmoved()
-            norms = self._norms_with_jitter()
-
-            def estimate(session: Session, stream: int, index: Index) -> float:
-                try:
-                    return session.rcond(stream, a[index], self.lower, norms.get(index))
-                except NotPositiveDefinite:  # it has failed under errors="return"
-                    return np.nan
-
-            return self._reals(for_each(self._place, self._context, a, estimate), if_empty=1)
-
-    def _norms_with_jitter(self) -> dict[Index, float]:
-        """Any that is missing is left to be estimated."""
-        a = self._stack
-        if self._norms is not None:
-            jitter = np.asarray(self.jitter)
-            return {index: norm + jitter[index] for index, norm in self._norms.items()}
-        if self._is_of_inverse or not _is_small(a):
-            return {}
-        # Where it can be had, double precision keeps the product clear of TF32 and autocast.
-        wide = a.copy(np.promote_types(a.dtype, self._place.dtype_for_integers()))
-        factor = wide.array if self.lower else wide.array.conj().swapaxes(-1, -2)
-        with np.errstate(all="ignore"):
-            product = Stack(a.place, factor @ factor.conj().swapaxes(-1, -2), wide.dtype)
-        return self._norms_of(product.regular())
-
-    def _description(self) -> str:
-        return f"{super()._description()}, lower={self.lower}"
+def _traced(place: Place, a: Any, options: Options, is_of_inverse: bool) -> Any:
+    algebra = algebra_of(place)
+    with algebra.scope():
+        call = TracedCall(algebra, options, a)
+        array = call.transform("factor_of_inverse" if is_of_inverse else "cholesky")
+    factor: Cholesky[Any] = Cholesky(
+        array,
+        call.step.then(""),
+        call.jitter,
+        is_of_inverse=is_of_inverse,
+        is_factored_matrix=not is_of_inverse,
+    )
+    return call.finish(factor)
 
 
 @overload
@@ -173,6 +80,7 @@ def cholesky(
     check_finite: bool = True,
     *,
     jitter: Jitter = 0.0,
+    relative_jitter: Amounts = 0.0,
     errors: Errors = "raise",
     devices: Devices = None,
     device_memory: float | None = None,
@@ -182,11 +90,13 @@ def cholesky(
 
     `a` is (..., n, n). See `help(tilesolve)` for the keywords.
     """
-    options = Options(overwrite_a, devices, device_memory, arithmetic, errors, lower, jitter)
+    options = Options(
+        overwrite_a, devices, device_memory, arithmetic, errors, lower, jitter, relative_jitter
+    )
     place = place_of(a)
-    with place.scope(options.waits(place)):
-        batch = Batch(place, a, options)
-        factor: Cholesky[Any] = Cholesky(batch, Routine.cholesky)
+    if options.is_traced(place, a):
+        return _traced(place, a, options, is_of_inverse=False)
+    batch, factor = _factored(place, a, options, is_of_inverse=False)
     return batch.finish(factor)
 
 
@@ -217,6 +127,7 @@ def factor_of_inverse(
     check_finite: bool = True,
     *,
     jitter: Jitter = 0.0,
+    relative_jitter: Amounts = 0.0,
     errors: Errors = "raise",
     devices: Devices = None,
     device_memory: float | None = None,
@@ -226,9 +137,21 @@ def factor_of_inverse(
 
     `a` is (..., n, n). See `help(tilesolve)` for the keywords.
     """
-    options = Options(overwrite_a, devices, device_memory, arithmetic, errors, lower, jitter)
+    options = Options(
+        overwrite_a, devices, device_memory, arithmetic, errors, lower, jitter, relative_jitter
+    )
     place = place_of(a)
-    with place.scope(options.waits(place)):
-        batch = Batch(place, a, options)
-        factor: Cholesky[Any] = Cholesky(batch, Routine.factor_of_inverse)
+    if options.is_traced(place, a):
+        return _traced(place, a, options, is_of_inverse=True)
+    batch, factor = _factored(place, a, options, is_of_inverse=True)
     return batch.finish(factor)
+
+
+def as_linear_operator(covariance: Any) -> Any:
+    """For GPyTorch: a covariance that takes its solves and its determinant from tilesolve.
+
+    In a model's `forward`: `MultivariateNormal(mean, tilesolve.as_linear_operator(covariance))`.
+    """
+    from ._linear_operator import TilesolveLinearOperator
+
+    return TilesolveLinearOperator(covariance)

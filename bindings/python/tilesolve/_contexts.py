@@ -11,6 +11,8 @@ from collections.abc import Iterable
 from . import _native
 from ._types import Arithmetic, Devices
 
+_ARITHMETICS = ("auto", "native", "residues")
+
 
 class Context:
     """A session, and the lock that keeps it to one thread at a time."""
@@ -103,10 +105,17 @@ def _byte_count(device_memory: object) -> int:
     return int(float(device_memory))
 
 
-def _arithmetic_named(name: object) -> _native.Arithmetic:
-    if not (isinstance(name, str) and name in _native.Arithmetic.__members__):
-        raise ValueError(f"arithmetic must be 'auto', 'native' or 'residues', not {name!r}")
-    return _native.Arithmetic[name]
+def machine_for(
+    devices: Devices, device_memory: float | None, arithmetic: Arithmetic
+) -> tuple[tuple[int, ...] | None, int | None, str | None]:
+    """The three keywords, checked and in one form each. The CPU is no GPU ids."""
+    budget = None if device_memory is None else _byte_count(device_memory)
+    if not (arithmetic is None or (isinstance(arithmetic, str) and arithmetic in _ARITHMETICS)):
+        raise ValueError(f"arithmetic must be 'auto', 'native' or 'residues', not {arithmetic!r}")
+    if devices is None:
+        return None, budget, arithmetic
+    is_cpu = isinstance(devices, str) and devices == "cpu"
+    return () if is_cpu else _gpu_ids(devices), budget, arithmetic
 
 
 def context_for(
@@ -117,15 +126,15 @@ def context_for(
     is_small: bool = False,
 ) -> Context:
     """The context for an array on that GPU, or on the host. A small one there starts no GPU."""
-    budget = None if device_memory is None else _byte_count(device_memory)
-    chosen = None if arithmetic is None else _arithmetic_named(arithmetic)
-    if devices is None and gpu is None:
+    gpus, budget, name = machine_for(devices, device_memory, arithmetic)
+    chosen = None if name is None else _native.Arithmetic[name]
+    if gpus is None and gpu is None:
         return _start(is_small or _process.lost_cuda, (), budget, chosen)
-    if isinstance(devices, str) and devices == "cpu":
+    if gpus == ():
         if gpu is not None:
             raise ValueError(f"the array is on GPU {gpu}; for devices='cpu', move it to the host")
         return _start(True, (), budget, chosen)
-    gpus = (gpu,) if devices is None and gpu is not None else _gpu_ids(devices)
+    gpus = gpus or (gpu or 0,)
     if gpu is not None and gpu not in gpus:
         raise ValueError(f"the array is on GPU {gpu}, which devices={devices!r} leaves out")
     if _process.lost_cuda:
@@ -136,5 +145,6 @@ def context_for(
 
 
 def clear_cache() -> None:
-    """Frees the streams and memory kept for later calls, but for what a factorization uses."""
+    """Frees the streams and memory kept for later calls, but for what an LU or a QR uses."""
     _start.cache_clear()
+    _native.drop_xla_contexts()

@@ -1,18 +1,27 @@
 """What the objects that hold a factorization share."""
 
-from typing import Any, Generic, NoReturn, cast
+from typing import Any, Generic, cast
 
 import numpy as np
 
 from ._contexts import Context
+from ._frameworks import beside
 from ._problem import reals
-from ._right_sides import RightSides, accept_beside
+from ._right_sides import RightSides
 from ._stack import Stack
 from ._types import Array, Index
 
 
+def read_only(array: Any) -> Any:
+    """Only NumPy has such a flag."""
+    if isinstance(array, np.ndarray):
+        array = array.view()
+        array.flags.writeable = False
+    return array
+
+
 class Factored(Generic[Array]):
-    _arrays_to_keep: str  # for the refusal to be pickled
+    """One that works on a matrix at a time."""
 
     def __init__(self, context: Context, stack: Stack) -> None:
         self._place = stack.place
@@ -20,24 +29,8 @@ class Factored(Generic[Array]):
         self._stack = stack
 
     def __repr__(self) -> str:
-        return f"<{self._description()}>"
-
-    def __reduce__(self) -> NoReturn:
-        raise TypeError(
-            f"this {type(self).__name__} is tied to its devices; "
-            f"pickle or copy its {self._arrays_to_keep} instead"
-        )
-
-    def _description(self) -> str:
         a = self._stack
-        return f"{type(self).__name__} of a {self._place.name} array {a.shape} of {a.dtype}"
-
-    def _read_only_array(self) -> Array:
-        array = self._stack.array
-        if isinstance(array, np.ndarray):
-            array = array.view()
-            array.flags.writeable = False
-        return cast("Array", array)
+        return f"<{type(self).__name__} of a {self._place.name} array {a.shape} of {a.dtype}>"
 
     def _unmoved(self) -> Stack:
         """The user can reach the array, and a framework may free memory that is still exported."""
@@ -50,9 +43,9 @@ class Factored(Generic[Array]):
     def _beside(self, b: Any, overwrite_b: bool) -> tuple[Stack, RightSides]:
         """The factors and `b`, in one type."""
         place, a = self._place, self._unmoved()
-        b = accept_beside(place, b)
-        dtype = np.promote_types(a.dtype, place.working_dtype(b))
-        sides = RightSides(place, a, b, dtype, overwrite_b)
+        b = beside(place, b).accept(b)
+        dtype = place.working_dtype(a.array, b)
+        sides = RightSides(a, b, dtype, overwrite_b)
         return (a if dtype == a.dtype else a.copy(dtype)), sides
 
     def _reals(self, values: dict[Index, Any], shape: Index = (), if_empty: float = 0) -> Array:

@@ -5,11 +5,13 @@ from __future__ import annotations
 from collections.abc import Sequence
 from typing import TYPE_CHECKING, Any, Literal, overload
 
+from . import _traced
 from ._batch import Batch, Report
 from ._frameworks import place_of
 from ._native import Routine
-from ._options import Options
+from ._options import Options, is_array
 from ._types import (
+    Amounts,
     Arithmetic,
     Array,
     Devices,
@@ -37,7 +39,8 @@ def _require_one_method(assume_a: object, options: Options, mixed_precision: boo
         return
     for keyword, is_given in (
         ("lower", options.lower is not None),
-        ("jitter", options.jitter != 0),
+        ("jitter", is_array(options.jitter) or options.jitter != 0),
+        ("relative_jitter", options.has_relative_jitter()),
         ("mixed_precision", mixed_precision),
     ):
         if is_given:
@@ -93,6 +96,7 @@ def inv(
     assume_a: Structure = "pos",
     lower: bool | None = None,
     jitter: Jitter = 0.0,
+    relative_jitter: Amounts = 0.0,
     errors: Errors = "raise",
     devices: Devices = None,
     device_memory: float | None = None,
@@ -105,10 +109,20 @@ def inv(
     With `full_output`, also a Report. See `help(tilesolve)` for the other keywords.
     """
     options = Options(
-        overwrite_a, devices, device_memory, arithmetic, errors, lower, jitter, general
+        overwrite_a,
+        devices,
+        device_memory,
+        arithmetic,
+        errors,
+        lower,
+        jitter,
+        relative_jitter,
+        general,
     )
     _require_one_method(assume_a, options)
     place = place_of(a)
+    if options.is_traced(place, a):
+        return _traced.inv(place, a, options, full_output)
     with place.scope(options.waits(place)):
         batch = Batch(place, a, options)
         x = batch.transform(Routine.general_inverse if general else Routine.inverse)
@@ -178,6 +192,7 @@ def solve(
     general: bool = False,
     assume_a: Structure = "pos",
     jitter: Jitter = 0.0,
+    relative_jitter: Amounts = 0.0,
     mixed_precision: bool = False,
     errors: Errors = "raise",
     devices: Devices = None,
@@ -192,11 +207,21 @@ def solve(
     With `full_output`, also a Report. See `help(tilesolve)` for the other keywords.
     """
     options = Options(
-        overwrite_a, devices, device_memory, arithmetic, errors, lower, jitter, general
+        overwrite_a,
+        devices,
+        device_memory,
+        arithmetic,
+        errors,
+        lower,
+        jitter,
+        relative_jitter,
+        general,
     )
     _require_one_method(assume_a, options, mixed_precision)
-    routine = Routine.mixed_solve if mixed_precision else Routine.solve
     place = place_of(a)
+    if options.is_traced(place, a, b):
+        return _traced.solve(place, a, b, options, overwrite_b, full_output)
+    routine = Routine.mixed_solve if mixed_precision else Routine.solve
     with place.scope(options.waits(place)):
         batch = Batch(place, a, options, b)
         x = batch.solve(Routine.general_solve if general else routine, overwrite_b)

@@ -2,18 +2,24 @@
 
 from __future__ import annotations
 
+import copy
 from collections.abc import Sequence
 from typing import TYPE_CHECKING, Any, Literal, NamedTuple, cast, overload
 
 import numpy as np
 
+from ._algebra import algebra_of
 from ._batch import Batch
-from ._factored import Factored
-from ._frameworks import Place, place_of
-from ._native import Session
+from ._factored import Factored, read_only
+from ._frameworks import place_of
+from ._native import LuFactors, Session
 from ._options import Options
+from ._place import Place
 from ._problem import Problem, for_each, gathered, nearest, posed, reals
 from ._stack import Stack
+from ._step import Step, step_for
+from ._stored import restored, state_of
+from ._traced import TracedCall
 from ._types import Arithmetic, Array, Devices, Errors, Index, MachineKeywords, Sides
 
 if TYPE_CHECKING:
@@ -30,6 +36,10 @@ class Slogdet(NamedTuple):
     logabsdet: Any
 
 
+def _unpacked(both: Any) -> Slogdet:
+    return Slogdet(both[..., 0, 0][()], both[..., 1, 0].real[()])
+
+
 def _slogdet_from(place: Place, a: Stack, results: dict[Index, tuple[complex, float]]) -> Slogdet:
     is_complex = a.dtype.kind == "c"
     signs = {index: sign if is_complex else sign.real for index, (sign, _) in results.items()}
@@ -44,10 +54,11 @@ class LU(Factored[Array]):
     Results are arrays like the one that was factored.
     """
 
-    _arrays_to_keep = ".factors and .pivots"
+    __module__ = "tilesolve"
 
     def __init__(self, problem: Problem, pivoting: bool) -> None:
         super().__init__(problem.context, problem.stack)
+        self._step = step_for(problem.options)
         place, a = problem.place, problem.stack
 
         def norm(session: Session, stream: int, index: Index) -> float:
@@ -59,10 +70,35 @@ class LU(Factored[Array]):
             lambda session, stream, index: session.lu(stream, a[index], pivoting)
         )
 
+    def __getstate__(self) -> dict[str, Any]:
+        ipiv = {index: factors.ipiv for index, factors in self._factors.items()}
+        return state_of(self._unmoved().array, self._step, ipiv=ipiv, norms=self._norms)
+
+    def __setstate__(self, state: dict[str, Any]) -> None:
+        self._adopt(*restored(state), state)
+
+    def __deepcopy__(self, memo: dict[int, Any]) -> LU[Array]:
+        twin: LU[Array] = object.__new__(LU)
+        state = copy.deepcopy(self.__getstate__(), memo)
+        twin._adopt(state["array"], self._step, state)  # with its GPU ids
+        return twin
+
+    def _adopt(self, array: Any, step: Step, state: dict[str, Any]) -> None:
+        place = place_of(array)
+        with place.scope():
+            a = Stack(place, array, place.working_dtype(array)).readable()
+            super().__init__(step.options().context_for(place, a), a)
+            self._step, self._norms = step, state["norms"]
+
+            def adopt(session: Session, stream: int, index: Index) -> LuFactors:
+                return session.adopt_lu(stream, a[index], state["ipiv"][index])
+
+            self._factors = for_each(place, self._context, a, adopt)
+
     @property
     def factors(self) -> Array:
         """U, and under it L without its unit diagonal. It is not a copy, so it must not change."""
-        return self._read_only_array()
+        return cast("Array", read_only(self._stack.array))
 
     @property
     def pivots(self) -> Array:
@@ -86,6 +122,7 @@ class LU(Factored[Array]):
         if isinstance(trans, bool) or trans not in (*_OPS, 0, 1, 2):
             raise ValueError(f"trans must be 'N', 'T' or 'C', or 0, 1 or 2, not {trans!r}")
         op = _OPS.index(trans) if isinstance(trans, str) else int(trans)
+        self._place.refuse_tracing("LU.solve", b)
         with self._place.scope():
             a, sides = self._beside(b, overwrite_b)
 
@@ -150,7 +187,8 @@ def lu(
     """
     if pivoting not in (True, False):
         raise ValueError(f"pivoting must be True or False, not {pivoting!r}")
-    with posed(a, Options(overwrite_a, devices, device_memory, arithmetic), square=True) as problem:
+    options = Options(overwrite_a, devices, device_memory, arithmetic)
+    with posed("lu", a, options, square=True) as problem:
         return LU(problem, bool(pivoting))
 
 
@@ -189,8 +227,12 @@ def slogdet(
     """
     options = Options(overwrite_a, devices, device_memory, arithmetic, errors, general=True)
     place = place_of(a)
+    if options.is_traced(place, a):
+        algebra = algebra_of(place)
+        with algebra.scope():
+            call = TracedCall(algebra, options, a)
+            return call.finish(_unpacked(call.transform("log_determinant")))
     with place.scope(options.waits(place)):
         batch = Batch(place, a, options)
-        both = batch.determinants()
-        result = Slogdet(both[..., 0, 0][()], both[..., 1, 0].real[()])
+        result = _unpacked(batch.determinants())
     return batch.finish(result)

@@ -10,10 +10,11 @@ import numpy as np
 
 from ._contexts import Context, context_for
 from ._errors import naming_matrix, not_finite, warning_for
-from ._frameworks import Place, place_of
+from ._frameworks import beside, place_of
 from ._native import Doubt, Session
 from ._options import Options
-from ._right_sides import RightSides, accept_beside
+from ._place import Place
+from ._right_sides import RightSides
 from ._stack import Stack, stack_of
 from ._types import Index
 
@@ -71,6 +72,7 @@ class Problem:
 
     def __init__(self, place: Place, given: Stack, options: Options) -> None:
         self.place = place
+        self.options = options
         self._doubts: list[tuple[Index, Doubt]] = []
         self.context = options.context_for(place, given)
         in_place = options.overwrite_a and given.is_writable
@@ -98,9 +100,10 @@ class Problem:
 
 
 @contextmanager
-def posed(a: Any, options: Options, square: bool) -> Iterator[Problem]:
+def posed(name: str, a: Any, options: Options, square: bool) -> Iterator[Problem]:
     """The problem, within the scope of its framework. Its warnings follow at the end."""
     place = place_of(a)
+    place.refuse_tracing(name, a)
     with place.scope():
         a = place.accept(a)
         given = stack_of(place, a, place.working_dtype(a), square)
@@ -113,11 +116,12 @@ def posed(a: Any, options: Options, square: bool) -> Iterator[Problem]:
 def posed_with_sides(a: Any, b: Any, options: Options) -> Iterator[tuple[Problem, RightSides]]:
     """The same for any shape, with `a` and `b` in one type."""
     place = place_of(a)
+    place.refuse_tracing("lstsq", a, b)
     with place.scope():
-        a, b = place.accept(a), accept_beside(place, b)
-        dtype = np.promote_types(place.working_dtype(a), place.working_dtype(b))
+        a, b = place.accept(a), beside(place, b).accept(b)
+        dtype = place.working_dtype(a, b)
         given = stack_of(place, a, dtype, square=False)
-        sides = RightSides(place, given, b, dtype, overwrite=False)
+        sides = RightSides(given, b, dtype, overwrite=False)
         problem = Problem(place, given, options)
         yield problem, sides
     problem.warn()

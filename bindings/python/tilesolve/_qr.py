@@ -3,11 +3,11 @@
 from __future__ import annotations
 
 from collections.abc import Sequence
-from typing import TYPE_CHECKING, Any, Literal, NamedTuple, cast, overload
+from typing import TYPE_CHECKING, Any, Literal, NamedTuple, NoReturn, cast, overload
 
 import numpy as np
 
-from ._factored import Factored
+from ._factored import Factored, read_only
 from ._native import Session
 from ._options import Options
 from ._problem import Problem, for_each, posed, posed_with_sides, reals
@@ -31,16 +31,19 @@ class LeastSquares(NamedTuple):
 class ImplicitQ(Factored[Array]):
     """The m x m matrix Q as Householder reflectors, from `qr(a, mode="implicit")`."""
 
-    _arrays_to_keep = ".factors and .tau"
-
     def __init__(self, problem: Problem, tau: Stack) -> None:
         super().__init__(problem.context, problem.stack)
         self._tau = tau
 
+    def __reduce__(self) -> NoReturn:
+        raise TypeError(
+            "this ImplicitQ is tied to its devices; pickle or copy its .factors and .tau instead"
+        )
+
     @property
     def factors(self) -> Array:
         """LAPACK's: R, and under it the reflectors. It is not a copy, so it must not change."""
-        return self._read_only_array()
+        return cast("Array", read_only(self._stack.array))
 
     @property
     def tau(self) -> Array:
@@ -52,6 +55,7 @@ class ImplicitQ(Factored[Array]):
         self, b: Sides | Sequence[Any], *, adjoint: bool = False, overwrite_b: bool = False
     ) -> Sides:
         """Q @ b, or with `adjoint`, Q^H @ b, where `b` is (m,) or (..., m, k)."""
+        self._place.refuse_tracing("ImplicitQ.apply", b)
         with self._place.scope():
             a, sides = self._beside(b, overwrite_b)
             tau = self._tau if a.dtype == self._tau.dtype else self._tau.copy(a.dtype)
@@ -115,7 +119,7 @@ def qr(
     if mode not in _MODES:
         raise ValueError(f"mode must be 'reduced', 'complete', 'r' or 'implicit', not {mode!r}")
     options = Options(overwrite_a, devices, device_memory, arithmetic)
-    with posed(a, options, square=False) as problem:
+    with posed("qr", a, options, square=False) as problem:
         place, factors = problem.place, problem.stack
         m, n = factors.shape[-2:]
         tau = factors.zeros(min(m, n), 1)

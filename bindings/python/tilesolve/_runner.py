@@ -7,6 +7,8 @@ import numpy as np
 from ._contexts import Context, captured
 from ._errors import naming_matrix, not_finite, not_hermitian
 from ._native import Failure, Outcome, Routine
+from ._options import Options
+from ._place import Place
 from ._stack import Stack
 
 _INFO = np.dtype(np.int32)
@@ -20,13 +22,14 @@ _LARGEST_WITHOUT_ROOM = 1024
 class Runner:
     """With errors="return", `info` is that of the last batch."""
 
-    __slots__ = ("context", "info", "lower", "raises", "waits")
+    __slots__ = ("context", "info", "lower", "may_wait", "raises", "waits")
 
-    def __init__(self, context: Context, lower: bool, raises: bool, waits: bool) -> None:
+    def __init__(self, context: Context, place: Place, options: Options) -> None:
         self.context = context
-        self.lower = lower
-        self.raises = raises
-        self.waits = waits
+        self.lower = bool(options.lower)
+        self.raises = options.errors == "raise"
+        self.waits = options.waits(place)
+        self.may_wait = options.may_wait
         self.info: Any = None
 
     def run(
@@ -45,7 +48,7 @@ class Runner:
         if not a.is_empty:
             buffers = a.buffer, b.buffer if b else None, result.buffer if result else None
             request = (routine, *buffers, self.lower, tolerance, jitter, may_overwrite_a)
-            if not self.waits:
+            if not (self.waits or self._gains_by_waiting(place, request)):
                 if routine in _BY_CUBLAS and place.is_capturing():
                     captured.add(context)
                 self.info = place.empty(a.batch, _INFO)
@@ -67,6 +70,12 @@ class Runner:
         elif outcome and outcome.first_failure:
             _raise(outcome.first_failure, np.frombuffer(outcome.info, _INFO), a)
         return outcome
+
+    def _gains_by_waiting(self, place: Place, request: Any) -> bool:
+        if not self.may_wait or place.is_capturing():
+            return False
+        with self.context.lock:
+            return not self.context.session.suits_stream(request)
 
 
 def _raise(failure: Failure, info: Any, a: Stack) -> None:

@@ -7,8 +7,8 @@ from typing import Any
 
 import numpy as np
 
-from ._frameworks import TYPE_NAMES, Place
 from ._native import Buffer, Matrix
+from ._place import TYPE_NAMES, Place
 from ._types import DType, Index
 
 
@@ -40,6 +40,12 @@ class Stack:
         if buffer is None or not buffer.is_readable or buffer.repeats:
             return False
         return self.place.is_writable(self.array)
+
+    def readable(self) -> Stack:
+        """In a form in which the library can take one matrix at a time."""
+        return (
+            self if self.buffer is not None and self.buffer.is_readable else self.copy(self.dtype)
+        )
 
     def regular(self) -> Stack:
         return self if self.is_regular else self.copy(self.dtype)
@@ -101,9 +107,12 @@ class Stack:
 
 def stack_of(place: Place, a: Any, dtype: DType, square: bool) -> Stack:
     """Of the argument `a`."""
-    shape = a.shape
+    require_matrices(a.shape, square)
+    return Stack(place, a, dtype)
+
+
+def require_matrices(shape: Index, square: bool) -> None:
     if square and (len(shape) < 2 or shape[-1] != shape[-2]):
         raise ValueError(f"a must be square, of shape (..., n, n), not {tuple(shape)}")
     if len(shape) < 2:
         raise ValueError(f"a must be a matrix, of shape (..., m, n), not {tuple(shape)}")
-    return Stack(place, a, dtype)

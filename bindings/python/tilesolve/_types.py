@@ -8,7 +8,6 @@ from numpy.typing import NDArray
 
 Index: TypeAlias = tuple[int, ...]
 DType: TypeAlias = np.dtype[Any]
-Jitter: TypeAlias = float | Literal["auto"]
 Structure: TypeAlias = Literal["pos", "positive definite"]
 Errors: TypeAlias = Literal["raise", "return"]
 Devices: TypeAlias = Literal["cpu"] | int | Sequence[int] | None
@@ -18,6 +17,9 @@ Arithmetic: TypeAlias = Literal["auto", "native", "residues"] | None
 class SupportsDLPack(Protocol):
     def __dlpack_device__(self) -> Any: ...
 
+
+Amounts: TypeAlias = float | SupportsDLPack | Sequence[Any]
+Jitter: TypeAlias = Amounts | Literal["auto"]
 
 if TYPE_CHECKING:
     import typing_extensions
@@ -43,6 +45,7 @@ class QrKeywords(MachineKeywords, total=False):
 
 class CholeskyKeywords(MachineKeywords, total=False):
     jitter: Jitter
+    relative_jitter: Amounts
 
 
 class Keywords(CholeskyKeywords, total=False):

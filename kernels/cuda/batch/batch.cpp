@@ -48,7 +48,8 @@ class BySquares {
   [[nodiscard]] Index parts() const { return is_complex(call_.precision) ? 2 : 1; }
 
   Sweeps take_sweeps(int each, Index vectors) {
-    return {each, carver_.take<double>(each * vectors * call_.n * parts()), carver_.take<int>(1)};
+    return {each, !call_.goes_forward, carver_.take<double>(each * vectors * call_.n * parts()),
+            carver_.take<int>(1)};
   }
 
   void take_what_begins_as_zeros() {
@@ -63,7 +64,7 @@ class BySquares {
       const Index groups = ceil_div(call_.nrhs, square_side(is_complex(call_.precision)));
       solve_counters_ = carver_.take<int>(1 + count * groups);
     } else {
-      solve_ = take_sweeps(2, count * call_.nrhs);
+      solve_ = take_sweeps(call_.substitutions(), count * call_.nrhs);
     }
   }
 

@@ -7,7 +7,7 @@
 #include "kernels/cuda/batch/vendor_lu.hpp"
 #include "kernels/tuning.hpp"
 
-// The steps around NVIDIA's LU, which takes column-major arrays and checks nothing.
+// Where a general batch is factored, and the steps around NVIDIA's LU, which checks nothing.
 
 namespace tilesolve::detail::gpu {
 namespace {
@@ -21,8 +21,7 @@ struct Work {
   LuSystems systems;
 };
 
-constexpr int narrow_team = 32;
-constexpr int wide_team = 256;
+constexpr int scan_threads = 256;
 
 // Sets target(i, j) = change(matrix, i, j, source(i, j)), in each matrix. Small ones lie in a few
 // cache lines, so a thread just takes an entry. Larger ones pass through shared memory.
@@ -58,6 +57,27 @@ __global__ __launch_bounds__(patch_threads) void copy_kernel(Stack from, Stack t
   }
 }
 
+// A block takes a patch of the lower triangle, and its image.
+template <class T>
+__global__ __launch_bounds__(patch_threads) void transpose_kernel(Stack stack, int n) {
+  __shared__ Patch<T> patches[2];
+  const Place place(n);
+  const Strided<T> a = matrix_of<T>(stack, place.matrix, n, n);
+  const Strided<T> squares[]{a.square(patch_side, place.i, place.j),
+                             a.square(patch_side, place.j, place.i)};
+  for (const int k : {0, 1}) read_patch(squares[k], patches[k]);
+  __syncthreads();
+  for (const int k : {0, 1}) {
+    for_own_entries(squares[k],
+                    [&](int /*turn*/, int i, int j) { squares[k](i, j) = patches[1 - k][j][i]; });
+  }
+}
+
+template <class T>
+struct Keep {
+  __device__ T operator()(Index /*matrix*/, int /*i*/, int /*j*/, T entry) const { return entry; }
+};
+
 template <class T>
 struct LoadMatrix {
   Work work;
@@ -79,7 +99,11 @@ struct LoadSides {
 
 template <class T>
 struct LoadIdentity {
-  __device__ T operator()(Index /*matrix*/, int i, int j, T /*entry*/) const { return i == j; }
+  LuSystems systems;
+  __device__ T operator()(Index matrix, int i, int j, T /*entry*/) const {
+    if (i == 0 && j == 0) systems.point_at<T>(matrix);
+    return i == j;
+  }
 };
 
 template <class T>
@@ -92,18 +116,14 @@ struct StoreSolution {
   }
 };
 
-// A thread takes a small matrix, and a block a larger one.
-template <class T, int threads_each>
-__global__ __launch_bounds__(std::max(threads_each, patch_threads)) void scan_kernel(
-    const __grid_constant__ BatchCall call, const __grid_constant__ Work work) {
-  const std::conditional_t<threads_each == 1, batch::Alone, BlockTeam> team{};
-  const Index matrix = (Index{blockIdx.x} * blockDim.x + threadIdx.x) / threads_each;
-  if (matrix >= call.count) return;
+template <class T>
+__global__ __launch_bounds__(scan_threads) void scan_kernel(const __grid_constant__ BatchCall call,
+                                                            const __grid_constant__ Work work) {
+  const BlockTeam team;
+  const Index matrix = blockIdx.x;
   const Strided<T> lu = matrix_of<T>(work.systems.factors, matrix, call.n, call.n);
-  batch::LuPivots pivots =
-      batch::scan_pivots(team, call, lu, work.systems.ipiv + matrix * call.n, 1);
-  if constexpr (threads_each > 1)
-    pivots = cub::BlockReduce<batch::LuPivots, threads_each>().Sum(pivots);
+  const batch::LuPivots pivots = cub::BlockReduce<batch::LuPivots, scan_threads>().Sum(
+      batch::scan_pivots(team, call, lu, work.systems.ipiv + matrix * call.n, 1));
 
   bool is_suspect = false;
   if (team.rank == 0) {
@@ -112,7 +132,7 @@ __global__ __launch_bounds__(std::max(threads_each, patch_threads)) void scan_ke
     if (call.routine == BatchRoutine::LogDeterminant)
       batch::write_determinant(pivots, matrix_of<T>(call.result, matrix, 2, 1));
   }
-  if (!(threads_each > 1 ? __syncthreads_or(is_suspect) : is_suspect)) return;
+  if (!__syncthreads_or(is_suspect)) return;
   const Finding finding =
       batch::judge_general(team, call, lu, static_cast<RealOf<T>*>(work.units) + matrix * call.n,
                            static_cast<T*>(work.vectors) + 3 * matrix * call.n);
@@ -136,76 +156,125 @@ __global__ void finish_kernel(const __grid_constant__ BatchCall call,
     call.deliver(matrix, failure ? Finding{failure} : work.dependences[matrix]);
 }
 
+// The same memory, with contiguous columns.
+Stack by_columns(const Stack& squares) {
+  return squares.row_stride == 1 ? squares : transposed(squares);
+}
+
 class General {
  public:
   General(Stream& stream, const BatchCall& call, std::byte* workspace)
-      : stream_(stream), call_(call), workspace_(workspace), carver_(workspace) {
-    const Index count = call.count;
-    const Index n = call.n;
-    const auto bytes = static_cast<Index>(element_bytes(call.precision));
-    const auto matrices = [&](Index cols) {
-      return Stack::column_major(carver_.take(count * n * cols * bytes), n, n * cols);
-    };
-    LuSystems& systems = work_.systems;
-    systems = {.precision = call.precision, .count = count, .n = static_cast<int>(n)};
-    if (call.routine != BatchRoutine::LogDeterminant) systems.nrhs = call.result_cols();
-
-    work_.failures = carver_.take<Failure>(count);
-    work_.is_not_finite = carver_.take<bool>(count * systems.nrhs);
-    work_.dependences = carver_.take<Finding>(count);
-    zeroed_bytes_ = carver_.bytes();
-    work_.units = carver_.take(count * n * bytes);
-    work_.vectors = carver_.take(3 * count * n * bytes);
-    systems.factors = matrices(n);
-    systems.sides = call.solves() ? matrices(call.nrhs) : call.result;
-    if (!call.solves() && call.result.row_stride != 1) {  // X^T solves A^T X^T = I
-      systems.sides = transposed(call.result);
-      systems.is_transposed = true;
+      : stream_(stream),
+        call_(call),
+        route_(lu_route(stream, call)),
+        workspace_(workspace),
+        carver_(workspace) {
+    if (route_ == LuRoute::in_shared) return;
+    if (route_ == LuRoute::vendor) take_room_for_vendor();
+    Stack& factors = work_.systems.factors;
+    if (inverts()) {
+      factors = by_columns(call.result);
+    } else {
+      factors = call.may_overwrite_a ? by_columns(call.a) : take_matrices(call.n);
     }
-    systems.take_room(stream, carver_);
   }
 
   [[nodiscard]] std::size_t workspace_bytes() const { return carver_.bytes(); }
 
   template <class T>
   void run() const {
-    const LuSystems& systems = work_.systems;
-    check(cudaMemsetAsync(workspace_, 0, zeroed_bytes_, stream_.get()), "clearing a workspace");
-    copy<T>(call_.a, systems.factors, call_.n, LoadMatrix<T>{work_});
-    systems.factor(stream_);
-    if (call_.n <= tuning::largest_judged_alone) {
-      launch(scan_kernel<T, 1>, stream_, (call_.count - 1) / patch_threads + 1, patch_threads,
-             call_, work_);
-    } else if (call_.n <= 2 * narrow_team) {
-      launch(scan_kernel<T, narrow_team>, stream_, call_.count, narrow_team, call_, work_);
-    } else {
-      launch(scan_kernel<T, wide_team>, stream_, call_.count, wide_team, call_, work_);
-    }
-    if (systems.nrhs > 0) {
-      if (call_.solves()) {
-        copy<T>(call_.b, systems.sides, systems.nrhs, LoadSides<T>{work_});
-      } else {
-        copy<T>(systems.sides, systems.sides, systems.nrhs, LoadIdentity<T>{});
-      }
-      systems.solve(stream_);
-      copy<T>(systems.sides, call_.solves() ? call_.result : systems.sides, systems.nrhs,
-              StoreSolution<T>{work_});
-    }
-    const int threads_each = static_cast<int>(std::min<Index>(patches_along(4 * call_.n), 1024));
-    launch(finish_kernel<T>, stream_, (call_.count * threads_each - 1) / patch_threads + 1,
-           patch_threads, call_, work_, threads_each);
+    if (route_ == LuRoute::in_shared) return lu_in_shared(stream_, call_);
+    if (route_ == LuRoute::vendor) return run_by_vendor<T>();
+    load<T>(Keep<T>{});
+    lu_in_global(stream_, call_, work_.systems.factors);
   }
 
  private:
+  [[nodiscard]] bool inverts() const { return call_.routine == BatchRoutine::GeneralInverse; }
+  [[nodiscard]] Index column_bytes() const { return call_.n * element_bytes(call_.precision); }
+  [[nodiscard]] Index inverted_at_once() const {
+    return std::clamp<Index>(std::max(call_.count / tuning::inverted_parts,
+                                      tuning::least_inverted_bytes / (call_.n * column_bytes())),
+                             1, call_.count);
+  }
+
+  Stack take_matrices(Index cols) {
+    return Stack::column_major(carver_.take(call_.count * cols * column_bytes()), call_.n,
+                               call_.n * cols);
+  }
+
+  void take_room_for_vendor() {
+    const Index count = call_.count;
+    LuSystems& systems = work_.systems;
+    systems = {call_.precision, count, static_cast<int>(call_.n), call_.sides()};
+    work_.failures = carver_.take<Failure>(count);
+    work_.is_not_finite = carver_.take<bool>(count * systems.nrhs);
+    work_.dependences = carver_.take<Finding>(count);
+    zeroed_bytes_ = carver_.bytes();
+    work_.units = carver_.take(count * column_bytes());
+    work_.vectors = carver_.take(3 * count * column_bytes());
+    systems.sides = inverts() ? by_columns(call_.result) : take_matrices(call_.nrhs);
+    systems.is_transposed = inverts() && call_.result.row_stride != 1;  // X^T solves A^T X^T = I
+    systems.take_room(stream_, carver_,
+                      inverts() ? inverted_at_once() * call_.n * column_bytes() : 0);
+  }
+
   template <class T, class Change>
-  void copy(const Stack& from, const Stack& to, Index cols, Change change) const {
-    const Index blocks = (call_.count * call_.n * cols - 1) / patch_threads + 1;
+  void load(Change change) const {
+    const Stack& factors = work_.systems.factors;
+    const bool is_in_place = factors.data == call_.a.data;
+    if (is_in_place && call_.a.row_stride != 1) {
+      launch(transpose_kernel<T>, stream_, blocks_for_triangles(call_), patch_threads, factors,
+             static_cast<int>(call_.n));
+    }
+    copy<T>(is_in_place ? factors : call_.a, factors, call_.count, call_.n, change);
+  }
+
+  template <class T>
+  void run_by_vendor() const {
+    const LuSystems& systems = work_.systems;
+    check(cudaMemsetAsync(workspace_, 0, zeroed_bytes_, stream_.get()), "clearing a workspace");
+    load<T>(LoadMatrix<T>{work_});
+    systems.factor(stream_);
+    launch(scan_kernel<T>, stream_, call_.count, scan_threads, call_, work_);
+    if (inverts()) {
+      invert<T>();
+    } else if (systems.nrhs > 0) {
+      copy<T>(call_.b, systems.sides, call_.count, systems.nrhs, LoadSides<T>{work_});
+      systems.solve(stream_);
+    }
+    if (systems.nrhs > 0) {
+      copy<T>(systems.sides, inverts() ? systems.sides : call_.result, call_.count, systems.nrhs,
+              StoreSolution<T>{work_});
+    }
+    const int threads_each = static_cast<int>(std::min<Index>(patches_along(4 * call_.n), 1024));
+    launch(finish_kernel<T>, stream_, ceil_div(call_.count * threads_each, patch_threads),
+           patch_threads, call_, work_, threads_each);
+  }
+
+  // The factors lie where their inverses are to go, so they move out, a few at a time.
+  template <class T>
+  void invert() const {
+    const Index n = call_.n;
+    for (Index first = 0; first < call_.count; first += inverted_at_once()) {
+      LuSystems some = work_.systems.part(first, std::min(inverted_at_once(), call_.count - first));
+      some.factors = Stack::column_major(some.spare, n, n * n);
+      copy<T>(some.sides, some.factors, some.count, n, Keep<T>{});
+      copy<T>(some.sides, some.sides, some.count, n, LoadIdentity<T>{some});
+      some.solve(stream_);
+    }
+  }
+
+  template <class T, class Change>
+  void copy(const Stack& from, const Stack& to, Index count, Index cols, Change change) const {
+    const Index blocks = ceil_div(count * call_.n * cols, patch_threads);
     launch(copy_kernel<T, Change>, stream_, blocks_for(stream_, blocks), patch_threads, from, to,
-           call_.count, static_cast<int>(call_.n), static_cast<int>(cols), change);
+           count, static_cast<int>(call_.n), static_cast<int>(cols), change);
   }
 
   Stream& stream_;
   const BatchCall& call_;
+  LuRoute route_;
   std::byte* workspace_;
   Carver carver_;
   std::size_t zeroed_bytes_ = 0;

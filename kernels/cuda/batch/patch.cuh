@@ -1,7 +1,9 @@
 #pragma once
 
-#include "kernels/cuda/device.cuh"
+#include "kernels/cuda/data_flow.cuh"
 #include "kernels/strided.hpp"
+#include "tiles/core/batch_call.hpp"
+#include "tiles/core/tiled_matrix.hpp"
 
 // Small squares that pass through shared memory, so that they are read and written along whichever
 // direction is contiguous.
@@ -14,7 +16,26 @@ inline constexpr int patch_threads = 128;
 template <class T>
 using Patch = T[patch_side][patch_side + 1];
 
-constexpr Index patches_along(Index side) { return (side + patch_side - 1) / patch_side; }
+constexpr Index patches_along(Index side) { return ceil_div(side, patch_side); }
+
+/// A block's patch, in a lower triangle.
+struct Place {
+  Index matrix;
+  int i;
+  int j;
+
+  __device__ explicit Place(Index n) {
+    const auto patches = static_cast<unsigned>(triangle_number(patches_along(n)));
+    const unsigned number = blockIdx.x % patches;
+    matrix = blockIdx.x / patches;
+    i = static_cast<int>((sqrt(8.0 * number + 1) - 1) / 2);
+    j = static_cast<int>(number - triangle_number(i));
+  }
+};
+
+inline unsigned blocks_for_triangles(const BatchCall& call) {
+  return triangle_number(patches_along(call.n)) * call.count;
+}
 
 /// Calls `visit(turn, i, j)` for this thread's entries of a square.
 template <class T, class Visitor>

@@ -88,7 +88,7 @@ __global__ __launch_bounds__(square_threads<T>, squares_at_once<T>(168)) void la
 
   Sums sums(shared);
   for (int k = squares - 1; k >= i; --k) sums.subtract_product(w(i, k), w(j, k), true);
-  sums.for_each([](int /*row*/, int /*col*/, Number& value) { value = conjugated(-value); });
+  sums.for_each([](int /*row*/, int /*col*/, Number& value) { value = conjugate(-value); });
   sums.store(a(i, j), [&](int row, int col) { return i > j || row > col; });
   if (i > j) return;
   __shared__ RealOf<T> diagonal[Sums::side];

@@ -22,25 +22,33 @@ class Substitution {
 
   __device__ void run(typename Sums::Shared& shared, int step, Progress progress) const {
     const int squares = factors_.squares();
-    const bool is_forward = step < squares;
-    const int j = is_forward ? step : 2 * squares - 1 - step;
+    const bool is_first = step < squares;
+    const bool is_last = !is_first || call_.substitutions() == 1;
+    const bool is_forward = is_first && call_.goes_forward;
+    const auto square_at = [&](int some_step) {
+      const int along = some_step - (is_first ? 0 : squares);
+      return is_forward ? along : squares - 1 - along;
+    };
+    const int j = square_at(step);
     const auto l = [&](int row, int col) {
       return factors_.matrix<T>(matrix_).transposed_if(!is_forward).square(Sums::side, row, col);
     };
     const bool conjugates = is_forward == call_.is_transposed;
-    const Strided<T> own = side_of(call_.result, j);
-    const Strided<T> x = is_forward ? own : own.with_cols_reversed();
+    const auto in_order = [&](const Stack& stack) {
+      return is_forward ? side_of(stack, j) : side_of(stack, j).with_cols_reversed();
+    };
+    const Strided<T> x = in_order(call_.result);
 
     Sums sums(shared);
-    if (!is_forward) progress.await(squares);
-    sums.load(is_forward ? side_of(call_.b, j) : x);
-    if (is_forward) {
+    if (!is_first) progress.await(squares);
+    sums.load(is_first ? in_order(call_.b) : x);
+    if (is_first) {
       sums.for_each([&](int row, int /*col*/, Number value) {
         if (!is_finite(value)) is_not_finite(row) = true;
       });
     }
-    for (int earlier = is_forward ? 0 : squares; earlier < step; ++earlier) {
-      const int k = is_forward ? earlier : 2 * squares - 1 - earlier;
+    for (int earlier = is_first ? 0 : squares; earlier < step; ++earlier) {
+      const int k = square_at(earlier);
       progress.await(earlier + 1);
       sums.subtract_product({side_of(call_.result, k)},
                             {is_forward ? l(j, k) : l(j, k).with_rows_reversed()}, conjugates);
@@ -53,7 +61,7 @@ class Substitution {
                });
     progress.reach(step + 1);
     for (const int h : {0, 1}) {
-      if (!is_forward && overflows[h] && !is_not_finite(Sums::row_of(h)))
+      if (is_last && overflows[h] && !is_not_finite(Sums::row_of(h)))
         note(notes_.states[matrix_].failure, Failure::of(Flaw::overflow));
     }
   }
@@ -81,14 +89,14 @@ __global__ __launch_bounds__(square_threads<T>, squares_at_once<T>(168)) void po
     const __grid_constant__ Notes notes, int* counters, int groups) {
   __shared__ typename Square<T, Number>::Shared shared;
   const int chains = static_cast<int>(factors.count) * groups;
-  draw_tasks(counters, Index{2} * factors.squares() * chains, [&](int task) {
+  draw_tasks(counters, Index{call.substitutions()} * factors.squares() * chains, [&](int task) {
     const int chain = task % chains;
     Substitution<T, Number>(call, factors, notes, chain / groups, chain % groups)
         .run(shared, task / chains, Progress(counters[1 + chain]));
   });
 }
 
-// One strip of one of a vector's sweeps. Even sweeps go forwards, and each starts from the last.
+// One strip of one of a vector's sweeps. They change direction, and each starts from the last.
 template <class T>
 class Sweep {
   using Number = Wide<T>;
@@ -98,10 +106,11 @@ class Sweep {
       : factors_(factors),
         number_(step / strips(factors.n)),
         strip_(step % strips(factors.n)),
+        is_forward_((number_ % 2 == 0) != sweeps.starts_back),
         unknowns_(static_cast<Unknown<Number>*>(sweeps.unknowns) +
                   (vector * sweeps.each + number_) * factors.n) {}
 
-  static constexpr int strips(int n) { return (n - 1) / VectorStrip<T>::side + 1; }
+  static constexpr int strips(int n) { return ceil_div(n, VectorStrip<T>::side); }
   __device__ int number() const { return number_; }
 
   /// What the last sweep found in that row.
@@ -111,7 +120,7 @@ class Sweep {
   template <class Given, class Found>
   __device__ void run(Index matrix, bool is_conjugated, Given given, Found found) const {
     const Strided<T> l = factors_.matrix<T>(matrix);
-    VectorStrip<T>(is_forward() ? l : l.transposed().backwards(), is_forward() == is_conjugated,
+    VectorStrip<T>(is_forward_ ? l : l.transposed().backwards(), is_forward_ == is_conjugated,
                    factors_.hold_reciprocals ? Diagonal::reciprocals : Diagonal::real, unknowns_,
                    strip_)
         .run([&](int row) { return given(in_order(row)); },
@@ -119,12 +128,12 @@ class Sweep {
   }
 
  private:
-  __device__ bool is_forward() const { return number_ % 2 == 0; }
-  __device__ int in_order(int row) const { return is_forward() ? row : factors_.n - 1 - row; }
+  __device__ int in_order(int row) const { return is_forward_ ? row : factors_.n - 1 - row; }
 
   const Factors& factors_;
   int number_;
   int strip_;
+  bool is_forward_;
   Unknown<Number>* unknowns_;
 };
 
@@ -152,7 +161,7 @@ __global__ __launch_bounds__(VectorStrip<T>::threads) void vectors_kernel(
                  return widen(value);
                };
                const auto found = [&](int row, Wide<T> value) {
-                 if (sweep.number() == 0) return;
+                 if (sweep.number() < sweeps.each - 1) return;
                  entry(call.result, row) = shrink<T>(value);
                  if (is_finite(shrink<T>(value))) return;
                  __threadfence();
@@ -199,10 +208,10 @@ unsigned blocks_for_sweeps(const Stream& stream, int n, const Sweeps& sweeps, In
 void solve_by_squares(Stream& stream, const BatchCall& call, const Factors& factors,
                       const Notes& notes, int* counters) {
   with_square_types(stream, factors.precision, [&]<class T, class Number>() {
-    const auto groups = static_cast<int>((call.nrhs - 1) / Square<T, Number>::side + 1);
+    const auto groups = static_cast<int>(ceil_div(call.nrhs, Square<T, Number>::side));
     launch(potrs_kernel<T, Number>, stream,
-           blocks_for(stream, 2 * factors.squares() * factors.count * groups), square_threads<T>,
-           call, factors, notes, counters, groups);
+           blocks_for(stream, call.substitutions() * factors.squares() * factors.count * groups),
+           square_threads<T>, call, factors, notes, counters, groups);
   });
 }
 

@@ -26,10 +26,10 @@ struct Room {
 
   constexpr explicit Room(int n)
       // The padding keeps columns aligned, and spreads a row over the banks.
-      : ld((n + strip_width - 1) / strip_width * strip_width + 16 / sizeof(T)),
+      : ld(round_up(n, strip_width) + 16 / sizeof(T)),
         vectors(n * ld * sizeof(T)),
         scales(vectors + n * sides_at_once * sizeof(T)),
-        flags(scales + (n * sizeof(RealOf<T>) + 15) / 16 * 16),
+        flags(scales + round_up(n * sizeof(RealOf<T>), 16)),
         bytes(flags + 16) {}
 };
 
@@ -94,7 +94,7 @@ class Resident {
     const Strip others = strip(top, k);
 #pragma unroll
     for (int c = 0; c < strip_width; ++c)
-      sums.at[c] = minus_product(sums.at[c], own, conjugated(others.at[c], conjugates));
+      sums.at[c] = minus_product(sums.at[c], own, conjugate(others.at[c], conjugates));
   }
 
   // Neighbouring threads take neighbouring entries, whichever way the matrix is stored.
@@ -176,7 +176,7 @@ class Resident {
     sums.at[c] = sums.at[c] * scale;
 #pragma unroll
     for (int d = c + 1; d < strip_width; ++d)
-      sums.at[d] = minus_product(sums.at[d], sums.at[c], conjugated(column.at[d] * scale));
+      sums.at[d] = minus_product(sums.at[d], sums.at[c], conjugate(column.at[d] * scale));
     if (left + c != i_) return;
     root_ = real_part(sums.at[c]);
     sums.at[c] = scale;
@@ -225,7 +225,7 @@ class Resident {
       for (int k = n_ - 1; k >= i_; --k) subtract_products(sums, left, k, true);
 #pragma unroll
       for (int c = 0; c < strip_width; ++c) {
-        if (left + c < i_) a(i_, left + c) = T{} - conjugated(sums.at[c]);
+        if (left + c < i_) a(i_, left + c) = T{} - conjugate(sums.at[c]);
         if (left + c == i_) diagonal = -real_part(sums.at[c]);
       }
     }
@@ -263,11 +263,11 @@ class Resident {
       own.at[c] = first + c < b.cols ? b(i_, first + c) : T{};
       if (!is_finite(own.at[c])) flags_.is_not_finite[c] = true;
     }
-    for (int j = 0; j < n_; ++j)
-      substitute(own, j, i_ > j, conjugated(a(i_, j), call_.is_transposed));
+    for (int j = 0; j < n_ && call_.goes_forward; ++j)
+      substitute(own, j, i_ > j, conjugate(a(i_, j), call_.is_transposed));
     __syncthreads();
-    for (int j = n_ - 1; j >= 0; --j)
-      substitute(own, j, i_ < j, conjugated(a(j, i_), !call_.is_transposed));
+    for (int j = n_ - 1; j >= 0 && call_.goes_back; --j)
+      substitute(own, j, i_ < j, conjugate(a(j, i_), !call_.is_transposed));
 #pragma unroll
     for (int c = 0; c < width; ++c) {
       if (first + c >= x.cols) continue;
@@ -294,7 +294,7 @@ class Resident {
   }
 
   __device__ T entry_of_result(int i, int j) const {
-    if (i < j) return call_.inverts() ? conjugated(a(j, i)) : T{};
+    if (i < j) return call_.inverts() ? conjugate(a(j, i)) : T{};
     return i == j && call_.routine == BatchRoutine::Cholesky ? T(root_) : a(i, j);
   }
 
@@ -351,7 +351,7 @@ void run_resident(Stream& stream, const BatchCall& call) {
   const int matrices = std::max(32 / n, 1);
   with_number_type(call.precision, [&]<class T>() {
     const Room<T> room(n);
-    launch_with_shared(resident_kernel<T>, stream, (call.count - 1) / matrices + 1,
+    launch_with_shared(resident_kernel<T>, stream, ceil_div(call.count, matrices),
                        dim3(n, matrices), matrices * room.bytes, call, room);
   });
 }

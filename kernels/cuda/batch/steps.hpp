@@ -3,6 +3,7 @@
 #include <cstddef>
 #include <span>
 
+#include "kernels/carver.hpp"
 #include "kernels/cuda/stream.hpp"
 #include "kernels/cuda/tensor_kernels.hpp"
 #include "tiles/core/batch_call.hpp"
@@ -75,37 +76,27 @@ void solve_by_squares(Stream& stream, const BatchCall& call, const Factors& fact
 struct Sweeps {
   /// How many a vector takes.
   int each;
+  /// Whether the first goes backwards.
+  bool starts_back;
   /// n for each of those, in double precision.
   void* unknowns;
   int* drawn;
 };
-/// The same with two sweeps for each column, which is faster for a few.
+/// The same with a sweep or two for each column, which is faster for a few.
 void solve_by_vectors(Stream& stream, const BatchCall& call, const Factors& factors,
                       const Notes& notes, const Sweeps& sweeps);
 /// Two steps of inverse iteration, and so four sweeps. It leaves the iterates in the notes.
 void iterate_on_suspects(Stream& stream, const Factors& factors, const Notes& notes,
                          const Sweeps& sweeps);
 
-/// Hands out the parts of a workspace. Without memory, it only adds up their sizes.
-class Carver {
- public:
-  explicit Carver(std::byte* memory) : memory_(memory) {}
+/// LU by our kernel, with A in shared or in global memory, or by NVIDIA's libraries.
+enum class LuRoute { in_shared, in_global, vendor };
+LuRoute lu_route(const Stream& stream, const BatchCall& call);
+/// Each does all of the call. `factors` is column-major, and begins as A.
+void lu_in_shared(Stream& stream, const BatchCall& call);
+void lu_in_global(Stream& stream, const BatchCall& call, const Stack& factors);
 
-  template <class T = std::byte>
-  T* take(Index count) {
-    constexpr std::size_t alignment = 256;
-    const std::size_t offset = bytes_;
-    bytes_ += (count * sizeof(T) + alignment - 1) / alignment * alignment;
-    return memory_ == nullptr ? nullptr : reinterpret_cast<T*>(memory_ + offset);
-  }
-  [[nodiscard]] std::size_t bytes() const { return bytes_; }
-
- private:
-  std::byte* memory_;
-  std::size_t bytes_ = 0;
-};
-
-/// LU, by NVIDIA's libraries.
+/// By the call's route.
 std::size_t general_workspace_bytes(Stream& stream, const BatchCall& call);
 void run_general(Stream& stream, const BatchCall& call, std::byte* workspace);
 

@@ -3,27 +3,11 @@
 #include "kernels/cuda/batch/batch.hpp"
 #include "kernels/cuda/batch/patch.cuh"
 #include "kernels/cuda/batch/steps.hpp"
-#include "kernels/cuda/data_flow.cuh"
 
 // The steps before and after a factorization by squares, which only pass over the entries.
 
 namespace tilesolve::detail::gpu {
 namespace {
-
-// A block's patch, in a lower triangle.
-struct Place {
-  Index matrix;
-  int i;
-  int j;
-
-  __device__ explicit Place(Index n) {
-    const auto patches = static_cast<unsigned>(triangle_number(patches_along(n)));
-    const unsigned number = blockIdx.x % patches;
-    matrix = blockIdx.x / patches;
-    i = static_cast<int>((sqrt(8.0 * number + 1) - 1) / 2);
-    j = static_cast<int>(number - triangle_number(i));
-  }
-};
 
 template <class T>
 __device__ T* vector_of(void* vectors, const BatchCall& call, Index matrix) {
@@ -143,7 +127,7 @@ __global__ __launch_bounds__(patch_threads) void finish_triangles_kernel(
   } else if (call.inverts()) {
     read_patch(lower, patch);
     __syncthreads();
-    set(upper, [&](int i, int j) { return conjugated(patch[i][j]); });
+    set(upper, [&](int i, int j) { return conjugate(patch[i][j]); });
     if (has_diagonal) {
       lower(own, own) =
           vector_of<RealOf<T>>(notes.diagonal, call, place.matrix)[place.i * patch_side + own];
@@ -179,10 +163,6 @@ __global__ void gather_kernel(const __grid_constant__ BatchCall call, double* di
        k += Index{gridDim.x} * blockDim.x)
     diagonals[k] =
         real_part(matrix_of<T>(call.a, k / call.n, call.n, call.n)(k % call.n, k % call.n));
-}
-
-unsigned blocks_for_triangles(const BatchCall& call) {
-  return triangle_number(patches_along(call.n)) * call.count;
 }
 
 }  // namespace

@@ -21,10 +21,13 @@ struct LuSystems {
   int* info = nullptr;
   void** factor_list = nullptr;
   void** side_list = nullptr;
-  void* solver_workspace = nullptr;
+  /// factor() needs it, and leaves it free.
+  void* spare = nullptr;
 
   /// Sets the five pointers.
-  void take_room(Stream& stream, Carver& carver);
+  void take_room(Stream& stream, Carver& carver, Index least_spare_bytes);
+  /// So many of them, from `first` on.
+  [[nodiscard]] LuSystems part(Index first, Index how_many) const;
 
   /// The GPU must do this for each matrix before the two below.
   template <class T>

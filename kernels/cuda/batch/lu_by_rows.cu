@@ -1,0 +1,408 @@
+#include <bit>
+#include <climits>
+
+#include "kernels/batch/dependence.hpp"
+#include "kernels/batch/pivots.hpp"
+#include "kernels/cuda/batch/steps.hpp"
+#include "kernels/cuda/device.cuh"
+#include "kernels/tuning.hpp"
+
+// A whole call on general matrices, each with a thread for each row: right-looking LU in strips,
+// which carries the right-hand sides along. Those stay in shared memory, and if it fits, so does A.
+
+namespace tilesolve::detail::gpu {
+namespace {
+
+constexpr int warp_size = 32;
+
+// A wider strip passes over the matrix less often, which counts where that is in global memory.
+template <class T, bool in_shared>
+struct alignas(16) Strip {
+  static constexpr int width = in_shared || sizeof(T) == 16 ? 8 : 16;
+  T at[width];
+};
+
+// Orders the candidates for a pivot: by their size, and then the earlier row first. Its last bits
+// say where the candidate is.
+struct Key {
+  using Code = unsigned long long;
+  static constexpr int last_row = tuning::largest_lu_by_rows - 1;
+  static constexpr int warps = tuning::largest_lu_by_rows / warp_size;
+
+  Code code = 0;
+
+  __device__ static Key of(double size, int row, int warp) {
+    constexpr Code place_bits = (last_row + 1) * warps - 1;
+    const Code bits = __double_as_longlong(-size);  // the sign puts it above no candidate
+    return {(bits & ~place_bits) | Code{1} << 63 | ((last_row - row) * warps + warp)};
+  }
+  __device__ int row() const { return last_row - static_cast<int>(code / warps & last_row); }
+  __device__ int warp() const { return static_cast<int>(code % warps); }
+
+  __device__ Key greatest_among(int lanes) const {
+    Code best = code;
+    for (int distance = lanes / 2; distance > 0; distance /= 2)
+      best = max(best, __shfl_xor_sync(~0U, best, distance));
+    return {best};
+  }
+};
+
+// Where one matrix's things lie in shared memory, in bytes.
+template <class T, bool in_shared>
+struct Room {
+  using Row = Strip<T, in_shared>;
+
+  int threads;
+  int warps;  // as a power of two
+  int ld;
+  int sides, scratch, candidates, keys, ipiv, moves, is_not_finite, failure, bytes;
+
+  explicit Room(const BatchCall& call)
+      : threads(call.n < warp_size ? std::bit_ceil<unsigned>(call.n) : round_up(call.n, warp_size)),
+        warps(std::bit_ceil<unsigned>(ceil_div(threads, warp_size))),
+        ld(call.n | 1) {  // which spreads a row over the banks
+    Carver carver(nullptr, 16);
+    carver.skip<T>(in_shared ? ld * call.n : 0);
+    sides = carver.skip<T>(ld * call.sides());
+    scratch = carver.skip(threads * std::max(sizeof(Row), sizeof(batch::LuPivots)));
+    candidates = carver.skip<Row>(2 * warps);
+    keys = carver.skip<Key>(2 * warps);
+    ipiv = carver.skip<int>(call.n);
+    moves = carver.skip<int>(2 * Row::width);
+    is_not_finite = carver.skip<bool>(call.sides());
+    failure = carver.skip<Failure>(1);
+    bytes = std::min<std::size_t>(carver.bytes(), INT_MAX);
+  }
+};
+
+template <class T, bool in_shared>
+class LuByRows {
+  using Values = Strip<T, in_shared>;
+  static constexpr int width = Values::width;
+
+ public:
+  __device__ LuByRows(const BatchCall& call, const Stack& factors, Index matrix,
+                      const Room<T, in_shared>& room, std::byte* shared)
+      : call_(call),
+        room_(room),
+        shared_(shared),
+        matrix_(matrix),
+        n_(call.n),
+        i_(threadIdx.x),
+        a_{in_shared ? part<T>(0) : matrix_of<T>(factors, matrix, n_, n_).data, 1,
+           in_shared ? room.ld : factors.col_stride, n_, n_},
+        x_{part<T>(room.sides), 1, room.ld, n_, static_cast<int>(call.sides())},
+        failure_(*part<Failure>(room.failure)) {}
+
+  __device__ void run() const {
+    load();
+    for (int left = 0; left < n_; left += width) {
+      factor_strip(left);
+      if (i_ < left && call_.judges()) store_column(a_, i_, left, swapped(a_, i_, left));
+      eliminate<true>(a_, left + width, left);
+      eliminate<true>(x_, 0, left);
+    }
+    __syncthreads();
+    for (int left = (n_ - 1) / width * width; left >= 0; left -= width)
+      eliminate<false>(x_, 0, left);
+
+    const batch::LuPivots pivots = scan_pivots();
+    if (i_ == 0) note(failure_, pivots.failure(call_));
+    note_overflow();
+    __syncthreads();
+    const Failure failure = failure_;
+    const bool is_suspect = !failure && pivots.is_suspect(call_);
+    Finding finding;
+    if (__syncthreads_or(is_suspect)) finding = judge(call_, a_, part<T>(room_.scratch));
+    store(failure, pivots);
+    if (i_ == 0) call_.deliver(matrix_, is_suspect ? finding : Finding{failure});
+  }
+
+ private:
+  template <class Part>
+  __device__ Part* part(int offset) const {
+    return reinterpret_cast<Part*>(shared_ + offset);
+  }
+  // The rows that the last strip's pivots came from, and those that its own rows went to.
+  __device__ int* sources() const { return part<int>(room_.moves); }
+  __device__ int* destinations() const { return sources() + width; }
+  __device__ bool* is_not_finite() const { return part<bool>(room_.is_not_finite); }
+
+  // Calls `visit(i, j, entry)`. In a square, neighbouring threads take neighbouring entries.
+  template <class Visitor>
+  __device__ void for_own_entries(const Strided<T>& m, Visitor visit) const {
+    const bool by_rows = m.runs_down() || m.cols != n_;
+    const Strided<T> lines = m.transposed_if(!by_rows);
+    for (int first = 0; first < lines.cols && i_ < n_; first += width) {
+      const Values values = row_of(lines, first);
+#pragma unroll
+      for (int c = 0; c < width; ++c) {
+        if (first + c < lines.cols)
+          visit(by_rows ? i_ : first + c, by_rows ? first + c : i_, values.at[c]);
+      }
+    }
+  }
+
+  __device__ Values row_of(const Strided<T>& m, int left) const {
+    Values values;
+#pragma unroll
+    for (int c = 0; c < width; ++c)
+      values.at[c] = i_ < n_ && left + c < m.cols ? m(i_, left + c) : T{};
+    return values;
+  }
+
+  __device__ void load() const {
+    if (i_ == 0) failure_ = {};
+    for (int j = i_; j < x_.cols; j += blockDim.x) is_not_finite()[j] = false;
+    __syncthreads();
+    bool are_finite = true;
+    for_own_entries(in_shared ? matrix_of<T>(call_.a, matrix_, n_, n_) : a_,
+                    [&](int i, int j, T entry) {
+                      are_finite &= is_finite(entry);
+                      if (in_shared) a_(i, j) = entry;
+                    });
+    if (!are_finite) note(failure_, Failure::of(Flaw::not_finite));
+    if (call_.solves()) {
+      for_own_entries(matrix_of<T>(call_.b, matrix_, n_, x_.cols), [&](int i, int j, T entry) {
+        if (!is_finite(x_(i, j) = entry)) is_not_finite()[j] = true;
+      });
+    } else {
+      for (int j = 0; j < x_.cols && i_ < n_; ++j) x_(i_, j) = i_ == j;
+    }
+    __syncthreads();
+  }
+
+  // A row stays with its thread, which keeps track of where the swaps have taken it.
+  __device__ void factor_strip(int left) const {
+    Values own = row_of(a_, left);
+    int row = i_;
+#pragma unroll
+    for (int c = 0; c < width; ++c) {
+      const int j = left + c;
+      if (j >= n_) break;
+      const bool is_candidate = row >= j && row < n_;
+      const Key key = is_candidate ? Key::of(taxicab(own.at[c]), row, i_ / warp_size) : Key{};
+      const Key best = find_pivot(key, own, c % 2);
+      const Values& pivot = part<Values>(room_.candidates)[c % 2 * room_.warps + best.warp()];
+      if (i_ == 0) part<int>(room_.ipiv)[j] = best.row();
+      row = row == best.row() ? j : row == j ? best.row() : row;
+      if (!is_candidate || row == j || taxicab(pivot.at[c]) == 0) continue;
+      own.at[c] = quotient(own.at[c], pivot.at[c]);
+#pragma unroll
+      for (int d = c + 1; d < width; ++d)
+        own.at[d] = minus_product(own.at[d], own.at[c], pivot.at[d]);
+    }
+    if (i_ >= left && i_ < n_) {
+#pragma unroll
+      for (int c = 0; c < width; ++c) {
+        if (left + c < n_) a_(row, left + c) = own.at[c];
+      }
+      if (row < left + width) sources()[row - left] = i_;
+      if (i_ < left + width) destinations()[i_ - left] = row;
+    }
+    __syncthreads();
+  }
+
+  // Each warp offers its best row. Two sets of places take turns, which saves a barrier.
+  __device__ Key find_pivot(Key key, const Values& own, int turn) const {
+    Key* keys = part<Key>(room_.keys) + turn * room_.warps;
+    const Key best = key.greatest_among(min(blockDim.x, warp_size));
+    if (key.code == best.code && (key.code != 0 || i_ % warp_size == 0)) {
+      keys[i_ / warp_size] = key;
+      part<Values>(room_.candidates)[turn * room_.warps + i_ / warp_size] = own;
+    }
+    __syncthreads();
+    const int warp = i_ & (room_.warps - 1);
+    return (warp * warp_size < blockDim.x ? keys[warp] : Key{}).greatest_among(room_.warps);
+  }
+
+  // Makes the last strip's swaps in column j, but returns that strip's rows and does not store
+  // them.
+  __device__ Values swapped(const Strided<T>& m, int j, int left) const {
+    Values pivots;
+    Values displaced;
+#pragma unroll
+    for (int c = 0; c < width; ++c) {
+      pivots.at[c] = left + c < n_ ? m(sources()[c], j) : T{};
+      if (left + width < n_) displaced.at[c] = m(left + c, j);
+    }
+#pragma unroll
+    for (int c = 0; c < width; ++c) {
+      if (left + width < n_ && destinations()[c] >= left + width)
+        m(destinations()[c], j) = displaced.at[c];
+    }
+    return pivots;
+  }
+
+  __device__ void store_column(const Strided<T>& m, int j, int top, const Values& values) const {
+#pragma unroll
+    for (int c = 0; c < width; ++c) {
+      if (top + c < n_) m(top + c, j) = values.at[c];
+    }
+  }
+
+  // With the strip's square of L, or of U.
+  template <bool forward>
+  __device__ Values solved(const Strided<T>& m, int j, int left) const {
+    Values x = forward ? swapped(m, j, left) : Values{};
+    if constexpr (!forward) {
+#pragma unroll
+      for (int c = 0; c < width; ++c) {
+        if (left + c < n_) x.at[c] = m(left + c, j);
+      }
+    }
+#pragma unroll
+    for (int step = 0; step < width; ++step) {
+      const int c = forward ? step : width - 1 - step;
+      if (left + c >= n_) continue;
+      if (!forward) x.at[c] = quotient(x.at[c], a_(left + c, left + c));
+#pragma unroll
+      for (int d = 0; d < width; ++d) {
+        if (forward ? d > c && left + d < n_ : d < c)
+          x.at[d] = minus_product(x.at[d], a_(left + d, left + c), x.at[c]);
+      }
+    }
+    return x;
+  }
+
+  // One strip's step of a substitution, in the columns from `begin` on. First a thread takes a
+  // column, and finds the strip's unknowns. Then it takes a row, and subtracts their products.
+  template <bool forward>
+  __device__ void eliminate(const Strided<T>& m, int begin, int left) const {
+    Values* unknowns = part<Values>(room_.scratch);
+    for (int first = 0; first < m.cols; first += blockDim.x) {
+      const int end = min(first + static_cast<int>(blockDim.x), m.cols);
+      if (const int j = first + i_; j >= begin && j < end) {
+        const Values x = solved<forward>(m, j, left);
+        store_column(m, j, left, x);
+        unknowns[i_] = x;
+      }
+      __syncthreads();
+      if (forward ? i_ >= left + width && i_ < n_ : i_ < left)
+        subtract_products(m, max(first, begin), end, row_of(a_, left), unknowns - first);
+      __syncthreads();
+    }
+  }
+
+  __device__ void subtract_products(const Strided<T>& m, int begin, int end, const Values& own,
+                                    const Values* unknowns) const {
+    constexpr int at_once = width / 2;
+    const auto less_products = [&](T sum, int j) {
+      const Values x = unknowns[j];
+#pragma unroll
+      for (int c = 0; c < width; ++c) sum = minus_product(sum, own.at[c], x.at[c]);
+      return sum;
+    };
+    int j = begin;
+    for (; j + at_once <= end; j += at_once) {
+      T sums[at_once];
+#pragma unroll
+      for (int k = 0; k < at_once; ++k) sums[k] = m(i_, j + k);
+#pragma unroll
+      for (int k = 0; k < at_once; ++k) sums[k] = less_products(sums[k], j + k);
+#pragma unroll
+      for (int k = 0; k < at_once; ++k) m(i_, j + k) = sums[k];
+    }
+    for (; j < end; ++j) m(i_, j) = less_products(m(i_, j), j);
+  }
+
+  __device__ batch::LuPivots scan_pivots() const {
+    auto* shares = part<batch::LuPivots>(room_.scratch);
+    shares[i_] = batch::scan_pivots(BlockTeam{}, call_, a_, part<int>(room_.ipiv), 0);
+    for (int distance = 1; distance < n_; distance *= 2) {
+      __syncthreads();
+      if ((i_ & (2 * distance - 1)) == 0 && i_ + distance < n_)
+        shares[i_] = shares[i_] + shares[i_ + distance];
+    }
+    __syncthreads();
+    return shares[0];
+  }
+
+  __device__ void note_overflow() const {
+    bool overflows = false;
+    for (int j = 0; j < x_.cols && i_ < n_; ++j)
+      overflows |= !is_finite(x_(i_, j)) && !is_not_finite()[j];
+    if (overflows) note(failure_, Failure::of(Flaw::overflow, i_));
+  }
+
+  __device__ __noinline__ static Finding judge(const BatchCall& call, Strided<T> lu, T* vectors) {
+    return batch::judge_general(BlockTeam{}, call, lu, reinterpret_cast<RealOf<T>*>(vectors),
+                                vectors + lu.cols);
+  }
+
+  __device__ void store(Failure failure, const batch::LuPivots& pivots) const {
+    const Strided<T> result =
+        matrix_of<T>(call_.result, matrix_, call_.result_rows(), call_.result_cols());
+    if (call_.routine == BatchRoutine::LogDeterminant) {
+      if (i_ == 0) batch::write_determinant(pivots, result);
+      if (i_ == 0 && failure) result(0, 0) = result(1, 0) = not_a_number<T>();
+      return;
+    }
+    const bool by_rows = result.runs_down() || result.cols != n_;
+    const Strided<T> from = x_.transposed_if(!by_rows);
+    const Strided<T> to = result.transposed_if(!by_rows);
+#pragma unroll 4
+    for (int j = 0; j < to.cols && i_ < n_; ++j)
+      to(i_, j) = failure ? not_a_number<T>() : from(i_, j);
+  }
+
+  const BatchCall& call_;
+  const Room<T, in_shared>& room_;
+  std::byte* shared_;
+  Index matrix_;
+  int n_;
+  int i_;
+  Strided<T> a_;
+  Strided<T> x_;
+  Failure& failure_;
+};
+
+// The bounds leave a thread 128 registers.
+template <class T, bool in_shared>
+__global__ __launch_bounds__(tuning::largest_lu_by_rows) void lu_kernel(
+    const __grid_constant__ BatchCall call, const __grid_constant__ Stack factors,
+    const __grid_constant__ Room<T, in_shared> room) {
+  extern __shared__ __align__(16) std::byte lu_shared[];
+  const Index matrix = Index{blockIdx.x} * blockDim.y + threadIdx.y;
+  if (matrix >= call.count) return;  // barriers do not wait for threads that have left
+  LuByRows<T, in_shared>(call, factors, matrix, room, lu_shared + threadIdx.y * room.bytes).run();
+}
+
+int matrices_in_block(int threads_each) { return std::max(warp_size / threads_each, 1); }
+
+template <bool in_shared>
+bool fits(const Stream& stream, const BatchCall& call) {
+  std::size_t bytes = 0;
+  with_number_type(call.precision, [&]<class T>() {
+    const Room<T, in_shared> room(call);
+    bytes = std::size_t{1} * room.bytes * matrices_in_block(room.threads);
+  });
+  return bytes <= stream.most_shared_bytes();
+}
+
+template <bool in_shared>
+void launch_lu(Stream& stream, const BatchCall& call, const Stack& factors) {
+  with_number_type(call.precision, [&]<class T>() {
+    const Room<T, in_shared> room(call);
+    const int matrices = matrices_in_block(room.threads);
+    launch_with_shared(lu_kernel<T, in_shared>, stream, ceil_div(call.count, matrices),
+                       dim3(room.threads, matrices), matrices * room.bytes, call, factors, room);
+  });
+}
+
+}  // namespace
+
+LuRoute lu_route(const Stream& stream, const BatchCall& call) {
+  if (call.n > tuning::largest_lu_by_rows || call.sides() > tuning::most_sides_by_rows(call.n))
+    return LuRoute::vendor;
+  if (fits<true>(stream, call)) return LuRoute::in_shared;
+  return fits<false>(stream, call) ? LuRoute::in_global : LuRoute::vendor;
+}
+
+void lu_in_shared(Stream& stream, const BatchCall& call) { launch_lu<true>(stream, call, {}); }
+
+void lu_in_global(Stream& stream, const BatchCall& call, const Stack& factors) {
+  launch_lu<false>(stream, call, factors);
+}
+
+}  // namespace tilesolve::detail::gpu
