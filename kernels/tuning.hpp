@@ -88,7 +88,7 @@ inline constexpr int largest_lu_by_rows = 512;
 constexpr Index most_sides_by_rows(Index n) { return std::max<Index>(n, 64); }
 /// An inverse by cuBLAS needs its factors apart. It takes a part of the batch at a time: one in so
 /// many,
-inline constexpr Index inverted_parts = 16;
+inline constexpr Index inverted_parts = 11;
 /// or else this much.
 inline constexpr Index least_inverted_bytes = Index{4} << 20;
 /// cuBLAS's batched LU gives a matrix one block, so for this few, cuSOLVER's on each is faster.

@@ -4,6 +4,7 @@
 
 #include <cstddef>
 #include <cstdint>
+#include <memory>
 #include <span>
 #include <string>
 #include <string_view>
@@ -75,16 +76,17 @@ class XlaCall {
   /// Once in a call. XLA hands the memory on only to later work on the same stream.
   std::span<std::byte> scratch(std::size_t bytes) {
     if (bytes == 0) return {};
-    constexpr std::size_t alignment = 256;
+    constexpr std::size_t alignment = 256;  // XLA promises 16 at most
     XLA_FFI_DeviceMemory_Allocate_Args args{XLA_FFI_DeviceMemory_Allocate_Args_STRUCT_SIZE,
                                             nullptr,
                                             frame_.ctx,
-                                            bytes,
-                                            alignment,
+                                            bytes + alignment,
+                                            1,
                                             nullptr};
     if (discard(frame_.api->XLA_FFI_DeviceMemory_Allocate(&args)))
       throw OutOfMemory("XLA has no room for a workspace of " + std::to_string(bytes) + " bytes");
-    return scratch_ = {static_cast<std::byte*>(args.data), bytes};
+    scratch_ = {static_cast<std::byte*>(args.data), args.size};
+    return {static_cast<std::byte*>(std::align(alignment, bytes, args.data, args.size)), bytes};
   }
 
   [[nodiscard]] XLA_FFI_Error* error(XLA_FFI_Error_Code code, const char* message) const {

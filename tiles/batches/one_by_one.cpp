@@ -7,6 +7,8 @@
 
 #include "tiles/batches/direct.hpp"
 #include "tiles/batches/outcome.hpp"
+#include "tiles/batches/tuning.hpp"
+#include "tiles/core/grid.hpp"
 #include "tiles/routines/reductions.hpp"
 #include "tiles/solvers/internals.hpp"
 #include "tilesolve/lu.hpp"
@@ -36,9 +38,11 @@ std::size_t check_bytes(const Posed& posed) {
   return Direct(posed, check_of(posed.call.piece(0, 1), {})).workspace_bytes();
 }
 
-Matrix wrap(Context context, Precision precision, const Stack& a, Index rows, Index cols) {
-  return a.row_stride == 1 ? context.wrap(a.data, precision, rows, cols, a.col_stride)
-                           : context.wrap_row_major(a.data, precision, rows, cols, a.row_stride);
+Matrix wrap(Context context, Precision precision, const Stack& a, Index rows, Index cols,
+            Index tile_size = 0) {
+  return a.row_stride == 1
+             ? context.wrap(a.data, precision, rows, cols, a.col_stride, tile_size)
+             : context.wrap_row_major(a.data, precision, rows, cols, a.row_stride, tile_size);
 }
 
 class OneMatrix final : private Source {
@@ -77,7 +81,13 @@ class OneMatrix final : private Source {
   void fail(Flaw flaw) const { record_failure(outcome_, call_, matrix_, Failure::of(flaw)); }
 
   [[nodiscard]] Matrix square(const Context& context, const Stack& seen) const {
-    return wrap(context, call_.precision, posed_.as_given(seen), call_.n, call_.n);
+    Engine& engine = engine_of(context);
+    const bool on_one_gpu = engine.backend() == Backend::Cuda &&
+                            device_count(context.grid()) == 1 && !engine.placer().has_budget();
+    return wrap(context, call_.precision, posed_.as_given(seen), call_.n, call_.n,
+                on_one_gpu && !call_.is_general() && call_.routine != Routine::MixedSolve
+                    ? tuning::definite_tile_size(call_.n)
+                    : 0);
   }
   [[nodiscard]] Matrix result(const Context& context) const {
     if (call_.result.data == work_.data) return square(context, work_);

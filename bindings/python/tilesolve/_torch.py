@@ -33,9 +33,14 @@ class TorchAlgebra(Algebra):
             from ._torch_compile import run_in_graph
 
             return run_in_graph(tuple(step), *operands)
-        if self.place.is_mapped(*operands) or self.place.is_differentiated(*operands):
-            return _Differentiable.apply(step, *operands)  # type: ignore[no-any-return]
-        return _values(step, *operands)
+        results: Sequence[Any]
+        if self.place.is_mapped(*operands):
+            results = _Differentiable.apply(step, *operands)
+        elif self.place.is_differentiated(*operands):
+            results = _apply_unmapped(step, *operands)
+        else:
+            results = _values(step, *operands)
+        return results
 
     def array(self, values: Any) -> Any:
         return torch.as_tensor(values, device=self.place.device)
@@ -89,7 +94,7 @@ def _rounds_products(device_type: str) -> bool:
 
 def _values(step: Step, a: Any, *b: Any) -> Sequence[Any]:
     """With no derivative. Going round the operator saves its dispatch."""
-    if algebra_for(a).place.is_recorded(a, *b):
+    if TorchPlace(torch, a).is_recorded(a, *b):
         count = len(step.shapes(tuple(a.shape)))
         return torch.ops.tilesolve.step(a, b[0] if b else None, *step)[:count]  # type: ignore[no-any-return]
     if step.routine in IDENTITIES:
@@ -154,6 +159,10 @@ class _Differentiable(torch.autograd.Function):  # type: ignore[misc]
     def vmap(_: Any, axes: Sequence[Any], step: Step, *operands: Any) -> tuple[Any, Any]:
         results, result_axes = vmapped(algebra_for(operands[0]), step, operands, axes[1:])
         return tuple(results), tuple(result_axes)
+
+
+# Function.apply inspects a signature on its way here, which takes as long as a small call.
+_apply_unmapped = super(torch.autograd.Function, _Differentiable).apply
 
 
 def _padded(results: Sequence[Any]) -> tuple[Any, ...]:

@@ -28,6 +28,11 @@ class _AsTorchErrors:
 _AS_TORCH_ERRORS = _AsTorchErrors()
 
 
+def _is_in_fx() -> bool:
+    tracing = sys.modules.get("torch.fx.experimental.proxy_tensor")
+    return tracing is not None and tracing.get_proxy_mode() is not None
+
+
 class TorchPlace(Place):
     name = "PyTorch"
 
@@ -41,16 +46,13 @@ class TorchPlace(Place):
 
     def is_traced(self, *values: Any) -> bool:
         return (
-            self.is_recorded(*values) or self.is_mapped(*values) or self.is_differentiated(*values)
+            self.is_recorded(*values) or self.is_differentiated(*values) or self.is_mapped(*values)
         )
 
     def is_recorded(self, *values: Any) -> bool:
         """Whether only an operator would be noticed: by a compiler, or by a kind of tensor."""
         torch = self.xp
-        if torch.compiler.is_compiling():
-            return True
-        fx_tracing = sys.modules.get("torch.fx.experimental.proxy_tensor")
-        if fx_tracing is not None and fx_tracing.get_proxy_mode() is not None:
+        if torch.compiler.is_compiling() or _is_in_fx():
             return True
         for a in values:
             if isinstance(a, torch.Tensor) and (
@@ -65,17 +67,23 @@ class TorchPlace(Place):
         torch = self.xp
         if torch._C._are_functorch_transforms_active():
             return True
-        is_wrapped = torch._C._functorch.is_functorch_wrapped_tensor
-        return not torch.compiler.is_compiling() and any(
-            isinstance(a, torch.Tensor) and is_wrapped(a) for a in values
-        )
+        if not torch.compiler.is_compiling():
+            for a in values:  # which may have outlived its transform
+                if isinstance(a, torch.Tensor) and torch._C._functorch.is_functorch_wrapped_tensor(
+                    a
+                ):
+                    return True
+        return False
 
     def is_differentiated(self, *values: Any) -> bool:
         torch = self.xp
+        forward_ad = torch.autograd.forward_ad
         for a in values:
             if isinstance(a, torch.Tensor) and (
                 (a.requires_grad and torch.is_grad_enabled())
-                or torch.autograd.forward_ad.unpack_dual(a).tangent is not None
+                or (
+                    forward_ad._current_level >= 0 and forward_ad.unpack_dual(a).tangent is not None
+                )
             ):
                 return True
         return False

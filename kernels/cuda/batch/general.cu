@@ -16,12 +16,11 @@ struct Work {
   Failure* failures;
   bool* is_not_finite;  // by column of B
   Finding* dependences;
-  void* units;
-  void* vectors;
   LuSystems systems;
 };
 
 constexpr int scan_threads = 256;
+constexpr int judged_vectors = 4;  // for each matrix
 
 // Sets target(i, j) = change(matrix, i, j, source(i, j)), in each matrix. Small ones lie in a few
 // cache lines, so a thread just takes an entry. Larger ones pass through shared memory.
@@ -133,9 +132,9 @@ __global__ __launch_bounds__(scan_threads) void scan_kernel(const __grid_constan
       batch::write_determinant(pivots, matrix_of<T>(call.result, matrix, 2, 1));
   }
   if (!__syncthreads_or(is_suspect)) return;
+  T* vectors = static_cast<T*>(work.systems.spare) + judged_vectors * matrix * call.n;
   const Finding finding =
-      batch::judge_general(team, call, lu, static_cast<RealOf<T>*>(work.units) + matrix * call.n,
-                           static_cast<T*>(work.vectors) + 3 * matrix * call.n);
+      batch::judge_general(team, call, lu, reinterpret_cast<RealOf<T>*>(vectors), vectors + call.n);
   if (team.rank == 0) work.dependences[matrix] = finding;
 }
 
@@ -211,12 +210,11 @@ class General {
     work_.is_not_finite = carver_.take<bool>(count * systems.nrhs);
     work_.dependences = carver_.take<Finding>(count);
     zeroed_bytes_ = carver_.bytes();
-    work_.units = carver_.take(count * column_bytes());
-    work_.vectors = carver_.take(3 * count * column_bytes());
     systems.sides = inverts() ? by_columns(call_.result) : take_matrices(call_.nrhs);
     systems.is_transposed = inverts() && call_.result.row_stride != 1;  // X^T solves A^T X^T = I
-    systems.take_room(stream_, carver_,
-                      inverts() ? inverted_at_once() * call_.n * column_bytes() : 0);
+    const Index spare_columns =
+        std::max(judged_vectors * count, inverts() ? inverted_at_once() * call_.n : 0);
+    systems.take_room(stream_, carver_, spare_columns * column_bytes());
   }
 
   template <class T, class Change>

@@ -55,7 +55,7 @@ struct Room {
   int threads;
   int warps;  // as a power of two
   int ld;
-  int sides, scratch, candidates, keys, ipiv, moves, is_not_finite, failure, bytes;
+  int sides, scratch, candidates, keys, ipiv, square, origins, is_not_finite, failure, bytes;
 
   explicit Room(const BatchCall& call)
       : threads(call.n < warp_size ? std::bit_ceil<unsigned>(call.n) : round_up(call.n, warp_size)),
@@ -68,7 +68,8 @@ struct Room {
     candidates = carver.skip<Row>(2 * warps);
     keys = carver.skip<Key>(2 * warps);
     ipiv = carver.skip<int>(call.n);
-    moves = carver.skip<int>(2 * Row::width);
+    square = carver.skip<Row>(Row::width);
+    origins = carver.skip<int>(call.n);
     is_not_finite = carver.skip<bool>(call.sides());
     failure = carver.skip<Failure>(1);
     bytes = std::min<std::size_t>(carver.bytes(), INT_MAX);
@@ -98,13 +99,14 @@ class LuByRows {
     load();
     for (int left = 0; left < n_; left += width) {
       factor_strip(left);
-      if (i_ < left && call_.judges()) store_column(a_, i_, left, swapped(a_, i_, left));
       eliminate<true>(a_, left + width, left);
       eliminate<true>(x_, 0, left);
     }
-    __syncthreads();
-    for (int left = (n_ - 1) / width * width; left >= 0; left -= width)
+    for (int left = (n_ - 1) / width * width; left >= 0 && x_.cols > 0; left -= width) {
+      if (i_ >= left && i_ < left + width) square()[i_ - left] = row_of(a_, left);
+      __syncthreads();
       eliminate<false>(x_, 0, left);
+    }
 
     const batch::LuPivots pivots = scan_pivots();
     if (i_ == 0) note(failure_, pivots.failure(call_));
@@ -113,7 +115,8 @@ class LuByRows {
     const Failure failure = failure_;
     const bool is_suspect = !failure && pivots.is_suspect(call_);
     Finding finding;
-    if (__syncthreads_or(is_suspect)) finding = judge(call_, a_, part<T>(room_.scratch));
+    if (__syncthreads_or(is_suspect))
+      finding = judge(call_, a_, part<int>(room_.ipiv), part<T>(room_.scratch));
     store(failure, pivots);
     if (i_ == 0) call_.deliver(matrix_, is_suspect ? finding : Finding{failure});
   }
@@ -123,9 +126,10 @@ class LuByRows {
   __device__ Part* part(int offset) const {
     return reinterpret_cast<Part*>(shared_ + offset);
   }
-  // The rows that the last strip's pivots came from, and those that its own rows went to.
-  __device__ int* sources() const { return part<int>(room_.moves); }
-  __device__ int* destinations() const { return sources() + width; }
+  // The rows of the strip's diagonal square.
+  __device__ Values* square() const { return part<Values>(room_.square); }
+  // Where each row was before the strip's swaps.
+  __device__ int* origins() const { return part<int>(room_.origins); }
   __device__ bool* is_not_finite() const { return part<bool>(room_.is_not_finite); }
 
   // Calls `visit(i, j, entry)`. In a square, neighbouring threads take neighbouring entries.
@@ -197,8 +201,8 @@ class LuByRows {
       for (int c = 0; c < width; ++c) {
         if (left + c < n_) a_(row, left + c) = own.at[c];
       }
-      if (row < left + width) sources()[row - left] = i_;
-      if (i_ < left + width) destinations()[i_ - left] = row;
+      if (row < left + width) square()[row - left] = own;
+      origins()[row] = i_;
     }
     __syncthreads();
   }
@@ -216,94 +220,83 @@ class LuByRows {
     return (warp * warp_size < blockDim.x ? keys[warp] : Key{}).greatest_among(room_.warps);
   }
 
-  // Makes the last strip's swaps in column j, but returns that strip's rows and does not store
-  // them.
-  __device__ Values swapped(const Strided<T>& m, int j, int left) const {
-    Values pivots;
-    Values displaced;
-#pragma unroll
-    for (int c = 0; c < width; ++c) {
-      pivots.at[c] = left + c < n_ ? m(sources()[c], j) : T{};
-      if (left + width < n_) displaced.at[c] = m(left + c, j);
-    }
-#pragma unroll
-    for (int c = 0; c < width; ++c) {
-      if (left + width < n_ && destinations()[c] >= left + width)
-        m(destinations()[c], j) = displaced.at[c];
-    }
-    return pivots;
-  }
-
-  __device__ void store_column(const Strided<T>& m, int j, int top, const Values& values) const {
-#pragma unroll
-    for (int c = 0; c < width; ++c) {
-      if (top + c < n_) m(top + c, j) = values.at[c];
-    }
-  }
-
-  // With the strip's square of L, or of U.
+  // Column j's unknowns in the strip, by its square of L or of U.
   template <bool forward>
   __device__ Values solved(const Strided<T>& m, int j, int left) const {
-    Values x = forward ? swapped(m, j, left) : Values{};
-    if constexpr (!forward) {
+    Values x;
 #pragma unroll
-      for (int c = 0; c < width; ++c) {
-        if (left + c < n_) x.at[c] = m(left + c, j);
-      }
+    for (int c = 0; c < width; ++c) {
+      const int row = min(left + c, n_ - 1);
+      const T entry = m(forward ? origins()[row] : row, j);
+      x.at[c] = left + c < n_ ? entry : T{};
     }
 #pragma unroll
     for (int step = 0; step < width; ++step) {
       const int c = forward ? step : width - 1 - step;
-      if (left + c >= n_) continue;
-      if (!forward) x.at[c] = quotient(x.at[c], a_(left + c, left + c));
+      if (!forward && left + c >= n_) continue;
+      if (!forward) x.at[c] = quotient(x.at[c], square()[c].at[c]);
 #pragma unroll
       for (int d = 0; d < width; ++d) {
-        if (forward ? d > c && left + d < n_ : d < c)
-          x.at[d] = minus_product(x.at[d], a_(left + d, left + c), x.at[c]);
+        if (forward ? d > c : d < c) x.at[d] = minus_product(x.at[d], square()[d].at[c], x.at[c]);
       }
     }
     return x;
   }
 
   // One strip's step of a substitution, in the columns from `begin` on. First a thread takes a
-  // column, and finds the strip's unknowns. Then it takes a row, and subtracts their products.
+  // column, and finds the strip's unknowns. Then it takes a row, and subtracts their products. On
+  // the way forward, both read each row where it was, and so make the swaps.
   template <bool forward>
   __device__ void eliminate(const Strided<T>& m, int begin, int left) const {
     Values* unknowns = part<Values>(room_.scratch);
-    for (int first = 0; first < m.cols; first += blockDim.x) {
-      const int end = min(first + static_cast<int>(blockDim.x), m.cols);
-      if (const int j = first + i_; j >= begin && j < end) {
-        const Values x = solved<forward>(m, j, left);
-        store_column(m, j, left, x);
-        unknowns[i_] = x;
+    for (int first = begin; first < m.cols; first += blockDim.x) {
+      const int count = min(static_cast<int>(blockDim.x), m.cols - first);
+      if (i_ < count) unknowns[i_] = solved<forward>(m, first + i_, left);
+      __syncthreads();
+      if (forward ? i_ >= left + width && i_ < n_ : i_ < left) {
+        subtract_products(&m(forward ? origins()[i_] : i_, first), &m(i_, first), m.col_stride,
+                          count, row_of(a_, left));
       }
       __syncthreads();
-      if (forward ? i_ >= left + width && i_ < n_ : i_ < left)
-        subtract_products(m, max(first, begin), end, row_of(a_, left), unknowns - first);
+      for (int k = i_; k < count * width; k += blockDim.x) {
+        if (left + k % width < n_)
+          m(left + k % width, first + k / width) = unknowns[k / width].at[k % width];
+      }
       __syncthreads();
     }
   }
 
-  __device__ void subtract_products(const Strided<T>& m, int begin, int end, const Values& own,
-                                    const Values* unknowns) const {
-    constexpr int at_once = width / 2;
+  // The next few entries are fetched during the work on these.
+  __device__ void subtract_products(const T* from, T* to, Index stride, int count,
+                                    const Values& own) const {
+    constexpr int at_once = in_shared ? 4 : width / 2;
+    const Values* unknowns = part<Values>(room_.scratch);
+    T next[at_once];
+    const auto fetch = [&](int j) {
+#pragma unroll
+      for (int k = 0; k < at_once; ++k) next[k] = from[min(j + k, count - 1) * stride];
+    };
     const auto less_products = [&](T sum, int j) {
       const Values x = unknowns[j];
 #pragma unroll
       for (int c = 0; c < width; ++c) sum = minus_product(sum, own.at[c], x.at[c]);
       return sum;
     };
-    int j = begin;
-    for (; j + at_once <= end; j += at_once) {
+    int j = 0;
+    for (fetch(0); j + at_once <= count; j += at_once) {
       T sums[at_once];
 #pragma unroll
-      for (int k = 0; k < at_once; ++k) sums[k] = m(i_, j + k);
+      for (int k = 0; k < at_once; ++k) sums[k] = next[k];
+      fetch(j + at_once);
 #pragma unroll
       for (int k = 0; k < at_once; ++k) sums[k] = less_products(sums[k], j + k);
 #pragma unroll
-      for (int k = 0; k < at_once; ++k) m(i_, j + k) = sums[k];
+      for (int k = 0; k < at_once; ++k) to[(j + k) * stride] = sums[k];
     }
-    for (; j < end; ++j) m(i_, j) = less_products(m(i_, j), j);
+#pragma unroll
+    for (int k = 0; k < at_once - 1; ++k) {
+      if (j + k < count) to[(j + k) * stride] = less_products(next[k], j + k);
+    }
   }
 
   __device__ batch::LuPivots scan_pivots() const {
@@ -325,7 +318,16 @@ class LuByRows {
     if (overflows) note(failure_, Failure::of(Flaw::overflow, i_));
   }
 
-  __device__ __noinline__ static Finding judge(const BatchCall& call, Strided<T> lu, T* vectors) {
+  // Only this needs the later swaps in the columns of L.
+  __device__ __noinline__ static Finding judge(const BatchCall& call, Strided<T> lu,
+                                               const int* ipiv, T* vectors) {
+    const int j = threadIdx.x;
+    for (int i = (j / width + 1) * width; i < lu.cols; ++i) {
+      const T entry = lu(i, j);
+      lu(i, j) = lu(ipiv[i], j);
+      lu(ipiv[i], j) = entry;
+    }
+    __syncthreads();
     return batch::judge_general(BlockTeam{}, call, lu, reinterpret_cast<RealOf<T>*>(vectors),
                                 vectors + lu.cols);
   }
