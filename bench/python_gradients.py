@@ -77,11 +77,8 @@ def likelihood_in_jax(n: int) -> Contest:
 
 def variances(n: int) -> Contest:
     k = kernel(points(n + 2000)[0])
-    cross, ours, theirs = (
-        k[:n, n:].contiguous(),
-        tilesolve.cholesky(k[:n, :n]),
-        linalg.cholesky(k[:n, :n]),
-    )
+    cross = k[n:, :n].contiguous().mT  # a point's column is contiguous, as GPyTorch has it
+    ours, theirs = tilesolve.cholesky(k[:n, :n]), linalg.cholesky(k[:n, :n])
     return (
         "variances",
         n,
@@ -175,15 +172,15 @@ def main() -> None:
         peer_seconds, peer_bytes = map(
             min, zip(*[measured(peer, calls, expected) for peer in peers], strict=True)
         )
+        before = outside_pytorch()
         seconds, peak = measured(ours, calls, expected)
-        kept = outside_pytorch()
-        tilesolve.clear_cache()
         sizes = ",".join(
-            f"{size / 2**20:.0f}" for size in (peak, kept - outside_pytorch(), peer_bytes)
+            f"{size / 2**20:.0f}" for size in (peak, outside_pytorch() - before, peer_bytes)
         )
         figures = f"{seconds * 1e3:.3f},{peer_seconds * 1e3:.3f},{peer_seconds / seconds:.2f}"
         print(f"{name},{n},{figures},{sizes}", flush=True)
         del expected, ours, peers
+        tilesolve.clear_cache()
         torch.cuda.empty_cache()
 
 
