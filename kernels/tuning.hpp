@@ -84,6 +84,8 @@ inline constexpr std::size_t most_resident_bytes = std::size_t{74} << 10;
 inline constexpr Index most_resident_sides = 64;
 /// Up to this order, LU has a thread for each row. It is a power of two.
 inline constexpr int largest_lu_by_rows = 512;
+/// One matrix has only one multiprocessor that way, so beyond this cuSOLVER is faster.
+inline constexpr int largest_lone_lu_by_rows = 256;
 /// Those threads take one right-hand side after another, so with more than this cuBLAS is faster.
 constexpr Index most_sides_by_rows(Index n) { return std::max<Index>(n, 64); }
 /// An inverse by cuBLAS needs its factors apart. It takes a part of the batch at a time: one in so

@@ -22,10 +22,11 @@ constexpr Index most_own_entries = Index{1} << 17;
 
 // As _native.pyi's _Request.
 using Request = std::tuple<BatchRoutine, const Buffer*, const Buffer*, const Buffer*, bool,
-                           std::optional<double>, std::optional<double>, bool>;
+                           std::optional<double>, std::optional<double>, bool, bool>;
 
 Batch batch_for(const Request& request) {
-  const auto& [routine, a, b, result, lower, tolerance, jitter, may_overwrite_a] = request;
+  const auto& [routine, a, b, result, lower, tolerance, jitter, may_overwrite_a, checks_overflow] =
+      request;
   if (a == nullptr) throw InvalidArgument("there is no a");
   return {.routine = routine,
           .precision = a->precision(),
@@ -38,7 +39,8 @@ Batch batch_for(const Request& request) {
           .uplo = lower ? Uplo::Lower : Uplo::Upper,
           .symmetry_tolerance = tolerance,
           .jitter = jitter ? Jitter::fixed(*jitter) : Jitter::automatic(),
-          .may_overwrite_a = may_overwrite_a};
+          .may_overwrite_a = may_overwrite_a,
+          .checks_overflow = checks_overflow};
 }
 
 // Memory from the framework's allocator. It is made and dropped with the GIL held.

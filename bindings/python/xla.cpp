@@ -123,7 +123,8 @@ Batch batch_for(const XlaCall& call) {
           .result = stack_in(call.result(0)),
           .uplo = call.scalar<bool>("lower") ? Uplo::Lower : Uplo::Upper,
           .symmetry_tolerance = std::isnan(tolerance) ? std::nullopt : std::optional(tolerance),
-          .jitter = std::isnan(jitter) ? Jitter::automatic() : Jitter::fixed(jitter)};
+          .jitter = std::isnan(jitter) ? Jitter::automatic() : Jitter::fixed(jitter),
+          .checks_overflow = false};
 }
 
 // As a column of floats, which is copied bit for bit.

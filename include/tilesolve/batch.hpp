@@ -46,8 +46,10 @@ struct Batch {
   /// For each matrix by itself. An automatic one retries from the inputs, so the result must be
   /// apart from them.
   Jitter jitter{};
-  /// Lets a solve or a determinant factor A where it lies, which saves memory and time.
+  /// Lets a solve or a determinant factor A where it lies, which can save memory and time.
   bool may_overwrite_a = false;
+  /// If not, a solution that overflows is no failure, and its other columns stay right.
+  bool checks_overflow = true;
 };
 
 /// Matrices count from 0 here.

@@ -54,11 +54,12 @@ class TILESOLVE_API Cholesky {
   /// not positive definite: NotPositiveDefinite then counts all N + K rows.
   /// @param[in] cross N x K.
   /// @param[in] corner K x K, given by the same triangle as A was.
-  /// @param jitter A fixed one, for the corner alone. To go on as A began, give it A's amount.
+  /// @param jitter A fixed one, for the corner alone, and the result's jitter(). To go on as A
+  /// began, give it A's amount.
   [[nodiscard]] Cholesky extend(const Matrix& cross, const Matrix& corner,
                                 const Jitter& jitter = {}) const;
-  /// The same in a matrix of the caller's, which the result goes on using. After a failure it is
-  /// unchanged.
+  /// The same in a matrix of the caller's, which the result goes on using. NotPositiveDefinite and
+  /// InvalidArgument leave it unchanged.
   /// @param[out] extended N + K square. Its triangle is overwritten. It is apart from this factor,
   /// or else wraps the same array with the same leading dimension, which saves the copy.
   [[nodiscard]] Cholesky extend(const Matrix& cross, const Matrix& corner, const Matrix& extended,

@@ -141,7 +141,7 @@ int tilesolve_potrs(tilesolve_context* context, int precision, int layout, int u
                     int64_t nrhs, const void* factor, int64_t lda, void* b, int64_t ldb);
 
 /** Replace B by inv(L) B, and by L B, where A = L L^H whichever triangle holds potrf's factor.
- * They refuse a diagonal that is not positive, and check nothing else.
+ * If its diagonal is not positive, they return TILESOLVE_NOT_POSITIVE_DEFINITE and change nothing.
  * @param[in] factor n x n.
  * @param[in,out] b n x nrhs, overwritten. */
 int tilesolve_whiten(tilesolve_context* context, int precision, int layout, int uplo, int64_t n,

@@ -118,13 +118,14 @@ class Definite {
   [[nodiscard]] Failure solve() const {
     const Strided<T> b = matrix_of<T>(call_.b, matrix_, n_, call_.nrhs);
     const Strided<T> x = matrix_of<T>(call_.result, matrix_, n_, call_.nrhs);
-    return solve_watching(b, x, scratch_.was_finite, [&] {
+    const bool overflows = solve_watching(b, x, scratch_.was_finite, [&] {
       if (n_ * call_.nrhs > tuning::most_plain_unknowns) return solve_by_blas(x);
       by_columns(x, scratch_.vectors, [&, l = triangle(call_.is_transposed)](T* vector) {
         if (call_.goes_forward) batch::substitute(batch::Alone{}, l, vector);
         if (call_.goes_back) batch::substitute(batch::Alone{}, l.adjoint(), vector);
       });
     });
+    return overflows ? call_.overflow() : Failure{};
   }
 
   // Each transposition on the way to BLAS conjugates the system, which conjugating X undoes.

@@ -49,7 +49,7 @@ class General {
   [[nodiscard]] Failure solve() const {
     if (!call_.solves()) for_each_in(result_, [&](Index i, Index j) { result_(i, j) = i == j; });
     const Strided<T> b = call_.solves() ? matrix_of<T>(call_.b, matrix_, n_, call_.nrhs) : result_;
-    return solve_watching(b, result_, scratch_.was_finite, [&] {
+    const bool overflows = solve_watching(b, result_, scratch_.was_finite, [&] {
       for (Index i = 0; i < n_; ++i) {
         if (scratch_.ipiv[i] == i) continue;
         for (Index j = 0; j < b.cols; ++j) std::swap(result_(i, j), result_(scratch_.ipiv[i], j));
@@ -57,6 +57,7 @@ class General {
       substitute(Part::Lower);
       substitute(Part::Upper);
     });
+    return overflows ? call_.overflow() : Failure{};
   }
 
   void substitute(Part part) const {

@@ -78,7 +78,7 @@ Failure load_columns(const BatchCall& call, const Strided<T>& a, const Scale* sc
 /// Replaces B by the solutions that `solve(x)` finds in place, and says if one has overflowed.
 /// `was_finite` has room for each column.
 template <class T, class Solve>
-Failure solve_watching(const Strided<T>& b, const Strided<T>& x, bool* was_finite, Solve solve) {
+bool solve_watching(const Strided<T>& b, const Strided<T>& x, bool* was_finite, Solve solve) {
   std::fill_n(was_finite, x.cols, true);
   for_each_in(x, [&](Index i, Index j) {
     x(i, j) = b(i, j);
@@ -87,7 +87,7 @@ Failure solve_watching(const Strided<T>& b, const Strided<T>& x, bool* was_finit
   solve();
   bool overflows = false;
   for_each_in(x, [&](Index i, Index j) { overflows |= !is_finite(x(i, j)) && was_finite[j]; });
-  return overflows ? Failure::of(Flaw::overflow) : Failure{};
+  return overflows;
 }
 
 /// Calls `solve(vector)` on a contiguous copy of each column.
@@ -106,8 +106,7 @@ struct Scratch {
   Scratch(const BatchCall& call, std::byte* memory) {
     constexpr Index cache_line = 64;
     Carver carver(memory, cache_line);
-    const bool is_apart = call.is_general() || call.routine == BatchRoutine::Solve;
-    factors = carver.take<T>(is_apart ? call.n * call.n : 0);
+    factors = carver.take<T>(call.is_copied_on_host() ? call.n * call.n : 0);
     vectors = carver.take<T>(3 * call.n);
     scales = carver.take<RealOf<T>>(call.n);
     ipiv = carver.take<Index>(call.n);

@@ -62,6 +62,8 @@ def test_the_operator_takes_batches_and_warns_of_jitter(kind):
         kind.check(call(ours), a, kind.read(call(theirs)))
     with pytest.warns(operators.utils.warnings.NumericalWarning, match="1e-10 was added"):
         tilesolve.as_linear_operator(kind.make(np.ones((2, 2)))).logdet()
+    with pytest.raises(operators.utils.errors.NotPSDError):
+        tilesolve.as_linear_operator(-a).logdet()
 
 
 def test_nuts_finds_the_noise_by_numpyros_own_density(capsys):

@@ -2,7 +2,7 @@
 
 import numpy as np
 import pytest
-from support import adjoint, assert_close, factor_of, positive_definite, random, wide
+from support import adjoint, assert_close, factor_of, only, positive_definite, random, wide
 
 import tilesolve
 from tilesolve import Cholesky, NearlySingularWarning, NotPositiveDefinite
@@ -114,3 +114,16 @@ def test_jitter_for_each_matrix_and_relative_to_its_diagonal(kind, dtype, on_hos
 def test_a_bad_jitter_is_named(keywords, cause):
     with pytest.raises(ValueError, match=cause):
         tilesolve.inv([A, A], **keywords)
+
+
+@only("torch-cpu", "torch-cuda", "jax-cpu", "jax-cuda")
+@pytest.mark.parametrize("general", [False, True])
+@pytest.mark.parametrize(("n", "count"), [(2, 3), (130, 3), (130, 70), (600, 3)])
+def test_under_vmap_an_overflow_stays_with_its_own_right_side(kind, general, n, count):
+    a, b = kind.make(np.eye(n) / 4), np.ones((count, n))
+    b[1] = 1e308
+    solve = kind.module.vmap(lambda y: tilesolve.solve(a, y, general=general, errors="return"))
+    x, info = map(kind.read, solve(kind.make(b)))
+    assert info[:3].tolist() == [0, n + 1, 0]
+    assert np.isnan(x[1]).all()
+    assert_close(x[::2], 4 * b[::2])

@@ -11,11 +11,8 @@ import pytest
 
 ROOT = Path(__file__).resolve().parents[2]
 
-# The quickest build that there is.
-QUICK = {
-    "SKBUILD_CMAKE_BUILD_TYPE": "None",
-    "CMAKE_ARGS": "-DTILESOLVE_CUDA=OFF -DCMAKE_UNITY_BUILD=ON -DCMAKE_UNITY_BUILD_BATCH_SIZE=0",
-}
+# Unoptimized, for speed. It is the one build in which each source file has to compile by itself.
+QUICK = {"SKBUILD_CMAKE_BUILD_TYPE": "None", "CMAKE_ARGS": "-DTILESOLVE_CUDA=OFF"}
 
 
 @pytest.mark.skipif(not (ROOT / ".git").exists(), reason="not a git checkout")

@@ -164,3 +164,24 @@ def test_shards_get_their_own_gradients(kind):
         print(*map(np.allclose, gradients(tilesolve.solve, True), expected))
     """)
     assert output == "True True\n"
+
+
+def test_a_step_along_a_factors_gradient_gives_a_factor(kind):
+    factor, z = (
+        tilesolve.cholesky(kind.make(positive_definite(3, np.complex128))),
+        kind.make(random((3,), np.complex128)),
+    )
+    gradient = jax.grad(lambda f: (f.unwhiten(z) + f.solve(z) + f.inverse()[0]).imag.sum())(factor)
+    moved = jax.tree.map(lambda x, dx: x - dx / 20, factor, gradient)
+    kind.check(moved.whiten(moved.unwhiten(z)), z, kind.read(z))
+
+
+def test_a_factor_that_failed_when_traced_gives_way_to_one_with_jitter(kind):
+    a = kind.make(np.ones((2, 2)))
+    failed = jax.jit(tilesolve.cholesky)(a)
+    assert np.isnan(failed.solve(a[0])).all()
+    chosen = jax.lax.cond(
+        jnp.isnan(failed.logdet()), lambda x: tilesolve.cholesky(x, jitter=1), lambda _: failed, a
+    )
+    kind.check(chosen.logdet(), a, np.log(3))
+    assert chosen.jitter == 1

@@ -91,3 +91,24 @@ def test_what_branches_on_the_host_is_refused_by_name(kind, keywords, name):
     a = kind.make(np.eye(4))
     with pytest.raises(ValueError, match=f"{name} has to wait for the GPU"):
         tilesolve.solve(a, a, errors="return", **keywords)
+
+
+@only("torch-cuda")
+def test_a_graph_captures_a_likelihood_with_its_gradient(kind):
+    torch, a, y = kind.module, positive_definite(200), kind.make(np.ones(200))
+    k = kind.make(np.eye(200))
+
+    def gradient():
+        leaf = k.detach().requires_grad_()
+        factor, _ = tilesolve.cholesky(leaf, errors="return")
+        return torch.autograd.grad(y @ factor.solve(y) + factor.logdet(), leaf)[0]
+
+    with torch.cuda.stream(stream := torch.cuda.Stream()):
+        stream.wait_stream(torch.cuda.default_stream())
+        gradient()
+    with torch.cuda.graph(graph := torch.cuda.CUDAGraph(), stream=stream):
+        found = gradient()
+    k.copy_(kind.make(a))
+    graph.replay()
+    alpha = np.linalg.solve(a, np.ones(200))
+    kind.check(found, k, np.linalg.inv(a) - np.outer(alpha, alpha))

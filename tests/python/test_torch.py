@@ -292,3 +292,41 @@ def test_what_has_no_derivative_says_so(kind):
     if hasattr(torch.jit, "trace"):  # PyTorch 2.16 has dropped it
         with pytest.raises(TypeError, match="cannot be traced"):
             torch.jit.trace(lambda x: tilesolve.inv(x, general=True), a)
+
+
+def test_forward_mode_and_transforms_reach_every_kind_of_graph(kind):
+    from torch.fx.experimental.proxy_tensor import make_fx
+
+    class Model(torch.nn.Module):
+        def forward(self, k, y):
+            return log_likelihood(k, y)
+
+    a, y, identity = kind.make(A), kind.make([1.0, 2]), kind.make(np.eye(2))
+    alpha = np.linalg.solve(A, [1, 2])
+    gradient = np.linalg.inv(A) - np.outer(alpha, alpha)
+
+    def slope(f, a):
+        return func.jvp(lambda k: f(k, y), (a,), (identity,))[1]
+
+    for graph in make_fx(log_likelihood)(a, y), torch.export.export(Model(), (a, y)).module():
+        kind.check(slope(graph, a), a, np.trace(gradient))
+        kind.check(func.vmap(func.grad(graph))(a[None], y[None])[0], a, gradient)
+        with torch.autograd.forward_ad.dual_level():
+            dual = graph(torch.autograd.forward_ad.make_dual(a, identity), y)
+            kind.check(torch.autograd.forward_ad.unpack_dual(dual).tangent, a, np.trace(gradient))
+    compiled = torch.compile(slope, fullgraph=True, backend="aot_eager")
+    kind.check(compiled(log_likelihood, a), a, np.trace(gradient))
+    jacobian = torch.autograd.functional.jacobian
+    found = jacobian(lambda k: log_likelihood(k, y), a, vectorize=True, strategy="forward-mode")
+    kind.check(found, a, gradient)
+
+
+def test_a_broadcast_constant_is_factored_once(kind):
+    a, b = kind.make(A).expand(400, 2, 2), kind.make(np.ones((400, 2, 1))).requires_grad_()
+    sizes = []
+    with torch.autograd.graph.saved_tensors_hooks(
+        lambda x: sizes.append(x.numel()) or x, lambda x: x
+    ):
+        x = tilesolve.solve(a, b)
+    assert sizes == [4, 800]  # the factor, and x
+    kind.check(torch.autograd.grad(x.sum(), b)[0][7, :, 0], a, [1 / 18, 1 / 6])

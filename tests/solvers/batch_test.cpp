@@ -217,6 +217,18 @@ TEST_P(Batches, LuIsStableByEveryRoute) {
   }
 }
 
+TEST_P(Batches, TheLeastNumberIsABetterPivotThanZero) {
+  if (GetParam().device_memory || GetParam().arithmetic == Arithmetic::Residues)
+    GTEST_SKIP() << "that takes the tiled solver";
+  Nearby<double> a(context(), {0, 1e-320, 1, 0});
+  Nearby<double> found(context(), {0, 0});
+  run(context(), {.routine = Routine::LogDeterminant,
+                  .n = 2,
+                  .a = Stack::column_major(a.data(), 2, 0),
+                  .result = Stack::column_major(found.data(), 2, 0)});
+  EXPECT_THAT(found.values(), ElementsAre(-1, ::testing::DoubleEq(std::log(1e-320))));
+}
+
 TEST_P(Batches, AFailureIsThatMatrixsAlone) {
   for (const Index n : {4, 70}) {
     Random random(n);
@@ -258,6 +270,7 @@ TEST_P(Batches, BadArgumentsAreNamedAndChangeNothing) {
   expect_refusal([](Batch& b) { b.jitter = Jitter::automatic(); }, "must be apart");
   expect_refusal([](Batch& b) { b.symmetry_tolerance = -1; }, "tolerance");
   expect_refusal([](Batch& b) { b.routine = Routine{99}; }, "no such routine");
+  expect_refusal([](Batch& b) { b = {.routine = Routine::LogDeterminant}; }, "order 1 or more");
   EXPECT_THAT(a.values(), ElementsAre(4, 0, 0, 4, 9, 0, 0, 9));
 
   EXPECT_TRUE(run(context(), {.count = 0, .n = 2}).info.empty());

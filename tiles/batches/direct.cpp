@@ -73,16 +73,18 @@ Direct::Direct(const Posed& posed, const BatchCall& call)
                static_cast<Index>(std::clamp<double>(by_time, 1, tuning::most_matrices_in_piece)));
   workspace_bytes_ = bytes_for(piece_size_);
 
-  const std::size_t allowed = std::max<std::size_t>(
-      call.count * call.n * call.n * element_bytes(call.precision) / tuning::workspace_divisor,
-      tuning::least_piece_bytes);
-  if (workspace_bytes_ <= allowed) return;
-  for (Index too_many = std::exchange(piece_size_, 1); too_many - piece_size_ > 1;) {
-    const Index middle = std::midpoint(piece_size_, too_many);
-    (bytes_for(middle) <= allowed ? piece_size_ : too_many) = middle;
+  const std::size_t allowed = allowed_workspace_bytes(call);
+  if (workspace_bytes_ > allowed) {
+    for (Index too_many = std::exchange(piece_size_, 1); too_many - piece_size_ > 1;) {
+      const Index middle = std::midpoint(piece_size_, too_many);
+      (bytes_for(middle) <= allowed ? piece_size_ : too_many) = middle;
+    }
+    piece_size_ = ceil_div(call.count, ceil_div(call.count, piece_size_));  // all about as large
+    workspace_bytes_ = bytes_for(piece_size_);
   }
-  piece_size_ = ceil_div(call.count, ceil_div(call.count, piece_size_));  // all about as large
-  workspace_bytes_ = bytes_for(piece_size_);
+  // A smaller last piece may go another way.
+  if (const Index rest = call.count % piece_size_; rest > 0)
+    workspace_bytes_ = std::max(workspace_bytes_, bytes_for(rest));
 }
 
 void Direct::enqueue(void* stream, std::int32_t* info, std::span<std::byte> workspace) const {

@@ -193,9 +193,11 @@ class OneMatrix final : private Source {
     const Matrix x = result(posed_.nearest);
     if (call_.b.data != call_.result.data)
       lacpy(wrap(posed_.nearest, call_.precision, call_.b, call_.n, call_.nrhs), x);
-    const std::vector<double> before = column_maxima(x);
+    std::vector<double> before;
+    if (call_.checks_overflow) before = column_maxima(x);
     solve_in_place(result(posed_.context));
     posed_.context.wait();
+    if (!call_.checks_overflow) return;
     const std::vector<double> after = column_maxima(x);
     for (Index j = 0; j < call_.nrhs; ++j) {
       if (std::isfinite(before[j]) && !std::isfinite(after[j])) return fail(Flaw::overflow);

@@ -113,6 +113,8 @@ BatchCall call_for(const Batch& batch) {
       is_definite || !(batch.symmetry_tolerance || retries || call.jitter != 0),
       "a jitter and the symmetry check are for positive definite matrices that are to be factored");
   if (call.count == 0) return call;
+  require(call.n > 0 || call.routine != BatchRoutine::LogDeterminant,
+          "a determinant needs matrices of order 1 or more");
 
   call.a = checked("A", batch.a, call.n, call.n);
   call.b = checked("B", batch.b, call.n, call.nrhs);
@@ -122,6 +124,11 @@ BatchCall call_for(const Batch& batch) {
   call.may_overwrite_a = batch.may_overwrite_a && !retries &&
                          !overlaps_itself(call.a, call.count, call.n, call.n) &&
                          !may_b_overlap_a(call);
+  call.checks_overflow = batch.checks_overflow;
+  if (call.n > 0) {
+    call.most_copies = std::max<Index>(
+        1, allowed_workspace_bytes(call) / (call.n * call.n * element_bytes(call.precision)));
+  }
   call.is_transposed = batch.uplo == Uplo::Upper && !call.is_general();
   if (call.is_transposed) call.a = transposed(call.a);
   if (call.is_transposed && !call.solves()) call.result = transposed(call.result);
@@ -171,7 +178,7 @@ bool Posed::is_direct() const {
                (call.is_general() ? tuning::largest_direct_general : tuning::largest_direct) &&
            call.flops() <= tuning::most_direct_flops;
   }
-  const Index at_once = std::min<Index>(call.count, CpuExecutor::thread_count());
+  const Index at_once = std::min<Index>(call.most_on_host_at_once(), CpuExecutor::thread_count());
   if (engine.backend() == Backend::Cpu && at_once == CpuExecutor::thread_count())
     return call.flops() <= tuning::most_flops_on_one_core;
   return call.flops() <= tuning::most_direct_host_flops * static_cast<double>(at_once);
@@ -196,6 +203,12 @@ std::span<std::byte> Posed::workspace(std::span<std::byte> given, std::size_t by
     return engine_of(nearest).kept_memory().take(KeptMemory::Use::workspace, device, bytes);
   require_workspace(given, bytes);
   return given;
+}
+
+std::size_t allowed_workspace_bytes(const BatchCall& call) {
+  return std::max<std::size_t>(
+      call.count * call.n * call.n * element_bytes(call.precision) / tuning::workspace_divisor,
+      tuning::least_piece_bytes);
 }
 
 void require_workspace(std::span<std::byte> workspace, std::size_t bytes) {

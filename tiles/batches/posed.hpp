@@ -39,6 +39,9 @@ struct Posed {
   Context nearest;
 };
 
+/// What a whole batch may take beside its arrays.
+std::size_t allowed_workspace_bytes(const BatchCall& call);
+
 /// Throws InvalidArgument unless the workspace is aligned, and has so many bytes.
 void require_workspace(std::span<std::byte> workspace, std::size_t bytes);
 

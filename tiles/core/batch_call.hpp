@@ -76,6 +76,9 @@ struct BatchCall {
   bool is_transposed = false;
   /// A solve or a determinant may then factor A where it lies.
   bool may_overwrite_a = false;
+  bool checks_overflow = true;
+  /// On the host, so many threads may each hold a copy of a matrix.
+  Index most_copies = 1;
   /// Negative for no symmetry check.
   double tolerance = -1;
   double jitter = 0;
@@ -128,6 +131,18 @@ struct BatchCall {
   /// The caller's number for a row of a finding, both from 0.
   [[nodiscard]] constexpr Index given_row(Index row) const {
     return is_reversed() ? n - 1 - row : row;
+  }
+
+  /// What it means that a solution has overflowed in that row.
+  [[nodiscard]] constexpr Failure overflow(Index row = 0) const {
+    return Failure::of(checks_overflow || !solves() ? Flaw::overflow : Flaw::none, row);
+  }
+  /// Whether a thread of the host factors a copy of A, and not the result.
+  [[nodiscard]] constexpr bool is_copied_on_host() const {
+    return is_general() || routine == Routine::Solve;
+  }
+  [[nodiscard]] constexpr Index most_on_host_at_once() const {
+    return is_copied_on_host() && most_copies < count ? most_copies : count;
   }
 
   /// As tilesolve/batch.hpp lists them.

@@ -30,8 +30,11 @@ inline Arithmetic arithmetic_from_environment() {
   const auto* name = std::ranges::find(arithmetic_names, value);
   if (name != arithmetic_names.end())
     return static_cast<Arithmetic>(name - arithmetic_names.begin());
+  std::string choices;
+  for (const std::string_view choice : arithmetic_names)
+    choices.append(choices.empty() ? "" : ", ").append(choice);
   throw InvalidArgument("TILESOLVE_ARITHMETIC is '" + std::string(value) +
-                        "', and must be one of auto, native, residues");
+                        "', and must be one of " + choices);
 }
 
 }  // namespace tilesolve::detail

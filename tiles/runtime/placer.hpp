@@ -24,8 +24,10 @@ class Placer {
 
   virtual Arithmetic run(std::vector<Task> tasks, Arithmetic requested) = 0;
   virtual void transfer(const TiledMatrix& matrix, const View& array, Transfer direction) = 0;
-  /// Null on a cluster.
-  virtual const std::byte* fetch_diagonal(const TiledMatrix& /*matrix*/) { return nullptr; }
+  /// For a matrix on this process's GPUs.
+  virtual const std::byte* fetch_diagonal(const TiledMatrix& /*matrix*/) {
+    throw Error("a cluster's diagonal takes a flow");
+  }
   virtual void wait() = 0;
 
   virtual void set_stream(void* cuda_stream) = 0;

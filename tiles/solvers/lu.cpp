@@ -17,6 +17,7 @@
 #include "tiles/solvers/norm_estimate.hpp"
 #include "tiles/solvers/pivots.hpp"
 #include "tilesolve/errors.hpp"
+#include "tilesolve/routines.hpp"
 
 namespace tilesolve {
 namespace {

@@ -62,6 +62,13 @@ class Algebra:
         """Without the first `offset` diagonals."""
         return self.xp.tril(a, -offset) if lower else self.xp.triu(a, offset)
 
+    def like_a_factor(self, a: Any, lower: bool) -> Any:
+        """The part that counts in one: a triangle, with a real diagonal."""
+        part = self.triangle(a, lower)
+        if not self.place.type_name(a).startswith("complex"):
+            return part
+        return self.plus_diagonal(part, diagonal_of(a).real - diagonal_of(a))
+
     def half_triangle(self, a: Any, lower: bool) -> Any:
         """With its diagonal halved, so that this and its adjoint add up to a Hermitian `a`."""
         return (self.triangle(a, lower) + self.triangle(a, lower, 1)) / 2

@@ -18,7 +18,7 @@ from ._options import Options
 from ._place import TYPE_NAMES, Place
 from ._right_sides import RightSides
 from ._runner import Runner
-from ._stack import Stack, stack_of
+from ._stack import Stack, stack_of, without_repeats
 
 _ON_FACTORS = Routine.solve_with_factor, Routine.forward_substitution
 
@@ -120,10 +120,9 @@ class Batch:
 
     def _sides_of_distinct_matrices(self, overwrite_b: bool) -> RightSides:
         """Where `a` has been broadcast, its one matrix is factored once."""
-        given, place = self.given, self.given.place
-        if given.batch and 0 in (strides := place.strides(given.array)[:-2]):
-            once = tuple(slice(None) if stride else slice(1) for stride in strides)
-            self.given = Stack(place, given.array[once], given.dtype)
+        given = self.given
+        if (distinct := without_repeats(given.place, given.array)) is not given.array:
+            self.given = Stack(given.place, distinct, given.dtype)
             self._options = self._options._replace(overwrite_a=False)
         return RightSides(self.given, self._b[0], given.dtype, overwrite_b, given.batch)
 

@@ -23,7 +23,7 @@ if TYPE_CHECKING:
     from typing_extensions import Unpack
 
 
-def _factored(place: Place, a: Any, options: Options, is_of_inverse: bool) -> tuple[Batch, Any]:
+def _on_values(place: Place, a: Any, options: Options, is_of_inverse: bool) -> tuple[Batch, Any]:
     with place.scope(options.waits(place)):
         batch, norms = Batch(place, a, options), None
         runner = batch.runner
@@ -96,7 +96,7 @@ def cholesky(
     place = place_of(a)
     if options.is_traced(place, a):
         return _traced(place, a, options, is_of_inverse=False)
-    batch, factor = _factored(place, a, options, is_of_inverse=False)
+    batch, factor = _on_values(place, a, options, is_of_inverse=False)
     return batch.finish(factor)
 
 
@@ -143,7 +143,7 @@ def factor_of_inverse(
     place = place_of(a)
     if options.is_traced(place, a):
         return _traced(place, a, options, is_of_inverse=True)
-    batch, factor = _factored(place, a, options, is_of_inverse=True)
+    batch, factor = _on_values(place, a, options, is_of_inverse=True)
     return batch.finish(factor)
 
 

@@ -4,13 +4,13 @@ import math
 from typing import Any
 
 from ._algebra import Algebra, adjoint, diagonal_of
-from ._columns import broadcast
+from ._columns import Columns, broadcast
 from ._errors import NotPositiveDefinite, not_finite
 from ._options import symmetry_tolerance
 from ._place import REAL_TYPES
 from ._stack import require_matrices
 from ._step import Step, run
-from ._traced import in_one_type, solved
+from ._traced import in_one_type
 
 
 def _first(algebra: Algebra, step: Step, is_bad: Any) -> tuple[int, ...] | None:
@@ -30,8 +30,7 @@ def adopted(algebra: Algebra, step: Step, given: Any) -> Any:
     xp, lower = algebra.xp, bool(step.lower)
     (given,) = in_one_type(algebra, given)
     require_matrices(tuple(given.shape), square=True)
-    name = algebra.place.type_name(given)
-    factor, roots = algebra.triangle(given, lower), diagonal_of(given)
+    factor, roots = algebra.like_a_factor(given, lower), diagonal_of(given)
 
     is_not_finite = ~xp.isfinite(factor).all(-1).all(-1)
     if (index := _first(algebra, step, is_not_finite)) is not None:
@@ -48,8 +47,6 @@ def adopted(algebra: Algebra, step: Step, given: Any) -> Any:
     is_bad_root = ~(abs(roots - roots.real) < 1e-4 * roots.real)
     if (index := _first(algebra, step, is_bad_root)) is not None:
         raise NotPositiveDefinite("the factor's diagonal is not positive", index[-1], index[:-1])
-    if name != REAL_TYPES[name]:
-        factor = algebra.plus_diagonal(factor, roots.real - roots)
     return (
         factor
         if algebra.has_values(factor)
@@ -90,15 +87,14 @@ def extended(
         jitter = algebra.cast(algebra.array(jitter), REAL_TYPES[name])
         corner = algebra.plus_diagonal(xp.broadcast_to(corner, (*batch, k, k)), jitter[..., None])
 
-    (w,) = solved(algebra, step.then("forward_substitution"), factor, cross)
+    columns = Columns(xp, tuple(factor.shape), cross)
+    w = columns.arranged(run(algebra, step.then("forward_substitution"), factor, columns.array)[0])
     schur = corner - algebra.matmul(adjoint(w), w)
     (m,) = run(algebra, step.then("cholesky")._replace(first_row=n), schur)
     (m,) = run(algebra, step.then("factor"), m)
-    parts = [xp.broadcast_to(part, (*batch, *part.shape[-2:])) for part in (factor, w, m)]
-    with_small_pivot = diagonal_of(m).real ** 2 < _small_share(name) * diagonal_of(corner).real
-    return algebra.bordered(parts[0], parts[1], parts[2], bool(step.lower)), with_small_pivot.any(
-        -1
-    )
+    is_small = diagonal_of(m).real ** 2 < _small_share(name) * diagonal_of(corner).real
+    factor, w, m = [xp.broadcast_to(part, (*batch, *part.shape[-2:])) for part in (factor, w, m)]
+    return algebra.bordered(factor, w, m, bool(step.lower)), is_small.any(-1)
 
 
 def _small_share(type_name: str) -> float:

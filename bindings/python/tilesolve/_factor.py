@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import copy
 import functools
+import sys
 from collections.abc import Sequence
 from typing import Any, Generic, cast
 
@@ -48,12 +49,12 @@ class Cholesky(Generic[Array]):
         self._array = array
         self._step = step
         self._jitter = jitter  # a float, or an array in the batch's shape
-        self._is_jitter_static = type(jitter) is float
+        self._is_from_leaves = False
         self._is_of_inverse = is_of_inverse
         self._is_factored_matrix = is_factored_matrix
         self._norms = norms
         self._shape = getattr(array, "shape", None)
-        if hasattr(array, "aval"):
+        if (hasattr(array, "aval") or type(array) is np.ndarray) and "jax" in sys.modules:
             _register_pytree()
 
     @staticmethod
@@ -84,6 +85,9 @@ class Cholesky(Generic[Array]):
         """
         if self._is_factored_matrix:
             return cast("Array", self._run("factor", self._array))
+        if self._is_from_leaves and place_of(self._array).is_traced(self._array):
+            # Or the zeros would get a gradient, and an optimizer would fill them in.
+            return cast("Array", self._algebra().like_a_factor(self._array, self.lower))
         return cast("Array", read_only(self._array))
 
     @property
@@ -97,7 +101,7 @@ class Cholesky(Generic[Array]):
 
         After a jitter that is an array, relative, or automatic and traced, it is an array like `a`.
         """
-        if self._is_jitter_static:
+        if type(self._jitter) is float:
             shape = self._array.shape
             return np.full(shape[:-2], self._jitter if shape[-1] else 0.0)[()]
         return self._jitter
@@ -113,7 +117,8 @@ class Cholesky(Generic[Array]):
 
     def whiten(self, b: Sides | Sequence[Any], overwrite_b: bool = False) -> Sides:
         """inv(L) @ b, where a = L L^H whichever factor is stored, and `b` is as for `solve`."""
-        return cast("Sides", self._solved(["forward_substitution"], self.factor, b, overwrite_b))
+        factor = self.factor if self._is_factored_matrix else self._array
+        return cast("Sides", self._solved(["forward_substitution"], factor, b, overwrite_b))
 
     def unwhiten(self, z: Sides | Sequence[Any]) -> Sides:
         """L @ z, where a = L L^H whichever factor is stored, and `z` is as `b` is for `solve`."""
@@ -187,7 +192,7 @@ class Cholesky(Generic[Array]):
 
     def __getstate__(self) -> dict[str, Any]:
         jitter = self._jitter
-        if not self._is_jitter_static:
+        if type(jitter) is not float:
             jitter = algebra_of(place_of(jitter)).constant(jitter)
         others = {"jitter": jitter, "is_of_inverse": self._is_of_inverse, "norms": self._norms}
         return state_of(self._unresized(), self._step, **others)
@@ -233,19 +238,22 @@ class Cholesky(Generic[Array]):
                 (x,) = run(algebra, self._step.then(routine), array, x)
             return columns.arranged(x)
 
-    def _flatten(self) -> tuple[tuple[Any, ...], tuple[Any, ...]]:
-        """The leaf is the factor itself, so a user may differentiate by it or change it."""
-        is_static = self._is_jitter_static
-        leaves: tuple[Any, ...] = (self.factor if self._is_factored_matrix else self._array,)
-        leaves += () if is_static else (self._jitter,)
-        return leaves, (self._step, self._is_of_inverse, self._jitter if is_static else None)
+    def _flatten(self) -> tuple[tuple[Any, Any], tuple[Step, bool]]:
+        """The first leaf is the factor itself, so a user may differentiate by it or change it. What
+        comes out of a traced function may have failed, so its methods pass NaN on.
+        """
+        static = self._step._replace(raises=False, may_wait=False), self._is_of_inverse
+        if self._is_from_leaves:
+            return (self._array, self._jitter), static
+        jitter = self._jitter
+        if isinstance(jitter, (float, np.ndarray)):
+            jitter = np.full(self._array.shape[:-2], jitter, np.finfo(self._array.dtype).dtype)
+        return (self.factor, jitter), static
 
     @staticmethod
-    def _unflatten(static: tuple[Any, ...], leaves: Sequence[Any]) -> Cholesky[Any]:
-        step, is_of_inverse, jitter = static
-        jitter = leaves[1] if jitter is None else jitter
-        factor: Cholesky[Any] = Cholesky(leaves[0], step, jitter, is_of_inverse=is_of_inverse)
-        factor._is_jitter_static = len(leaves) == 1
+    def _unflatten(static: tuple[Step, bool], leaves: Sequence[Any]) -> Cholesky[Any]:
+        factor: Cholesky[Any] = Cholesky(leaves[0], static[0], leaves[1], is_of_inverse=static[1])
+        factor._is_from_leaves = True
         return factor
 
 

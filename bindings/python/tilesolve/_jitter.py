@@ -7,6 +7,7 @@ import numpy as np
 
 from ._algebra import Algebra, diagonal_of
 from ._columns import broadcast
+from ._frameworks import place_of
 from ._options import Options, checked_amount, is_array
 from ._place import REAL_TYPES
 
@@ -29,6 +30,8 @@ def _amounts(algebra: Algebra, a: Any, options: Options, keyword: str) -> Any:
         return checked_amount(keyword, given)
     if isinstance(given, (list, tuple)):
         given = np.asarray(given)
+    if (name := place_of(given).name) not in ("NumPy", algebra.place.name):
+        raise TypeError(f"a is a {algebra.place.name} array, so {keyword} cannot be a {name} one")
     if not any(kind in str(given.dtype) for kind in ("float", "int")):
         raise ValueError(f"{keyword} must hold real numbers, not {given.dtype}")
     batch = tuple(a.shape[:-2])

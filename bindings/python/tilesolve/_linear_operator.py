@@ -7,9 +7,11 @@ from typing import Any
 
 import torch
 from linear_operator.operators import LinearOperator, SumLinearOperator, TriangularLinearOperator
+from linear_operator.utils.errors import NotPSDError
 from linear_operator.utils.warnings import NumericalWarning
 
 from ._cholesky import cholesky
+from ._errors import NotPositiveDefinite
 from ._factor import Cholesky
 
 
@@ -30,7 +32,7 @@ class TilesolveLinearOperator(SumLinearOperator):  # type: ignore[misc]
         return self._term().to_dense()
 
     def solve(self, right_tensor: Any, left_tensor: Any = None) -> Any:
-        x = self._factored().solve(right_tensor)
+        x = self._factor().solve(right_tensor)
         if left_tensor is None:
             return x
         return left_tensor @ x if right_tensor.ndim > 1 else (left_tensor @ x[..., None])[..., 0]
@@ -45,11 +47,11 @@ class TilesolveLinearOperator(SumLinearOperator):  # type: ignore[misc]
     ) -> tuple[Any, Any]:
         return (
             None if inv_quad_rhs is None else self.inv_quad(inv_quad_rhs, reduce_inv_quad),
-            self._factored().logdet() if logdet else None,
+            self._factor().logdet() if logdet else None,
         )
 
     def _cholesky(self, upper: bool = False) -> TriangularLinearOperator:
-        factor = self._factored().factor
+        factor = self._factor().factor
         return TriangularLinearOperator(factor.mT if upper else factor, upper=upper)
 
     def _choose_root_method(self) -> str:
@@ -58,10 +60,13 @@ class TilesolveLinearOperator(SumLinearOperator):  # type: ignore[misc]
     def _term(self) -> LinearOperator:
         return self.linear_ops[0]
 
-    def _factored(self) -> Cholesky[Any]:
+    def _factor(self) -> Cholesky[Any]:
         """Like GPyTorch, it reads the lower triangle, and adds jitter only if it must."""
         if self._factorization is None or torch.is_grad_enabled() > self._was_grad_enabled:
-            self._factorization = cholesky(self.to_dense(), lower=True, jitter="auto")
+            try:
+                self._factorization = cholesky(self.to_dense(), lower=True, jitter="auto")
+            except NotPositiveDefinite as error:  # code that retries a fit catches GPyTorch's
+                raise NotPSDError(str(error)) from error
             self._was_grad_enabled = torch.is_grad_enabled()
             if (jitter := self._factorization.jitter).any():
                 message = f"{float(jitter.max()):.3g} was added to a diagonal, to make it definite"

@@ -5,9 +5,17 @@ from enum import Enum
 from typing import NoReturn, TypeAlias
 
 # The routine; a, b and the result; lower; the symmetry tolerance; the jitter, or None for an
-# automatic one; and whether a may be overwritten.
+# automatic one; whether a may be overwritten; and whether a solution that overflows is a failure.
 _Request: TypeAlias = tuple[
-    Routine, Buffer | None, Buffer | None, Buffer | None, bool, float | None, float | None, bool
+    Routine,
+    Buffer | None,
+    Buffer | None,
+    Buffer | None,
+    bool,
+    float | None,
+    float | None,
+    bool,
+    bool,
 ]
 # Gives a capsule of so many bytes.
 _Allocate: TypeAlias = Callable[[int], object]

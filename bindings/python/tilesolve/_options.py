@@ -57,9 +57,10 @@ class Options(NamedTuple):
     relative_jitter: Amounts = 0.0
     general: bool = False
     tolerance: float | None = None
-    """For a symmetry check although `lower` is given. No keyword sets this, or the next."""
+    """For a symmetry check although `lower` is given. No keyword sets this, or the rest."""
     may_wait: bool = False
     """With errors="return", wait all the same if that is faster."""
+    checks_overflow: bool = True
 
     def require_valid(self) -> None:
         if self.lower not in (None, True, False):

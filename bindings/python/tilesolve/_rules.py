@@ -82,13 +82,13 @@ class Product(Rule):
     reads_a = True
 
     def tangent(self, da: Any) -> Any:
-        dl = self.algebra.triangle(self.as_lower(da), lower=True)
+        dl = self.algebra.like_a_factor(self.as_lower(da), lower=True)
         half = self.times(dl, adjoint(self.as_lower(self.a)))
         return half + adjoint(half)
 
     def gradient(self, g: Any) -> Any:
         whole = self.times(g + adjoint(g), self.as_lower(self.a))
-        return self.as_lower(self.algebra.triangle(whole, lower=True))
+        return self.as_lower(self.algebra.like_a_factor(whole, lower=True))
 
 
 class FactorOfInverse(Cholesky):
@@ -196,26 +196,26 @@ class ForwardSubstitution(Solve):
     """M is L."""
 
     def tangent_of_matrix(self, da: Any) -> Any:
-        return self.algebra.triangle(self.as_lower(da), lower=True)
+        return self.algebra.like_a_factor(self.as_lower(da), lower=True)
 
     def gradient_for_b(self, g: Any) -> Any:
         return self.run("back_substitution", self.a, g)
 
     def gradient(self, g: Any) -> Any:
-        return self.as_lower(self.algebra.triangle(super().gradient(g), lower=True))
+        return self.as_lower(self.algebra.like_a_factor(super().gradient(g), lower=True))
 
 
 class BackSubstitution(Solve):
     """M is L^H."""
 
     def tangent_of_matrix(self, da: Any) -> Any:
-        return adjoint(self.algebra.triangle(self.as_lower(da), lower=True))
+        return adjoint(self.algebra.like_a_factor(self.as_lower(da), lower=True))
 
     def gradient_for_b(self, g: Any) -> Any:
         return self.run("forward_substitution", self.a, g)
 
     def gradient(self, g: Any) -> Any:
-        return self.as_lower(self.algebra.triangle(adjoint(super().gradient(g)), lower=True))
+        return self.as_lower(self.algebra.like_a_factor(adjoint(super().gradient(g)), lower=True))
 
 
 RULES: dict[str, type[Rule]] = {

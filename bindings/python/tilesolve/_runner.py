@@ -22,7 +22,7 @@ _LARGEST_WITHOUT_ROOM = 1024
 class Runner:
     """With errors="return", `info` is that of the last batch."""
 
-    __slots__ = ("context", "info", "lower", "may_wait", "raises", "waits")
+    __slots__ = ("checks_overflow", "context", "info", "lower", "may_wait", "raises", "waits")
 
     def __init__(self, context: Context, place: Place, options: Options) -> None:
         self.context = context
@@ -30,6 +30,7 @@ class Runner:
         self.raises = options.errors == "raise"
         self.waits = options.waits(place)
         self.may_wait = options.may_wait
+        self.checks_overflow = options.checks_overflow
         self.info: Any = None
 
     def run(
@@ -47,7 +48,15 @@ class Runner:
         outcome = None
         if not a.is_empty:
             buffers = a.buffer, b.buffer if b else None, result.buffer if result else None
-            request = (routine, *buffers, self.lower, tolerance, jitter, may_overwrite_a)
+            request = (
+                routine,
+                *buffers,
+                self.lower,
+                tolerance,
+                jitter,
+                may_overwrite_a,
+                self.checks_overflow,
+            )
             if not (self.waits or self._gains_by_waiting(place, request)):
                 if routine in _BY_CUBLAS and place.is_capturing():
                     captured.add(context)

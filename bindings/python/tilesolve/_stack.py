@@ -111,6 +111,13 @@ def stack_of(place: Place, a: Any, dtype: DType, square: bool) -> Stack:
     return Stack(place, a, dtype)
 
 
+def without_repeats(place: Place, a: Any) -> Any:
+    """Where `a` has been broadcast, its one matrix."""
+    if a.ndim == 2 or 0 not in (strides := place.strides(a)[:-2]):
+        return a
+    return a[tuple(slice(None) if stride else slice(1) for stride in strides)]
+
+
 def require_matrices(shape: Index, square: bool) -> None:
     if square and (len(shape) < 2 or shape[-1] != shape[-2]):
         raise ValueError(f"a must be square, of shape (..., n, n), not {tuple(shape)}")

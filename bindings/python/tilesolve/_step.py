@@ -46,7 +46,15 @@ class Step(NamedTuple):
 
     def then(self, routine: str) -> Step:
         """Another routine, on the same devices and with the same triangle."""
-        return Step(routine, *self[1:7])
+        return Step(
+            routine,
+            self.lower,
+            self.devices,
+            self.device_memory,
+            self.arithmetic,
+            self.may_wait,
+            self.raises,
+        )
 
     def shapes(self, a: Index, b: Index | None = None) -> list[Index]:
         """Of what it gives, for operands of these shapes."""
@@ -73,6 +81,7 @@ class Step(NamedTuple):
             "auto" if self.jitter is None else self.jitter,
             tolerance=self.tolerance,
             may_wait=self.may_wait,
+            checks_overflow=self.raises,  # under vmap, a failure would reach the other columns
         )
 
 
@@ -81,7 +90,7 @@ def step_for(options: Options) -> Step:
     lower = None if options.lower is None else bool(options.lower)
     machine = machine_for(options.devices, options.device_memory, options.arithmetic)
     raises = options.errors == "raise"
-    return Step("", lower, *machine, raises, raises)
+    return Step("", lower, *machine, may_wait=raises, raises=raises)
 
 
 def run(algebra: Algebra, step: Step, *operands: Any) -> Sequence[Any]:

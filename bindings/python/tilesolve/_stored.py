@@ -37,4 +37,4 @@ def restored(state: dict[str, Any]) -> tuple[Any, Step]:
             f"a pickled {state['type']} factor came back as {name}; is jax_enable_x64 off?"
         )
     machine = () if state["on_cpu"] else None, state["device_memory"], state["arithmetic"]
-    return array, Step("", state["lower"], *machine, raises, raises)
+    return array, Step("", state["lower"], *machine, may_wait=raises, raises=raises)

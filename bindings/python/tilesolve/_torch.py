@@ -36,11 +36,14 @@ class TorchAlgebra(Algebra):
         results: Sequence[Any]
         if self.place.is_mapped(*operands):
             results = _Differentiable.apply(step, *operands)
-        elif self.place.is_differentiated(*operands):
+        elif self.needs_derivative(*operands):
             results = _apply_unmapped(step, *operands)
         else:
             results = _values(step, *operands)
         return results
+
+    def needs_derivative(self, *operands: Any) -> bool:
+        return self.place.is_differentiated(*operands) or any(map(self.place.has_tangent, operands))
 
     def array(self, values: Any) -> Any:
         return torch.as_tensor(values, device=self.place.device)
@@ -92,11 +95,14 @@ def _rounds_products(device_type: str) -> bool:
     return bool(is_reduced or torch.is_autocast_enabled(device_type))
 
 
+def _by_operator(step: Step, a: Any, b: Any = None) -> Sequence[Any]:
+    return tuple(torch.ops.tilesolve.step(a, b, *step)[: len(step.shapes(tuple(a.shape)))])
+
+
 def _values(step: Step, a: Any, *b: Any) -> Sequence[Any]:
     """With no derivative. Going round the operator saves its dispatch."""
     if TorchPlace(torch, a).is_recorded(a, *b):
-        count = len(step.shapes(tuple(a.shape)))
-        return torch.ops.tilesolve.step(a, b[0] if b else None, *step)[:count]  # type: ignore[no-any-return]
+        return _by_operator(step, a, *b)
     if step.routine in IDENTITIES:
         return (a.detach(),)
     # Autograd would not let the user change a view that we made.
@@ -105,28 +111,8 @@ def _values(step: Step, a: Any, *b: Any) -> Sequence[Any]:
     )
 
 
-def _save(ctx: Any, step: Step, a: Any, results: Sequence[Any]) -> list[Any]:
-    rule = RULES[step.routine]
-    saved = [a if rule.reads_a else None, results[0] if rule.reads_x else None]
-    ctx.step = step
-    ctx.save_for_backward(*saved)
-    ctx.mark_non_differentiable(*results[1:])
-    return saved
-
-
 def _rule(step: Step, saved: Sequence[Any], like: Any) -> Rule:
     return RULES[step.routine](algebra_for(like), step, *saved)
-
-
-def _gradients(ctx: Any, g: Any, wants_a: bool) -> tuple[Any, Any]:
-    """For `a` and for `b`."""
-    if g is None:
-        return None, None
-    rule = _rule(ctx.step, ctx.saved_tensors, g)
-    if not isinstance(rule, Solve):
-        return rule.gradient(g), None
-    for_b = rule.gradient_for_b(g)
-    return rule.gradient(for_b) if wants_a else None, for_b
 
 
 class _Differentiable(torch.autograd.Function):  # type: ignore[misc]
@@ -136,20 +122,32 @@ class _Differentiable(torch.autograd.Function):  # type: ignore[misc]
 
     @staticmethod
     def setup_context(ctx: Any, inputs: Sequence[Any], output: Sequence[Any]) -> None:
-        ctx.save_for_forward(*_save(ctx, inputs[0], inputs[1], output))
+        step, a = inputs[:2]
+        rule = RULES[step.routine]
+        saved = a if rule.reads_a else None, output[0] if rule.reads_x else None
+        ctx.save_for_backward(*saved)
+        ctx.save_for_forward(*saved)
+        ctx.mark_non_differentiable(*output[1:])
         ctx.set_materialize_grads(False)
-        ctx.result_count = len(output)
+        ctx.step, ctx.result_count = step, len(output)
 
     @staticmethod
     def backward(ctx: Any, g: Any, *_: Any) -> tuple[Any, ...]:
-        return (None, *_gradients(ctx, g, ctx.needs_input_grad[1]))[: len(ctx.needs_input_grad)]
+        if g is None:
+            return (None,) * len(ctx.needs_input_grad)
+        rule = _rule(ctx.step, ctx.saved_tensors, g)
+        if not isinstance(rule, Solve):
+            return None, rule.gradient(g)
+        for_b = rule.gradient_for_b(g)
+        return None, rule.gradient(for_b) if ctx.needs_input_grad[1] else None, for_b
 
     @staticmethod
     def jvp(ctx: Any, _: Any, *tangents: Any) -> tuple[Any, ...]:
         # PyTorch switches forward mode off here, so an outer jvp would silently find zero.
         with forward_ad._set_fwd_grad_enabled(True):
             saved = [
-                x if x is None else forward_ad.unpack_dual(x).primal for x in ctx.saved_tensors
+                x if x is None else forward_ad.unpack_dual(x, level=0).primal
+                for x in ctx.saved_tensors
             ]
             given = next(tangent for tangent in tangents if tangent is not None)
             tangent = _rule(ctx.step, saved, given).tangent(*tangents)
@@ -185,12 +183,19 @@ def _fake_operator(a: Any, b: Any, *fields: Any) -> tuple[Any, ...]:
     return _padded([a.new_empty(s, dtype=t) for s, t in zip(shapes, types, strict=True)])
 
 
-def _set_up_operator(ctx: Any, inputs: Sequence[Any], output: Sequence[Any]) -> None:
-    _save(ctx, Step(*inputs[2:]), inputs[0], output)
+class _DifferentiableOperator(_Differentiable):
+    @staticmethod
+    def forward(step: Step, *operands: Any) -> Sequence[Any]:
+        return _by_operator(step, *operands)
 
 
-def _operator_backward(ctx: Any, g: Any, *_: Any) -> tuple[Any, ...]:
-    return (*_gradients(ctx, g, ctx.needs_input_grad[0]), *[None] * len(Step._fields))
+def _operator_with_derivatives(a: Any, b: Any, *fields: Any) -> tuple[Any, ...]:
+    """For a recorded graph. register_autograd would give forward mode a silent zero."""
+    algebra, operands = algebra_for(a), (a,) if b is None else (a, b)
+    if algebra.place.is_mapped() or algebra.needs_derivative(*operands):
+        return _padded(_DifferentiableOperator.apply(Step(*fields), *operands))
+    with torch._C._AutoDispatchBelowAutograd():
+        return tuple(torch.ops.tilesolve.step(a, b, *fields))
 
 
 torch.library.define(
@@ -203,7 +208,6 @@ torch.library.define(
     tags=[torch.Tag.cudagraph_unsafe] if hasattr(torch.Tag, "cudagraph_unsafe") else [],
 )
 torch.library.impl("tilesolve::step", ("cpu", "cuda"), _operator)
+torch.library.impl("tilesolve::step", "Autograd", _operator_with_derivatives)
+torch.library.impl("tilesolve::step", "FuncTorchDynamicLayerFrontMode", _operator_with_derivatives)
 torch.library.register_fake("tilesolve::step", _fake_operator)
-torch.library.register_autograd(
-    "tilesolve::step", _operator_backward, setup_context=_set_up_operator
-)

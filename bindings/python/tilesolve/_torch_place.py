@@ -77,16 +77,20 @@ class TorchPlace(Place):
 
     def is_differentiated(self, *values: Any) -> bool:
         torch = self.xp
-        forward_ad = torch.autograd.forward_ad
+        is_forward = torch.autograd.forward_ad._current_level >= 0
         for a in values:
             if isinstance(a, torch.Tensor) and (
                 (a.requires_grad and torch.is_grad_enabled())
-                or (
-                    forward_ad._current_level >= 0 and forward_ad.unpack_dual(a).tangent is not None
-                )
+                or (is_forward and self.has_tangent(a))
             ):
                 return True
         return False
+
+    def has_tangent(self, a: Any) -> bool:
+        """Compiled code enters forward mode's one level without telling Python, so it is named."""
+        if self.xp._C._functorch.is_legacy_batchedtensor(a):
+            return False
+        return self.xp.autograd.forward_ad.unpack_dual(a, level=0).tangent is not None
 
     def accept(self, a: Any) -> Any:
         return self.checked(a.detach() if a.requires_grad else a)

@@ -1,5 +1,6 @@
 """The functions as compositions of steps, for arrays that are being traced or differentiated."""
 
+import math
 from typing import Any
 
 from ._algebra import Algebra, algebra_of
@@ -9,8 +10,9 @@ from ._frameworks import beside
 from ._jitter import with_jitter
 from ._options import Options
 from ._place import Place
-from ._stack import require_matrices
-from ._step import Step, run, step_for
+from ._stack import require_matrices, without_repeats
+from ._step import run, step_for
+from ._types import Index
 
 
 def in_one_type(algebra: Algebra, a: Any, *others: Any) -> list[Any]:
@@ -19,13 +21,6 @@ def in_one_type(algebra: Algebra, a: Any, *others: Any) -> list[Any]:
     arrays = [place.checked(a)] + [beside(place, other).checked(other) for other in others]
     name = place.working_type(*arrays)
     return [algebra.cast(array, name) for array in arrays]
-
-
-def solved(algebra: Algebra, step: Step, a: Any, b: Any) -> list[Any]:
-    """Runs a step on a `b` in the user's form, and gives x in that form too."""
-    columns = Columns(algebra.xp, tuple(a.shape), b)
-    x, *extras = run(algebra, step, a, columns.array)
-    return [columns.arranged(x), *extras]
 
 
 def refuse_overwriting(place: Place, name: str, array: Any) -> None:
@@ -68,13 +63,18 @@ class TracedCall:
             self.jitter = extras[-1]
         return result
 
-    def solve(self, routine: str, a: Any) -> Any:
-        step = self.step.then(routine)._replace(gives_info=self.step.gives_info, warns=True)
-        x, *extras = solved(self.algebra, step, a, *self.b)
-        if extras:
-            earlier = extras[0] if self.info is None else self.info
-            self.info = self.algebra.xp.where(earlier != 0, earlier, extras[0])
-        return x
+    def solve(self, routine: str, a: Any, whole: Index) -> Any:
+        """`whole` is as for Columns."""
+        xp, step = self.algebra.xp, self.step.then(routine)
+        step = step._replace(gives_info=self.step.gives_info and self.info is None, warns=True)
+        columns = Columns(xp, tuple(a.shape), self.b[0], whole)
+        x, *extras = run(self.algebra, step, a, columns.array)
+        if self.step.gives_info:
+            info = extras[0] if extras else self.info
+            overflows = (xp.isfinite(columns.array).all(-2) & ~xp.isfinite(x).all(-2)).any(-1)
+            self.info = xp.where(overflows & (info == 0), a.shape[-1] + 1, info)
+            x = xp.where(overflows[..., None, None], math.nan, x)
+        return columns.arranged(x)
 
     def finish(self, result: Any, full_output: bool = False) -> Any:
         """What the public function is to return."""
@@ -106,8 +106,12 @@ def solve(
     algebra = algebra_of(place)
     with algebra.scope():
         call = TracedCall(algebra, options, a, b)
+        whole = tuple(call.a.shape[:-2])
+        gives_x_alone = not (call.step.gives_info or full_output)
+        if gives_x_alone and algebra.has_values(call.a) and not place.is_traced(call.a):
+            call.a = without_repeats(place, call.a)
         if options.general:
-            x = call.solve("general_solve", call.a)
+            x = call.solve("general_solve", call.a, whole)
         else:
-            x = call.solve("solve_with_factor", call.transform("cholesky", not full_output))
+            x = call.solve("solve_with_factor", call.transform("cholesky", not full_output), whole)
         return call.finish(x, full_output)

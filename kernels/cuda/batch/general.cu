@@ -107,10 +107,11 @@ struct LoadIdentity {
 
 template <class T>
 struct StoreSolution {
+  BatchCall call;
   Work work;
   __device__ T operator()(Index matrix, int i, int j, T entry) const {
     if (!is_finite(entry) && !work.is_not_finite[matrix * work.systems.nrhs + j])
-      note(work.failures[matrix], Failure::of(Flaw::overflow, i));
+      note(work.failures[matrix], call.overflow(i));
     return entry;
   }
 };
@@ -169,13 +170,14 @@ class General {
         workspace_(workspace),
         carver_(workspace) {
     if (route_ == LuRoute::in_shared) return;
-    if (route_ == LuRoute::vendor) take_room_for_vendor();
+    if (route_ == LuRoute::vendor) take_what_begins_as_zeros();
     Stack& factors = work_.systems.factors;
     if (inverts()) {
       factors = by_columns(call.result);
     } else {
       factors = call.may_overwrite_a ? by_columns(call.a) : take_matrices(call.n);
     }
+    if (route_ == LuRoute::vendor) take_the_rest();
   }
 
   [[nodiscard]] std::size_t workspace_bytes() const { return carver_.bytes(); }
@@ -202,7 +204,7 @@ class General {
                                call_.n * cols);
   }
 
-  void take_room_for_vendor() {
+  void take_what_begins_as_zeros() {
     const Index count = call_.count;
     LuSystems& systems = work_.systems;
     systems = {call_.precision, count, static_cast<int>(call_.n), call_.sides()};
@@ -210,10 +212,14 @@ class General {
     work_.is_not_finite = carver_.take<bool>(count * systems.nrhs);
     work_.dependences = carver_.take<Finding>(count);
     zeroed_bytes_ = carver_.bytes();
+  }
+
+  void take_the_rest() {
+    LuSystems& systems = work_.systems;
     systems.sides = inverts() ? by_columns(call_.result) : take_matrices(call_.nrhs);
     systems.is_transposed = inverts() && call_.result.row_stride != 1;  // X^T solves A^T X^T = I
     const Index spare_columns =
-        std::max(judged_vectors * count, inverts() ? inverted_at_once() * call_.n : 0);
+        std::max(judged_vectors * call_.count, inverts() ? inverted_at_once() * call_.n : 0);
     systems.take_room(stream_, carver_, spare_columns * column_bytes());
   }
 
@@ -243,7 +249,7 @@ class General {
     }
     if (systems.nrhs > 0) {
       copy<T>(systems.sides, inverts() ? systems.sides : call_.result, call_.count, systems.nrhs,
-              StoreSolution<T>{work_});
+              StoreSolution<T>{call_, work_});
     }
     const int threads_each = static_cast<int>(std::min<Index>(patches_along(4 * call_.n), 1024));
     launch(finish_kernel<T>, stream_, ceil_div(call_.count * threads_each, patch_threads),

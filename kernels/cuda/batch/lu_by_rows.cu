@@ -1,5 +1,4 @@
 #include <bit>
-#include <climits>
 
 #include "kernels/batch/dependence.hpp"
 #include "kernels/batch/pivots.hpp"
@@ -32,9 +31,11 @@ struct Key {
   Code code = 0;
 
   __device__ static Key of(double size, int row, int warp) {
-    constexpr Code place_bits = (last_row + 1) * warps - 1;
-    const Code bits = __double_as_longlong(-size);  // the sign puts it above no candidate
-    return {(bits & ~place_bits) | Code{1} << 63 | ((last_row - row) * warps + warp)};
+    constexpr Code places = (last_row + 1) * warps;
+    // Rounding up keeps the least size above zero. The top bit beats a thread with no candidate.
+    const Code bits = (__double_as_longlong(size) & ~0ULL >> 1) + places - 1;
+    return {min(bits, ~0ULL >> 1) / places * places | 1ULL << 63 |
+            ((last_row - row) * warps + warp)};
   }
   __device__ int row() const { return last_row - static_cast<int>(code / warps & last_row); }
   __device__ int warp() const { return static_cast<int>(code % warps); }
@@ -72,7 +73,7 @@ struct Room {
     origins = carver.skip<int>(call.n);
     is_not_finite = carver.skip<bool>(call.sides());
     failure = carver.skip<Failure>(1);
-    bytes = std::min<std::size_t>(carver.bytes(), INT_MAX);
+    bytes = carver.bytes();
   }
 };
 
@@ -132,10 +133,13 @@ class LuByRows {
   __device__ int* origins() const { return part<int>(room_.origins); }
   __device__ bool* is_not_finite() const { return part<bool>(room_.is_not_finite); }
 
-  // Calls `visit(i, j, entry)`. In a square, neighbouring threads take neighbouring entries.
+  // Whether a thread moves a row or a column. In a square, neighbours take neighbouring entries.
+  __device__ bool goes_by_rows(const Strided<T>& m) const { return m.runs_down() || m.cols != n_; }
+
+  // Calls `visit(i, j, entry)`.
   template <class Visitor>
   __device__ void for_own_entries(const Strided<T>& m, Visitor visit) const {
-    const bool by_rows = m.runs_down() || m.cols != n_;
+    const bool by_rows = goes_by_rows(m);
     const Strided<T> lines = m.transposed_if(!by_rows);
     for (int first = 0; first < lines.cols && i_ < n_; first += width) {
       const Values values = row_of(lines, first);
@@ -315,7 +319,7 @@ class LuByRows {
     bool overflows = false;
     for (int j = 0; j < x_.cols && i_ < n_; ++j)
       overflows |= !is_finite(x_(i_, j)) && !is_not_finite()[j];
-    if (overflows) note(failure_, Failure::of(Flaw::overflow, i_));
+    if (overflows) note(failure_, call_.overflow(i_));
   }
 
   // Only this needs the later swaps in the columns of L.
@@ -340,7 +344,7 @@ class LuByRows {
       if (i_ == 0 && failure) result(0, 0) = result(1, 0) = not_a_number<T>();
       return;
     }
-    const bool by_rows = result.runs_down() || result.cols != n_;
+    const bool by_rows = goes_by_rows(result);
     const Strided<T> from = x_.transposed_if(!by_rows);
     const Strided<T> to = result.transposed_if(!by_rows);
 #pragma unroll 4
@@ -398,6 +402,7 @@ LuRoute lu_route(const Stream& stream, const BatchCall& call) {
   if (call.n > tuning::largest_lu_by_rows || call.sides() > tuning::most_sides_by_rows(call.n))
     return LuRoute::vendor;
   if (fits<true>(stream, call)) return LuRoute::in_shared;
+  if (call.count == 1 && call.n > tuning::largest_lone_lu_by_rows) return LuRoute::vendor;
   return fits<false>(stream, call) ? LuRoute::in_global : LuRoute::vendor;
 }
 

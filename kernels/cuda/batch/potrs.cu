@@ -62,7 +62,7 @@ class Substitution {
     progress.reach(step + 1);
     for (const int h : {0, 1}) {
       if (is_last && overflows[h] && !is_not_finite(Sums::row_of(h)))
-        note(notes_.states[matrix_].failure, Failure::of(Flaw::overflow));
+        note(notes_.states[matrix_].failure, call_.overflow());
     }
   }
 
@@ -165,8 +165,7 @@ __global__ __launch_bounds__(VectorStrip<T>::threads) void vectors_kernel(
                  entry(call.result, row) = shrink<T>(value);
                  if (is_finite(shrink<T>(value))) return;
                  __threadfence();
-                 if (!is_not_finite)
-                   note(notes.states[matrix].failure, Failure::of(Flaw::overflow));
+                 if (!is_not_finite) note(notes.states[matrix].failure, call.overflow());
                };
                sweep.run(matrix, call.is_transposed, given, found);
              });

@@ -272,8 +272,7 @@ class Resident {
     for (int c = 0; c < width; ++c) {
       if (first + c >= x.cols) continue;
       x(i_, first + c) = own.at[c];
-      if (!is_finite(own.at[c]) && !flags_.is_not_finite[c])
-        note(flags_.failure, Failure::of(Flaw::overflow));
+      if (!is_finite(own.at[c]) && !flags_.is_not_finite[c]) note(flags_.failure, call_.overflow());
     }
   }
 

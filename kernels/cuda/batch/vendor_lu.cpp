@@ -24,13 +24,14 @@ void LuSystems::take_room(Stream& stream, Carver& carver, Index least_spare_byte
   info = carver.take<int>(count);
   factor_list = carver.take<void*>(count);
   side_list = carver.take<void*>(count);
-  // Also if these are many, since the last few of a batch may come by themselves.
   with_element_type(precision, [&]<class T>() {
     int length = 0;
-    check(routine_for<T>(cusolverDnSgetrf_bufferSize, cusolverDnDgetrf_bufferSize,
-                         cusolverDnCgetrf_bufferSize,
-                         cusolverDnZgetrf_bufferSize)(stream.solver(), n, n, nullptr, n, &length),
-          "sizing getrf's workspace");
+    if (goes_one_by_one(*this)) {
+      check(routine_for<T>(cusolverDnSgetrf_bufferSize, cusolverDnDgetrf_bufferSize,
+                           cusolverDnCgetrf_bufferSize, cusolverDnZgetrf_bufferSize)(
+                stream.solver(), n, n, nullptr, static_cast<int>(factors.col_stride), &length),
+            "sizing getrf's workspace");
+    }
     spare = carver.take(std::max<Index>(length * sizeof(T), least_spare_bytes));
   });
 }

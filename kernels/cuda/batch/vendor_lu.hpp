@@ -24,7 +24,7 @@ struct LuSystems {
   /// factor() needs it, and leaves it free.
   void* spare = nullptr;
 
-  /// Sets the five pointers.
+  /// Sets the five pointers, given the factors.
   void take_room(Stream& stream, Carver& carver, Index least_spare_bytes);
   /// So many of them, from `first` on.
   [[nodiscard]] LuSystems part(Index first, Index how_many) const;

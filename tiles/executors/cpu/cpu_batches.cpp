@@ -22,7 +22,7 @@ int CpuBatches::threads_for(const BatchCall& call, Index parts) const {
 
 void CpuBatches::run(const BatchCall& call, const Launch& /*launch*/) {
   if (call.routine == BatchRoutine::Check && call.count == 1) return check_in_strips(call);
-  const int threads = threads_for(call, call.count);
+  const int threads = threads_for(call, call.most_on_host_at_once());
   const std::size_t bytes = host::batch_scratch_bytes(call);
   const auto scratch =
       std::make_unique_for_overwrite<std::byte[]>(threads * bytes);  // NOLINT(*-c-arrays)
