@@ -10,7 +10,7 @@
 
 namespace tilesolve::python {
 
-/// An array that came through DLPack, and that lives as long as this does.
+/// An array that came through DLPack or the buffer protocol, and that lives as long as this does.
 using Imported = nanobind::ndarray<nanobind::ro>;
 
 /// One of the matrices in an array's last two dimensions.

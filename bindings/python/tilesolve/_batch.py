@@ -15,10 +15,10 @@ from ._frameworks import beside
 from ._jitter import with_jitter
 from ._native import Outcome, Routine
 from ._options import Options
-from ._place import TYPE_NAMES, Place
+from ._place import WORKING_DTYPES, Place
 from ._right_sides import RightSides
 from ._runner import Runner
-from ._stack import Stack, stack_of, without_repeats
+from ._stack import Stack, require_matrices, without_repeats
 
 _ON_FACTORS = Routine.solve_with_factor, Routine.forward_substitution
 
@@ -47,16 +47,22 @@ class Batch:
 
     def __init__(self, place: Place, a: Any, options: Options, *b: Any) -> None:
         a = place.accept(a)
-        self._b = [beside(place, one).accept(one) for one in b]
-        dtype = place.working_dtype(a, *self._b)
-        self.given = stack_of(place, a, dtype, square=True)
+        name = given_name = place.type_name(a)
+        if b:
+            self._b = beside(place, b[0]).accept(b[0])
+            name = place.working_type(a, self._b)
+        elif name not in WORKING_DTYPES:
+            name = place.working_type(a)
+        dtype = WORKING_DTYPES[name]
+        require_matrices(a.shape, square=True)
+        self.given = Stack(place, a, dtype)
         self._shape = self.given.batch
-        self._tolerance = options.tolerance_for(place.type_name(a), TYPE_NAMES[dtype])
+        self._tolerance = options.tolerance_for(given_name, name)
         self._outcome: Outcome | None = None
         self._added = None
         if options.has_varying_jitter():
             algebra = algebra_of(place)
-            a, self._added = with_jitter(algebra, algebra.cast(a, TYPE_NAMES[dtype]), options)
+            a, self._added = with_jitter(algebra, algebra.cast(a, name), options)
             self.given = Stack(place, a, dtype)
             options = options._replace(jitter=0.0, overwrite_a=True)
         self._jitter = options.amount_of_jitter()
@@ -124,7 +130,7 @@ class Batch:
         if (distinct := without_repeats(given.place, given.array)) is not given.array:
             self.given = Stack(given.place, distinct, given.dtype)
             self._options = self._options._replace(overwrite_a=False)
-        return RightSides(self.given, self._b[0], given.dtype, overwrite_b, given.batch)
+        return RightSides(self.given, self._b, given.dtype, overwrite_b, given.batch)
 
     def _matrices_to_factor(self) -> tuple[Stack, bool]:
         """And whether the library may overwrite them."""
@@ -183,7 +189,8 @@ class Batch:
 
     def finish(self, result: Any, full_output: bool = False, tells_jitter: bool = False) -> Any:
         """Warns, and gives what the public function is to return."""
-        self.warn(tells_jitter and not full_output)
+        if self._outcome:
+            self.warn(tells_jitter and not full_output)
         extras = () if self.runner.raises else (self.runner.info,)
         if full_output:
             return result, *extras, self.report()

@@ -23,19 +23,21 @@ if TYPE_CHECKING:
     from typing_extensions import Unpack
 
 
+_ROUTINES = Routine.cholesky, Routine.factor_of_inverse
+
+
 def _on_values(place: Place, a: Any, options: Options, is_of_inverse: bool) -> tuple[Batch, Any]:
     with place.scope(options.waits(place)):
         batch, norms = Batch(place, a, options), None
         runner = batch.runner
-        if runner.waits and not (is_of_inverse or is_small(place, batch.given)):
+        if not is_small(place, batch.given) and runner.waits and not is_of_inverse:
             # rcond needs them, and the matrices may be gone by then.
             norms = norms_of(batch.readable(), runner.context, runner.lower)
-        stack = batch.transform(Routine.factor_of_inverse if is_of_inverse else Routine.cholesky)
+        stack = batch.transform(_ROUTINES[is_of_inverse])
     if norms:
         added = np.broadcast_to(batch.jitter(), stack.batch)
         norms = {index: norm + float(added[index]) for index, norm in norms.items()}
-    jitter, step = batch.all_jitter(), step_for(options)
-    return batch, Cholesky(stack.array, step, jitter, is_of_inverse=is_of_inverse, norms=norms)
+    return batch, Cholesky(stack.array, step_for(options), batch.all_jitter(), is_of_inverse, norms)
 
 
 def _traced(place: Place, a: Any, options: Options, is_of_inverse: bool) -> Any:

@@ -11,13 +11,15 @@ from typing import Any, Generic, cast
 import numpy as np
 
 from ._algebra import Algebra, adjoint, algebra_of, diagonal_of
+from ._batch import Batch
 from ._columns import Columns
 from ._extend import adopted, extended
 from ._factor_queries import inverse_diagonals, is_small, rconds, warn_if_singular
 from ._factored import read_only
 from ._frameworks import place_of
+from ._native import Routine
 from ._options import Options
-from ._step import Step, evaluate, local_value, run, step_for
+from ._step import Step, local_value, run, step_for
 from ._stored import restored, state_of
 from ._traced import in_one_type, refuse_overwriting
 from ._types import Arithmetic, Array, Devices, Index, Sides
@@ -38,10 +40,9 @@ class Cholesky(Generic[Array]):
         array: Any,
         step: Step,
         jitter: Any = 0.0,
-        *,
         is_of_inverse: bool = False,
-        is_factored_matrix: bool = False,
         norms: dict[Index, float] | None = None,
+        is_factored_matrix: bool = False,
     ) -> None:
         """`is_factored_matrix` says whose tangent the array has, as _rules.py explains. `norms` are
         the matrices', with any jitter.
@@ -54,7 +55,7 @@ class Cholesky(Generic[Array]):
         self._is_factored_matrix = is_factored_matrix
         self._norms = norms
         self._shape = getattr(array, "shape", None)
-        if (hasattr(array, "aval") or type(array) is np.ndarray) and "jax" in sys.modules:
+        if (type(array) is np.ndarray or hasattr(array, "aval")) and sys.modules.get("jax"):
             _register_pytree()
 
     @staticmethod
@@ -199,8 +200,9 @@ class Cholesky(Generic[Array]):
 
     def __setstate__(self, state: dict[str, Any]) -> None:
         array, step = restored(state)
-        others = {"is_of_inverse": state["is_of_inverse"], "norms": state["norms"]}
-        Cholesky.__init__(self, array, step, state["jitter"], **others)
+        Cholesky.__init__(
+            self, array, step, state["jitter"], state["is_of_inverse"], state["norms"]
+        )
 
     def __copy__(self) -> Cholesky[Array]:
         return self
@@ -226,7 +228,9 @@ class Cholesky(Generic[Array]):
         """By one routine after another, which can be several only if the array is traced."""
         place = place_of(self._unresized())
         if not place.is_traced(array, b):
-            return evaluate(self._step.then(routines[0]), array, b, overwrite_b=overwrite_b)[0]
+            options = self._step.options()
+            with place.scope(options.waits(place)):
+                return Batch(place, array, options, b).solve(Routine[routines[0]], overwrite_b)
         if overwrite_b:
             refuse_overwriting(place, "b", b)
         algebra = algebra_of(place)
@@ -259,6 +263,5 @@ class Cholesky(Generic[Array]):
 
 @functools.cache
 def _register_pytree() -> None:
-    import jax
-
-    jax.tree_util.register_pytree_node(Cholesky, Cholesky._flatten, Cholesky._unflatten)
+    register = sys.modules["jax"].tree_util.register_pytree_node
+    register(Cholesky, Cholesky._flatten, Cholesky._unflatten)

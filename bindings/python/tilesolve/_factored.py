@@ -16,7 +16,7 @@ def read_only(array: Any) -> Any:
     """Only NumPy has such a flag."""
     if isinstance(array, np.ndarray):
         array = array.view()
-        array.flags.writeable = False
+        array.setflags(False)
     return array
 
 

@@ -87,13 +87,18 @@ class Options(NamedTuple):
         return is_array(self.relative_jitter) or self.relative_jitter != 0
 
     def has_varying_jitter(self) -> bool:
+        if type(self.jitter) is float is type(self.relative_jitter):
+            return self.relative_jitter != 0
         return is_array(self.jitter) or self.has_relative_jitter()
 
     def amount_of_jitter(self) -> float | None:
         """If it does not vary. None for an automatic one."""
-        if isinstance(self.jitter, str) and self.jitter == "auto":
+        jitter = self.jitter
+        if type(jitter) is float and jitter == 0:
+            return 0.0
+        if isinstance(jitter, str) and jitter == "auto":
             return None
-        return checked_amount("jitter", self.jitter)
+        return checked_amount("jitter", jitter)
 
     def context_for(self, place: Place, a: Stack) -> Context:
         is_small = max(a.shape[-2:]) <= LONGEST_SIDE_FOR_CPU

@@ -34,7 +34,7 @@ TYPE_NAMES: dict[DType, str] = {
     np.dtype(name): name
     for name in ("float32", "float64", "complex64", "complex128", "int32", "uint8")
 }
-_DTYPES = {name: dtype for dtype, name in TYPE_NAMES.items()}
+WORKING_DTYPES = {name: np.dtype(name) for name in REAL_TYPES}
 
 
 def _promoted(one: str, other: str) -> str:
@@ -74,12 +74,10 @@ class Place:
 
     def accept(self, a: Any) -> Any:
         """Returns `a` as a plain array, or says why it cannot be used."""
-        return self.checked(a)
+        return a if type(a) is np.ndarray else self.checked(a)
 
     def checked(self, a: Any) -> Any:
         """The same, but it keeps its derivative."""
-        if type(a) is np.ndarray:
-            return a
         if isinstance(a, np.ndarray):
             if np.ma.is_masked(a):
                 raise TypeError("the array has masked entries; fill them first")
@@ -123,7 +121,7 @@ class Place:
         return working
 
     def working_dtype(self, *arrays: Any) -> DType:
-        return _DTYPES[self.working_type(*arrays)]
+        return WORKING_DTYPES[self.working_type(*arrays)]
 
     def type_for_integers(self) -> str:
         return "float64"
@@ -150,16 +148,15 @@ class Place:
         return self.xp.asarray(values)
 
     def capsule(self, a: Any) -> object | None:
-        """For DLPack; None if the memory does not hold the values as they are."""
+        """What the library imports: the array, or DLPack's capsule. None if the memory does
+        not hold the values as they are.
+        """
         flags = a.flags
         if not (flags.aligned and a.dtype.isnative):
             return None
         if not flags.forc and any(s % a.itemsize for s in a.strides):
             return None
-        try:
-            return a.__dlpack__(max_version=(1, 0))  # type: ignore[no-any-return]
-        except TypeError:  # before NumPy 2.1, which cannot mark a capsule as read-only
-            return a.__dlpack__() if flags.writeable else None
+        return a  # type: ignore[no-any-return]
 
     def is_writable(self, a: Any) -> bool:
         return bool(a.flags.writeable)

@@ -20,11 +20,12 @@ class Stack:
         self.place = place
         self.array = array
         self.dtype = dtype
-        self.shape: Index = tuple(array.shape)
-        self.batch = self.shape[:-2]
-        self.is_empty = 0 in self.shape
+        shape: Index = tuple(array.shape)
+        self.shape, self.batch, self.is_empty = shape, shape[:-2], 0 in shape
         self.buffer: Buffer | None = None
-        if not self.is_empty and place.type_name(array) == TYPE_NAMES[dtype]:
+        if not self.is_empty and (
+            array.dtype is dtype or place.type_name(array) == TYPE_NAMES[dtype]
+        ):
             capsule = place.capsule(array)
             if capsule is not None:
                 self.buffer = Buffer(capsule)

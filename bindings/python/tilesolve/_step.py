@@ -14,11 +14,20 @@ from ._errors import NotPositiveDefinite
 from ._frameworks import place_of
 from ._native import Routine
 from ._options import Options
+from ._place import Place
+from ._runner import Runner
+from ._stack import Stack
 from ._types import Arithmetic, Index
 
 # These need nothing of the library. _rules.py says what the first two are for.
 IDENTITIES = ("factor", "product")
 LOCAL_ROUTINES = (*IDENTITIES, "logdet")
+_ON_FACTORS = (
+    Routine.solve_with_factor,
+    Routine.inverse_from_factor,
+    Routine.forward_substitution,
+    Routine.back_substitution,
+)
 
 
 class Step(NamedTuple):
@@ -103,17 +112,19 @@ def local_value(xp: Any, step: Step, a: Any) -> Any:
     return a if step.routine in IDENTITIES else 2 * xp.log(diagonal_of(a).real).sum(-1)
 
 
-def evaluate(step: Step, a: Any, *b: Any, overwrite_b: bool = False) -> list[Any]:
-    """On arrays that hold their values. Here `b` may be in any form that a user's may."""
+def evaluate(step: Step, a: Any, *b: Any) -> list[Any]:
+    """On arrays that hold their values."""
     place = place_of(a)
     if step.routine in LOCAL_ROUTINES:
         with place.scope(waits=False):
             return [local_value(place.xp, step, place.accept(a))]
     routine, options = Routine[step.routine], step.options()
     with place.scope(options.waits(place)):
+        if routine in _ON_FACTORS:
+            return [_on_factors(place, options, routine, a, *b)]
         batch = Batch(place, a, options, *b)
         if b:
-            results = [batch.solve(routine, overwrite_b)]
+            results = [batch.solve(routine, overwrite_b=False)]
         elif routine == Routine.log_determinant:
             results = [batch.determinants()]
         else:
@@ -126,6 +137,17 @@ def evaluate(step: Step, a: Any, *b: Any, overwrite_b: bool = False) -> list[Any
     if step.warns:
         batch.warn(step.warns_of_jitter)
     return results
+
+
+def _on_factors(place: Place, options: Options, routine: Routine, *operands: Any) -> Any:
+    """There is nothing to check or to tell, and a gradient takes several of these."""
+    dtype = place.working_dtype(operands[0])
+    a, *b = stacks = [Stack(place, place.accept(one), dtype).regular() for one in operands]
+    result = stacks[-1].empty_like()
+    Runner(options.context_for(place, a), place, options).run(
+        routine, a, b[0] if b else None, result
+    )
+    return result.array
 
 
 def _transformed(batch: Batch, routine: Routine, first_row: int) -> Any:

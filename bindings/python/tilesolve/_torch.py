@@ -49,7 +49,8 @@ class TorchAlgebra(Algebra):
         return torch.as_tensor(values, device=self.place.device)
 
     def cast(self, a: Any, type_name: str) -> Any:
-        return a.to(getattr(torch, type_name))
+        dtype = getattr(torch, type_name)
+        return a if a.dtype == dtype else a.to(dtype)
 
     def matmul(self, a: Any, b: Any) -> Any:
         if torch.compiler.is_dynamo_compiling():
