@@ -9,17 +9,6 @@ namespace {
 class CholeskyFamily : public OnEachMachine {};
 RUN_ON_EACH_MACHINE(CholeskyFamily);
 
-double log_determinant_of(const Dense& a) {
-  const Dense factor = lapack_factor(Uplo::Lower, a);
-  double sum = 0;
-  for (Index i = 0; i < a.rows; ++i) sum += 2 * std::log(factor(i, i).real());
-  return sum;
-}
-
-void expect_close(double found, double expected, Precision precision) {
-  EXPECT_NEAR(found, expected, 50 * detail::unit_roundoff(precision) * std::abs(expected));
-}
-
 void expect_real_diagonal(const Dense& a) {
   for (Index i = 0; i < a.rows; ++i) ASSERT_EQ(a(i, i).imag(), 0) << "in row " << i;
 }

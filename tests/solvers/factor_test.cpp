@@ -56,7 +56,8 @@ TEST_P(Factor, ExtendsToTheFactorOfTheWholeMatrix) {
     const Cholesky given = factor.extend(cross.matrix(), corner.matrix(), target.matrix());
     EXPECT_TRUE(agree(target.result(), lapack_factor(c.uplo, whole), part_of(c.uplo), c.precision));
     Cholesky own = factor.extend(cross.matrix(), corner.matrix());
-    EXPECT_EQ(own.log_determinant(), given.log_determinant());
+    for (const double found : {own.log_determinant(), given.log_determinant()})
+      expect_close(found, log_determinant_of(whole), c.precision);
     EXPECT_TRUE(agree(download(std::move(own).inverse()), lapack_inverse(c.uplo, whole),
                       part_of(c.uplo), c.precision));
     EXPECT_TRUE(agree(a.result(), before, part_of(c.uplo), c.precision, 0));

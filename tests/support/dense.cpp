@@ -94,6 +94,17 @@ Dense lapack_substitution(Op op, const Dense& a, Dense b) {
   return b;
 }
 
+double log_determinant_of(const Dense& a) {
+  const Dense factor = lapack_factor(Uplo::Lower, a);
+  double sum = 0;
+  for (Index i = 0; i < a.rows; ++i) sum += 2 * std::log(factor(i, i).real());
+  return sum;
+}
+
+void expect_close(double found, double expected, Precision precision) {
+  EXPECT_NEAR(found, expected, 50 * detail::unit_roundoff(precision) * std::abs(expected));
+}
+
 Dense blas_product(Op op_a, const Dense& a, Op op_b, const Dense& b, Value alpha, Value beta,
                    Dense c) {
   cblas_zgemm(CblasColMajor, flag(op_a), flag(op_b), c.m(), c.n(),

@@ -69,6 +69,10 @@ Dense lapack_substitution(Op op, const Dense& a, Dense b);
 Dense blas_product(Op op_a, const Dense& a, Op op_b, const Dense& b, Value alpha, Value beta,
                    Dense c);
 
+double log_determinant_of(const Dense& a);
+/// To 50 unit roundoffs.
+void expect_close(double found, double expected, Precision precision);
+
 /// Passes if `part` differs by at most `roundoffs` unit roundoffs of the largest expected entry.
 ::testing::AssertionResult agree(const Dense& found, const Dense& expected, Part part,
                                  Precision precision, double roundoffs = 200);

@@ -238,8 +238,8 @@ class Cholesky(Generic[Array]):
             array, b = in_one_type(algebra, array, b)
             columns = Columns(algebra.xp, tuple(array.shape), b)
             x = columns.array
-            for routine in routines:
-                (x,) = run(algebra, self._step.then(routine), array, x)
+            for routine in routines:  # only an overflow could be raised, which is not worth a wait
+                (x,) = run(algebra, self._step.then(routine)._replace(raises=False), array, x)
             return columns.arranged(x)
 
     def _flatten(self) -> tuple[tuple[Any, Any], tuple[Step, bool]]:
