@@ -19,7 +19,7 @@ namespace tilesolve::python {
 namespace {
 
 struct Machine {
-  bool is_cpu;
+  Backend backend;
   std::vector<int> devices;
   std::int64_t device_memory;  // 0 for no budget
   int arithmetic;              // negative for the default
@@ -34,7 +34,7 @@ struct SharedContext {
   }
 
   static ContextOptions options_for(const Machine& machine) {
-    ContextOptions options{machine.is_cpu ? Backend::Cpu : Backend::Auto, machine.devices};
+    ContextOptions options{machine.backend, machine.devices};
     if (machine.device_memory > 0) options.device_memory = machine.device_memory;
     return options;
   }
@@ -69,15 +69,15 @@ Contexts& contexts() {
 
 Machine machine_for(const XlaCall& call, bool on_gpu) {
   const auto devices = call.array<int>("devices");
-  Machine machine{call.scalar<bool>("is_cpu"),
+  // A small host matrix starts no GPU.
+  const bool is_cpu =
+      call.scalar<bool>("is_cpu") || (!on_gpu && devices.empty() && call.scalar<bool>("is_small"));
+  Machine machine{is_cpu ? Backend::Cpu : Backend::Auto,
                   {devices.begin(), devices.end()},
                   call.scalar<std::int64_t>("device_memory"),
                   call.scalar<int>("arithmetic")};
-  if (!on_gpu) {
-    machine.is_cpu |= devices.empty() && call.scalar<bool>("is_small");  // which starts no GPU
-    return machine;
-  }
-  if (devices.empty() && !machine.is_cpu) machine.devices = {call.gpu()};
+  if (!on_gpu) return machine;
+  if (devices.empty() && !is_cpu) machine.devices = {call.gpu()};
   if (std::ranges::count(machine.devices, call.gpu()) == 0) {
     throw InvalidArgument("the array is on GPU " + std::to_string(call.gpu()) +
                           ", which `devices` leaves out");
