@@ -26,9 +26,6 @@ void require_starpu_can_run(const Options& options) {
   const auto refuse_if = [](bool asked, const char* name, const char* advice) {
     if (asked) throw InvalidArgument(fmt::format("the StarPU back end has no {}{}", name, advice));
   };
-  const char* family = "; it runs the Cholesky family only";
-  refuse_if(options.command == Command::LeastSquares, "lstsq (GEQRF)", family);
-  refuse_if(options.general, "--general (GETRF)", family);
   refuse_if(options.graph_file.has_value(), "--dag", "");
   refuse_if(options.timeline_file.has_value(), "--trace", "");
   refuse_if(options.context.device_memory.has_value(), "--device-memory",

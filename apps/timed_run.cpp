@@ -72,8 +72,7 @@ void TimedRun::warm_up(const Work& work) {
     work.timed();
     stop_judging();
   } else if (context.backend() == Backend::Cuda) {
-    const bool may_choose_residues = options.arithmetic == Arithmetic::Auto && !options.general &&
-                                     context.grid().rows * context.grid().cols == 1;
+    const bool may_choose_residues = options.arithmetic == Arithmetic::Auto && !options.general;
     const auto [tiles, largest] = may_choose_residues ? tuning::warm_up_for_auto : tuning::warm_up;
     const Index n =
         std::min({tiles * std::min(a.tile_size(), largest), largest, a.rows(), a.cols()});

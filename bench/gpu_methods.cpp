@@ -55,6 +55,15 @@ Measurement with_memory_use(Problem& problem, std::optional<std::size_t> budget)
   return result;
 }
 
+// Four grid devices on the one GPU.
+Measurement on_a_grid(Problem& problem) {
+  problem.context = Context({.devices = {0, 0, 0, 0}});
+  problem.context.set_arithmetic(problem.arithmetic);
+  const Matrix a = problem.context.allocate_triangle(problem.n, problem.precision, Uplo::Lower,
+                                                     problem.tile_size);
+  return measure_inverse(problem, a, Uplo::Lower, [&] { invert(a); });
+}
+
 Measurement cusolver_potri(Problem& problem) {
   return with_element_type(problem.precision, [&]<class T>() {
     Cusolver<T> solver(problem.n);
@@ -155,6 +164,8 @@ Methods gpu_methods() {
           {"tilesolve-potrf", factor_in_place},
           {"tilesolve-memory", [](Problem& p) { return with_memory_use(p, std::nullopt); }},
           {"tilesolve-8G", [](Problem& p) { return with_memory_use(p, std::size_t{8} << 30); }},
+          {"tilesolve-16G", [](Problem& p) { return with_memory_use(p, std::size_t{16} << 30); }},
+          {"tilesolve-2x2", on_a_grid},
           {"cusolver", cusolver_potri},
           {"cusolver-potrs", cusolver_potrs},
           {"cusolver-potrf", cusolver_potrf},

@@ -23,7 +23,7 @@ class KernelTimes {
 
  private:
   struct Sample {
-    double flops;
+    double work;  ///< flops, or else the bytes that it reads
     double seconds_alone;
     double seconds_among_others;
   };

@@ -35,7 +35,7 @@ GPU_SUITES = {
     ],
     "memory": [
         "tilesolve,tilesolve-triangle,tilesolve-host/32768",
-        "tilesolve-triangle,tilesolve-8G/65536",
+        "tilesolve-triangle,tilesolve-2x2,tilesolve-16G,tilesolve-8G/65536",
     ],
     "toolkit": [
         "tilesolve-solve,cusolver-solve/256,1024,4096,16384,32768",

@@ -14,7 +14,7 @@ if(TILESOLVE_HAVE_CUDA)
     cuda/potrf.cu cuda/reduce_rows.cu cuda/reports.cu cuda/residue_calls.cu cuda/trsm.cu cuda/trsv.cu)
   target_link_libraries(tilesolve_cuda_kernels
     PUBLIC tilesolve_core CUDA::cudart_static CUDA::cublas CUDA::cublasLt CUDA::cusolver
-    PRIVATE tilesolve_cccl tilesolve_cuda_residues OpenMP::OpenMP_CXX)
+    PRIVATE tilesolve_cccl tilesolve_cuda_residues OpenMP::OpenMP_CXX ${CMAKE_DL_LIBS})
 
   # From CMake 3.31 on, a unity build would join these too, and their private names would clash.
   file(GLOB_RECURSE device_sources *.cu)

@@ -4,9 +4,10 @@ pkg_check_modules(LAPACKE REQUIRED IMPORTED_TARGET lapacke)
 add_executable(tilesolve_tests
   apps/general_test.cpp apps/potri_test.cpp apps/progress_bar_test.cpp apps/subcommands_test.cpp
   checks/checks_test.cpp checks/extreme_scales_test.cpp checks/general_checks_test.cpp
-  executors/direct_call_test.cpp executors/nvidia_driver_test.cpp executors/trace_test.cpp
+  executors/direct_call_test.cpp executors/host_system_test.cpp executors/nvidia_driver_test.cpp
+  executors/trace_test.cpp
   kernels/large_tiles_test.cpp
-  placement/panels_test.cpp placement/placement_test.cpp
+  placement/grid_test.cpp placement/panels_test.cpp placement/placement_test.cpp
   rewrite/rewrite_test.cpp
   routines/blas_test.cpp routines/failure_test.cpp
   runtime/arithmetic_test.cpp runtime/context_test.cpp runtime/embedding_test.cpp
@@ -16,7 +17,7 @@ add_executable(tilesolve_tests
   support/cases.cpp support/dense.cpp support/files.cpp support/guarded_executor.cpp
   support/machine.cpp support/oracle.cpp)
 target_link_libraries(tilesolve_tests PRIVATE
-  tilesolve_internal GTest::gmock_main nlohmann_json::nlohmann_json
+  tilesolve_internal tilesolve_host_system GTest::gmock_main nlohmann_json::nlohmann_json
   PkgConfig::LAPACKE PkgConfig::OpenBLAS)
 target_compile_definitions(tilesolve_tests PRIVATE TILESOLVE_SOURCE_DIR="${PROJECT_SOURCE_DIR}")
 target_compile_options(tilesolve_tests PRIVATE -O1)  # halves their build time
@@ -36,10 +37,16 @@ add_dependencies(tilesolve_test_programs residue_tests)
 add_test(NAME architecture.layers COMMAND python3 ${CMAKE_CURRENT_SOURCE_DIR}/architecture/layers.py)
 set_tests_properties(architecture.layers PROPERTIES LABELS quick)
 
+if(TILESOLVE_HAVE_CUDA)  # scheduler.cu says why
+  add_test(NAME architecture.no_memory_pool COMMAND ${CMAKE_NM} --undefined-only $<TARGET_FILE:tilesolve_scheduler>)
+  set_tests_properties(architecture.no_memory_pool PROPERTIES
+    PASS_REGULAR_EXPRESSION cudaDeviceEnablePeerAccess FAIL_REGULAR_EXPRESSION MemPool LABELS slow)
+endif()
+
 include(GoogleTest)
 # Those that start CUDA or MPI, take large matrices, or repeat the same code on one more grid.
-string(JOIN : slow *cuda* *MpiJob* *Accuracy* *LargeTiles* *LargeAndTall* *PublicMatrices*
-  *_residues  */cpu_1x2 */cpu_2x1 */cpu_1x3 */cpu_2x4 */cpu_2x2 */cpu_1x1_tight)
+string(JOIN : slow *cuda* *MpiJob* *Accuracy* *LargeTiles* *LargeTriangles* StreamedMatrix* *LargeAndTall* *PublicMatrices*
+  *_residues *_staged *_fewer */cpu_1x2 */cpu_2x1 */cpu_1x3 */cpu_2x4 */cpu_2x2 */cpu_1x1_tight)
 # The quick tests keep one machine with slabs and one with replicas, and a few long tests go too.
 string(JOIN : medium */cpu_1x1 */cpu_1x1_tight_slabs *Misaligned* *SlightlyOff* *OverThirtyPercent*
   *Repeats*)

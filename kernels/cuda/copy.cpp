@@ -33,16 +33,53 @@ void run_host_copy(void* argument) {
   }
 }
 
+bool is_contiguous(const View& view) { return view.cols == 1 || view.ld == view.rows; }
+
 int gpu_of(const View& view) {
   cudaPointerAttributes attributes{};
   check(cudaPointerGetAttributes(&attributes, view.data), "locating a tile");
   return attributes.device;
 }
 
-// With unified addressing, the driver goes peer to peer where it can and stages where it cannot.
+// Only the peer calls reach all of another GPU's memory. The plain ones fail on some that is not
+// from cudaMalloc, such as PyTorch's expandable segments.
+void copy_between_gpus(Stream& stream, const View& from, const View& to) {
+  const std::size_t element = element_bytes(from.type);
+  const auto pitched = [&](const View& view) {
+    return cudaPitchedPtr{view.data, view.ld * element, view.rows * element,
+                          static_cast<std::size_t>(view.cols)};
+  };
+  if (is_contiguous(from) && is_contiguous(to)) {
+    return check(cudaMemcpyPeerAsync(to.data, gpu_of(to), from.data, gpu_of(from), from.bytes(),
+                                     stream.get()),
+                 "copying a tile between GPUs");
+  }
+  cudaMemcpy3DPeerParms copy{};
+  copy.srcPtr = pitched(from);
+  copy.srcDevice = gpu_of(from);
+  copy.dstPtr = pitched(to);
+  copy.dstDevice = gpu_of(to);
+  copy.extent = {copy.srcPtr.xsize, copy.srcPtr.ysize, 1};
+  check(cudaMemcpy3DPeerAsync(&copy, stream.get()), "copying a tile between GPUs");
+}
+
+// On the receiver's stream. One copy of the rectangle is far faster than one for each column.
+void copy_triangle_between_gpus(Stream& stream, Part part, const View& from, const View& to) {
+  View buffer = to;
+  buffer.data = stream.workspace(Stream::Purpose::copy, to.bytes());
+  buffer.ld = to.rows;
+  copy_between_gpus(stream, from, buffer);
+  lacpy(stream, part, Outside::Keep, buffer, to);
+}
+
+bool crosses_gpus(const Stream& stream, const View& from, const View& to) {
+  return is_device(from.space) && is_device(to.space) && from.space != to.space &&
+         (stream.copy_route() == CopyRoute::Peer || gpu_of(from) != gpu_of(to));
+}
+
 void copy_rectangle(Stream& stream, const View& from, const View& to) {
   const std::size_t element = element_bytes(from.type);
-  if (from.cols == 1 || (from.ld == from.rows && to.ld == to.rows)) {
+  if (is_contiguous(from) && is_contiguous(to)) {
     return check(cudaMemcpyAsync(to.data, from.data, from.bytes(), cudaMemcpyDefault, stream.get()),
                  "copying a tile");
   }
@@ -69,16 +106,13 @@ void copy(Stream& stream, Part part, const View& from, const View& to) {
     std::swap(column.rows, column.cols);
     column.ld = column.rows;
     lacpy(stream, part, Outside::Keep, from.with(Op::Trans), column);
+  } else if (crosses_gpus(stream, from, to)) {
+    part == Part::Full ? copy_between_gpus(stream, from, to)
+                       : copy_triangle_between_gpus(stream, part, from, to);
   } else if (part == Part::Full && from.space != to.space) {
     copy_rectangle(stream, from, to);
-  } else if (is_device(from.space) && is_device(to.space) && gpu_of(from) == gpu_of(to)) {
-    lacpy(stream, part, Outside::Keep, from, to);
   } else {
-    for (Index col = 0; col < from.cols; ++col) {
-      const auto [begin, end] = host::rows_in(part, from, col);
-      copy_rectangle(stream, from.block(begin, col, end - begin, 1),
-                     to.block(begin, col, end - begin, 1));
-    }
+    lacpy(stream, part, Outside::Keep, from, to);  // which reaches pinned memory too
   }
 }
 

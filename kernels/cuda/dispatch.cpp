@@ -1,6 +1,7 @@
 #include "kernels/cuda/dispatch.hpp"
 
 #include "kernels/cuda/copy.hpp"
+#include "kernels/cuda/current_gpu.hpp"
 #include "kernels/cuda/launch.hpp"
 #include "kernels/cuda/strips.hpp"
 #include "kernels/cuda/triangles.hpp"

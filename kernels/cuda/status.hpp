@@ -47,22 +47,4 @@ class RelaxedCapture {
   cudaStreamCaptureMode other_ = cudaStreamCaptureModeRelaxed;
 };
 
-/// Makes a GPU current, and then restores the caller's.
-class CurrentGpu {
- public:
-  explicit CurrentGpu(int gpu) noexcept : gpu_(gpu), previous_(gpu) {
-    cudaGetDevice(&previous_);
-    if (previous_ != gpu_) cudaSetDevice(gpu_);
-  }
-  ~CurrentGpu() {
-    if (previous_ != gpu_) cudaSetDevice(previous_);
-  }
-  CurrentGpu(const CurrentGpu&) = delete;
-  CurrentGpu& operator=(const CurrentGpu&) = delete;
-
- private:
-  int gpu_;
-  int previous_;
-};
-
 }  // namespace tilesolve::detail::gpu

@@ -3,6 +3,7 @@
 #include <cstdlib>
 #include <string_view>
 
+#include "kernels/cuda/current_gpu.hpp"
 #include "kernels/cuda/status.hpp"
 #include "kernels/cuda/tensor_kernels.hpp"
 
@@ -18,7 +19,7 @@ bool is_tf32_forced() {
 
 }  // namespace
 
-Stream::Stream(int gpu, cudaStream_t borrowed, GpuTestOptions options)
+Stream::Stream(int gpu, cudaStream_t borrowed, GpuOptions options)
     : gpu_(gpu), options_(options), stream_(borrowed) {
   const CurrentGpu current(gpu);
   has_fp64_tensor_cores_ = gpu::has_fp64_tensor_cores(gpu);
@@ -28,7 +29,7 @@ Stream::Stream(int gpu, cudaStream_t borrowed, GpuTestOptions options)
         "reading the device's properties");
 }
 
-Stream::Stream(int gpu, bool urgent, GpuTestOptions options) : Stream(gpu, nullptr, options) {
+Stream::Stream(int gpu, bool urgent, GpuOptions options) : Stream(gpu, nullptr, options) {
   int lowest = 0;
   int highest = 0;
   check(cudaDeviceGetStreamPriorityRange(&lowest, &highest), "reading stream priorities");

@@ -8,7 +8,8 @@
 #include <span>
 
 #include "kernels/cuda/workspaces.hpp"
-#include "tiles/core/executor.hpp"
+#include "tiles/core/call.hpp"
+#include "tiles/core/gpu_options.hpp"
 
 namespace tilesolve::detail::gpu {
 
@@ -16,9 +17,9 @@ namespace tilesolve::detail::gpu {
 /// streams gives wrong results. All are made on first use. Its GPU must be current for every call.
 class Stream {
  public:
-  Stream(int gpu, bool urgent, GpuTestOptions options);
+  Stream(int gpu, bool urgent, GpuOptions options);
   /// On another's stream, which must outlive the work.
-  Stream(int gpu, cudaStream_t borrowed, GpuTestOptions options = {});
+  Stream(int gpu, cudaStream_t borrowed, GpuOptions options = {});
   ~Stream();
   Stream(const Stream&) = delete;
   Stream& operator=(const Stream&) = delete;
@@ -31,6 +32,7 @@ class Stream {
 
   [[nodiscard]] bool has_fp64_tensor_cores() const { return has_fp64_tensor_cores_; }
   [[nodiscard]] bool keeps_to_portable() const { return options_.keeps_to_portable; }
+  [[nodiscard]] CopyRoute copy_route() const { return options_.copy_route; }
 
   /// Set to keep all the digits of that precision.
   cublasHandle_t blas(Precision precision = Precision::Double);
@@ -43,7 +45,7 @@ class Stream {
 
  private:
   int gpu_;
-  GpuTestOptions options_;
+  GpuOptions options_;
   bool owns_stream_ = false;
   bool has_fp64_tensor_cores_ = false;
   int multiprocessors_ = 0;

@@ -4,6 +4,7 @@
 #include <filesystem>
 
 #include "tests/support/dense.hpp"
+#include "tiles/executors/starpu/gpu_choice.hpp"
 
 namespace tilesolve::testing {
 namespace {
@@ -80,10 +81,30 @@ class MpiJob : public ::testing::Test {
     EXPECT_EQ(count_of("Back end: starpu", job.err), 1) << job.err;
     EXPECT_EQ(job.json().at("backend"), "starpu");
     EXPECT_EQ(job.json().at("ranks"), ranks);
-    const double log_determinant = alone.json().at("logdet");
-    EXPECT_NEAR(job.json().at("logdet"), log_determinant,
-                200 * detail::unit_roundoff(precision) * log_determinant);
+    const char* figure = arguments.starts_with("lstsq") ? "residual_norm" : "logdet";
+    const double expected = alone.json().at(figure);
+    EXPECT_NEAR(job.json().at(figure), expected, 200 * detail::unit_roundoff(precision) * expected);
     EXPECT_TRUE(agree(read_matrix("job.npy"), read_matrix("alone.npy"), Part::Full, precision));
+  }
+
+  /// Of four ranks' peak resident memory, above that of a job with nothing to do.
+  void expect_shares_of(double entries, const std::string& arguments) {
+    const auto peak_bytes = [&](const std::string& command) {
+      const Finished job = launch(4, command + " --backend starpu",
+                                  "exec time --format %M --output peak$rank \"$@\"");
+      EXPECT_EQ(job.status, 0) << job.err;
+      std::array<double, 4> peaks{};
+      for (int rank = 0; rank < 4; ++rank)
+        peaks.at(rank) = 1024 * std::stod(content_of(folder_.path(fmt::format("peak{}", rank))));
+      return peaks;
+    };
+    const auto idle = peak_bytes("invert 1");
+    const auto busy = peak_bytes(arguments);
+    for (int rank = 0; rank < 4; ++rank) {
+      const double share = (busy.at(rank) - idle.at(rank)) / (entries * sizeof(double));
+      EXPECT_GT(share, 0.2) << arguments;
+      EXPECT_LT(share, 0.45) << arguments;
+    }
   }
 
   ScratchFolder folder_;
@@ -112,6 +133,28 @@ TEST_F(MpiJob, FilesGoInAndOut) {
   expect_one_process_answer(1, "factor 45 8 --of-inverse --precision z", Precision::ComplexDouble);
 }
 
+TEST_F(MpiJob, GeneralFilesGoInAndOut) {
+  Dense a = random_matrix(random_, 45, 45, Precision::Double);
+  for_each_index(8, 8, Part::Full, [&](Index i, Index j) { a(i, j) = 0; });
+  for (Index i = 0; i < 45; ++i) a(i, (i + 20) % 45) += 20;
+  write_matrix("a.npy", a);
+  write_matrix("tall.npy", random_matrix(random_, 45, 19, Precision::Double));
+  write_matrix("b.npy", random_matrix(random_, 45, 3, Precision::Double));
+
+  expect_one_process_answer(4, "invert --general --input a.npy --nb 8 --check full",
+                            Precision::Double);
+  expect_one_process_answer(3, "solve --general --input a.npy --rhs b.npy --nb 8 --rcond",
+                            Precision::Double);
+  expect_one_process_answer(2, "factor --general --input a.npy --nb 8 --grid 2x1 --pivots p.npy",
+                            Precision::Double);
+  EXPECT_EQ(read_matrix("p.npy")(0, 0), 26.0);
+  expect_one_process_answer(4, "lstsq --input tall.npy --rhs b.npy --nb 8", Precision::Double);
+
+  for (Index i = 0; i < 45; ++i) a(i, 30) = 0;
+  write_matrix("a.npy", a);
+  expect_all_end(4, "invert --general --input a.npy --nb 8", 3, "column 31 is exactly zero");
+}
+
 TEST_F(MpiJob, ABadPivotOnTheLastRankEndsAllAlike) {
   Dense a = random_positive_definite(random_, 30, Precision::Double);
   a(28, 28) = -1;
@@ -132,6 +175,48 @@ TEST_F(MpiJob, TooLittleMemoryOnOneRankEndsAllAlike) {
   expect_all_end(2, "factor 30000", 4, "rank 1: a matrix of 30000 x 30000 needs",
                  "export OMP_NUM_THREADS=1 OPENBLAS_NUM_THREADS=1\n"
                  "if ((rank == 1)); then ulimit -v 2000000; fi");
+}
+
+// No check before the call knows of this limit, which stands for another program taking the memory.
+TEST_F(MpiJob, MemoryThatRunsOutInACallEndsTheJob) {
+  const Finished job =
+      launch(2, "invert 2048 512 --backend starpu",
+             "if ((rank == 1)); then export STARPU_LIMIT_CPU_MEM=1; fi; exec \"$@\"");
+  EXPECT_EQ(job.status, 4);
+  EXPECT_THAT(job.err, HasSubstr("rank 1 ran out of host memory in the middle of a call"));
+}
+
+// StarPU says when it measures the host, and only the helper is told to keep quiet about it.
+TEST_F(MpiJob, StarpuMeasuresTheHostInAnotherProcess) {
+  const std::filesystem::path lib = folder_.path("lib");
+  std::filesystem::create_directory(lib);
+  for (const char* file : {"libtilesolve.so.0.1", "libtilesolve_starpu.so"})
+    std::filesystem::copy_file(build_folder() / "lib" / file, lib / file);
+  const std::string command = fmt::format("STARPU_SILENT=0 LD_PRELOAD={} exec \"$@\"",
+                                          (lib / "libtilesolve.so.0.1").string());
+  EXPECT_THAT(launch(1, "invert 8 --backend starpu", command).err, HasSubstr("cannot start"));
+
+  const std::string helper = folder_.write(
+      "lib/tilesolve_starpu_calibrate",
+      fmt::format("#!/bin/sh\nSTARPU_SILENT=1 exec '{}/lib/tilesolve_starpu_calibrate'",
+                  build_folder().string()));
+  std::filesystem::permissions(helper, std::filesystem::perms::owner_all);
+  const Finished job = launch(2, "invert 8 --backend starpu", command);
+  EXPECT_EQ(job.status, 0) << job.err;
+  EXPECT_EQ(count_of("calibrating", job.err), 0) << job.err;
+
+  std::ignore = folder_.write("lib/tilesolve_starpu_calibrate", "#!/bin/sh\n");
+  EXPECT_EQ(count_of("calibrating", launch(1, "invert 8 --backend starpu", command).err), 1);
+}
+
+TEST(StarpuGpus, RanksTakeThemInTurnWithinStarpusLimit) {
+  using detail::starpu::choose_gpu;
+  EXPECT_EQ(choose_gpu({}, 3, 4, 4, 5).gpu, 1);
+  EXPECT_EQ(choose_gpu({}, 3, 4, 4, 5).sharers, 2);
+  EXPECT_EQ(choose_gpu({3, 1}, 8, 4, 0, 1).gpu, 3);
+  EXPECT_THAT([] { choose_gpu({}, 8, 4, 4, 8); },
+              ::testing::ThrowsMessage<DeviceError>(HasSubstr("--enable-maxcudadev=8")));
+  EXPECT_THROW(choose_gpu({2}, 2, 4, 0, 1), InvalidArgument);
 }
 
 TEST_F(MpiJob, StarpuIsNotLeftToAbortOverItsFolder) {
@@ -161,8 +246,6 @@ TEST_F(MpiJob, AKilledRankEndsTheJob) {
 
 TEST_F(MpiJob, WhatItCannotDoIsRefusedByName) {
   const std::vector<std::pair<const char*, const char*>> refusals{
-      {"solve 8 --general --rhs b.npy", "has no --general (GETRF)"},
-      {"lstsq --input a.npy --rhs b.npy", "has no lstsq (GEQRF)"},
       {"invert 8 --dag a.dot", "has no --dag"},
       {"invert 8 --trace a.json", "has no --trace"},
       {"invert 8 --device-memory 1G", "has no --device-memory"},
@@ -178,23 +261,16 @@ TEST_F(MpiJob, WhatItCannotDoIsRefusedByName) {
 }
 
 TEST_F(MpiJob, NoRankHoldsHalfOfTheTriangle) {
-  const auto peak_bytes = [&](const std::string& size) {
-    const Finished job = launch(4, fmt::format("invert {} --backend starpu", size),
-                                "exec time --format %M --output peak$rank \"$@\"");
-    EXPECT_EQ(job.status, 0) << job.err;
-    std::array<double, 4> peaks{};
-    for (int rank = 0; rank < 4; ++rank)
-      peaks.at(rank) = 1024 * std::stod(content_of(folder_.path(fmt::format("peak{}", rank))));
-    return peaks;
-  };
-  const auto idle = peak_bytes("1");
-  const auto busy = peak_bytes("6144 192");
-  const double triangle = 6144.0 * 6145 / 2 * sizeof(double);
-  for (int rank = 0; rank < 4; ++rank) {
-    const double share = (busy.at(rank) - idle.at(rank)) / triangle;
-    EXPECT_GT(share, 0.2);
-    EXPECT_LT(share, 0.45);
-  }
+  expect_shares_of(6144.0 * 6145 / 2, "invert 6144 192");
+}
+
+TEST_F(MpiJob, NoRankHoldsHalfOfAGeneralMatrix) {
+  expect_shares_of(4096.0 * 4096, "invert 4096 128 --general --matrix unsymmetric");
+  const Matrix a = alone_.allocate(4096, 4096, Precision::Double);
+  RandomMatrix().load_columns(0, a);
+  save(folder_.path("a.npy"), a);
+  write_matrix("b.npy", random_matrix(random_, 4096, 1, Precision::Double));
+  expect_shares_of(4096.0 * 4096, "lstsq --input a.npy --rhs b.npy --nb 128");
 }
 
 }  // namespace

@@ -88,31 +88,19 @@ TEST(ClusterFailure, NoRankWaitsForOneThatHasLeft) {
                             from_last_rank() + "it has left the job");
 }
 
-TEST(ClusterFailure, WhatItLacksIsRefusedByNameWithNothingChanged) {
+TEST(ClusterFailure, WhatItLacksIsRefusedByName) {
   Context context({Backend::Starpu});
-  Random random;
-  const Dense values = random_matrix(random, 6, 6, Precision::Double);
-  const Matrix a = holding(context, values, Precision::Double, 2);
-  const Matrix tau =
-      holding(context, random_matrix(random, 6, 1, Precision::Double), Precision::Double, 2);
-  const Matrix q = holding(context, values, Precision::Double, 2);
-  std::vector<Index> ipiv{2, 2, 3, 4, 5, 6};
   const auto expect_lacks = [](const std::string& name, const auto& call) {
     expect_error<InvalidArgument>(call, "the StarPU back end has no " + name);
   };
-  expect_lacks("GETRF", [&] { getrf(a, ipiv); });
-  expect_lacks("GETRI", [&] { getri(a, ipiv); });
-  expect_lacks("LASWP", [&] { getrs(Op::NoTrans, q, ipiv, a); });
-  expect_lacks("GEQRF", [&] { geqrf(a, tau); });
-  expect_lacks("UNMQR", [&] { unmqr(Side::Left, Op::NoTrans, q, tau, a); });
   expect_lacks("Trace", [&] { return Trace(context); });
   expect_lacks("set_interrupt", [&] { context.set_interrupt([] { return false; }); });
   double entry = 0;
   expect_lacks("wrap", [&] { return context.wrap(&entry, 1, 1, 1); });
   expect_lacks("device_memory",
                [&] { return Context({.backend = Backend::Starpu, .device_memory = 1 << 30}); });
-  EXPECT_EQ(download(a).values, values.values);
 
+  const Matrix a = context.allocate(6, 6, Precision::Double, 2);
   expect_error<InvalidArgument>(
       [] {
         return cluster_context(MPI_COMM_WORLD, {5, 1});

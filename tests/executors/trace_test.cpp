@@ -105,5 +105,33 @@ TEST(Simulator, AGridSharesTheWorkUnlessItsLinksAreSlow) {
   EXPECT_GE(seconds, static_cast<double>(slow.placement.statistics().bytes_copied) / 4 / 0.01);
 }
 
+// Kernels take a second, and each link carries a byte in a second after a latency of ten.
+TEST(Simulator, ChargesEachCallOfARoute) {
+  const auto seconds_to_copy = [](Part part, bool has_peer_access) {
+    Simulator simulator({.devices = 2,
+                         .device_bytes = 1 << 30,
+                         .cost_of = [](const Call&) { return KernelCost{1}; },
+                         .peer_bandwidth = 1,
+                         .host_bandwidth = 1,
+                         .copy_latency = 10,
+                         .has_peer_access = has_peer_access});
+    Memory memory(simulator, 2, {});
+    Submitter submitter(simulator, memory, 2);
+    const std::array arrays{memory.allocate(0, 128), memory.allocate(1, 128)};
+    const auto end = [&](Space space) {
+      return Copy::End{
+          {.data = arrays.at(space).get(), .ld = 4, .rows = 4, .cols = 4, .space = space},
+          arrays.at(space).get()};
+    };
+    Copier copier(simulator, submitter, memory);
+    copier.copy({.from = end(0), .to = end(1), .part = part});
+    submitter.wait();
+    return simulator.seconds();
+  };
+  EXPECT_DOUBLE_EQ(seconds_to_copy(Part::Full, true), 138);
+  EXPECT_DOUBLE_EQ(seconds_to_copy(Part::Lower, true), 139);
+  EXPECT_DOUBLE_EQ(seconds_to_copy(Part::Full, false), 2 * 138);
+}
+
 }  // namespace
 }  // namespace tilesolve::testing

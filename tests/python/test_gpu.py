@@ -174,3 +174,21 @@ def test_a_thousand_calls_leave_memory_flat(kind):
 
     before = memory_after(10)
     assert (memory_after(1000) - before < 1 << 20).all()
+
+
+@pytest.mark.parametrize("route", ["peer", "staged"])
+@pytest.mark.parametrize("devices", [[0, 0, 0, 0], [0, 1]], ids=["one_gpu", "two_gpus"])
+def test_a_grid_reaches_expandable_segments(gpu, route, devices):
+    if pytest.importorskip("torch").cuda.device_count() <= max(devices):
+        pytest.skip("PyTorch has too few GPUs")
+    code = f"""
+        import torch, tilesolve
+        x = torch.randn(2500, 2500, dtype=torch.float64, device="cuda")
+        a = x @ x.mT + 2500 * torch.eye(2500, dtype=x.dtype, device=x.device)
+        expected = torch.linalg.inv(a)
+        found = tilesolve.inv(a, lower=True, overwrite_a=True, devices={devices})
+        print(found.data_ptr() == a.data_ptr(), torch.allclose(found, expected, 0, 1e-16))
+        print(all(segment["is_expandable"] for segment in torch.cuda.memory_snapshot()))
+    """
+    env = {"PYTORCH_CUDA_ALLOC_CONF": "expandable_segments:True", "TILESOLVE_COPY_ROUTE": route}
+    assert run_python(code, env=os.environ | env).split() == ["True"] * 3

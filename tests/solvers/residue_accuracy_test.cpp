@@ -109,17 +109,20 @@ class ResidueGate {
   std::vector<long double> reference_;
 };
 
-class ResidueAccuracy : public ::testing::TestWithParam<std::tuple<Backend, Precision>> {
+// The last parameter is the side of the grid.
+class ResidueAccuracy : public ::testing::TestWithParam<std::tuple<Backend, Precision, int>> {
  public:
   static std::string name_of(const ::testing::TestParamInfo<ParamType>& info) {
-    const auto [backend, precision] = info.param;
+    const auto [backend, precision, side] = info.param;
     return fmt::format("{}_{}", detail::name_of(backend), detail::letter_of(precision));
   }
 
  protected:
   void SetUp() override {
     if (const auto reason = on_cpu() ? std::nullopt : missing_gpus()) GTEST_SKIP() << *reason;
-    context_.emplace(ContextOptions{.backend = std::get<0>(GetParam()), .grid = Grid{}});
+    const auto [backend, precision, side] = GetParam();
+    context_.emplace(
+        ContextOptions{backend, std::vector<int>(on_cpu() ? 0 : side * side), Grid{side, side}});
   }
 
   static bool on_cpu() { return std::get<0>(GetParam()) == Backend::Cpu; }
@@ -152,7 +155,13 @@ class ResidueAccuracy : public ::testing::TestWithParam<std::tuple<Backend, Prec
 };
 INSTANTIATE_TEST_SUITE_P(On, ResidueAccuracy,
                          ::testing::Combine(::testing::Values(Backend::Cpu, Backend::Cuda),
-                                            ::testing::ValuesIn(all_precisions)),
+                                            ::testing::ValuesIn(all_precisions),
+                                            ::testing::Values(1)),
+                         ResidueAccuracy::name_of);
+INSTANTIATE_TEST_SUITE_P(OnAGrid, ResidueAccuracy,
+                         ::testing::Values(std::tuple(Backend::Cpu, Precision::Double, 2),
+                                           std::tuple(Backend::Cuda, Precision::Double, 2),
+                                           std::tuple(Backend::Cuda, Precision::ComplexSingle, 2)),
                          ResidueAccuracy::name_of);
 
 TEST_P(ResidueAccuracy, OnKernelMatricesDownToTheLeastJitter) {

@@ -12,13 +12,20 @@ namespace tilesolve::testing {
 /// about to be fetched, are filled with NaN. A job that reaches outside its device throws.
 class GuardedExecutor final : public detail::Executor {
  public:
-  GuardedExecutor(std::unique_ptr<Executor> inner, bool large_calls)
-      : inner_(std::move(inner)), large_calls_(large_calls) {}
+  GuardedExecutor(std::unique_ptr<Executor> inner, bool large_calls, bool stages)
+      : inner_(std::move(inner)), large_calls_(large_calls), stages_(stages) {}
 
   [[nodiscard]] bool prefers_large_calls() const override { return large_calls_; }
-  [[nodiscard]] bool gains_from_residues(const detail::Layout& matrix,
-                                         bool ends_with_trtri) const override {
-    return always_gains_ || inner_->gains_from_residues(matrix, ends_with_trtri);
+  [[nodiscard]] bool gains_from_residues(const detail::Layout& matrix, bool ends_with_trtri,
+                                         int devices) const override {
+    return always_gains_ || inner_->gains_from_residues(matrix, ends_with_trtri, devices);
+  }
+  /// A device for each 64 rows, so that small matrices meet every subgrid.
+  [[nodiscard]] int most_useful_devices(Index n) const override {
+    return static_cast<int>(1 + n / 64);
+  }
+  [[nodiscard]] bool are_peers(detail::Space from, detail::Space to) const override {
+    return !stages_ && inner_->are_peers(from, to);
   }
   [[nodiscard]] std::size_t residue_workspace_bytes(const detail::Layout& matrix) const override {
     return inner_->residue_workspace_bytes(matrix);
@@ -63,6 +70,7 @@ class GuardedExecutor final : public detail::Executor {
 
   std::unique_ptr<Executor> inner_;
   bool large_calls_;
+  bool stages_;
   bool always_gains_ = false;
   std::map<const std::byte*, Region> regions_;
 };

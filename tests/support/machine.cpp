@@ -4,6 +4,7 @@
 #include <map>
 #include <string_view>
 
+#include "tiles/core/names.hpp"
 #include "tiles/executors/cpu/cpu_executor.hpp"
 #include "tiles/executors/cudastf/module.hpp"
 #include "tiles/runtime/internals.hpp"
@@ -34,7 +35,10 @@ std::unique_ptr<Executor> make_executor(const Machine& machine) {
   std::vector<int> gpus(devices);
   for (int device = 0; device < devices; ++device) gpus[device] = device % gpu_count;
   return load_cuda_module().make_executor(
-      gpus, {.poisons_workspaces = true, .keeps_to_portable = machine.portable});
+      gpus, {.poisons_workspaces = true,
+             .keeps_to_portable = machine.portable,
+             .copy_route =
+                 machine.route == CopyRoute::Auto ? copy_route_from_environment() : machine.route});
 }
 
 }  // namespace
@@ -43,7 +47,9 @@ std::ostream& operator<<(std::ostream& out, const Machine& machine) {
   return out << (machine.backend == Backend::Cuda ? "cuda_" : "cpu_") << machine.grid.rows << "x"
              << machine.grid.cols << (machine.device_memory ? "_tight" : "")
              << (machine.like_a_gpu ? "_slabs" : "") << (machine.several_gpus ? "_gpus" : "")
-             << (machine.portable ? "_portable" : "")
+             << (machine.route == CopyRoute::Peer ? "_peer" : "")
+             << (machine.route == CopyRoute::Staged ? "_staged" : "")
+             << (machine.may_use_fewer ? "_fewer" : "") << (machine.portable ? "_portable" : "")
              << (machine.arithmetic == Arithmetic::Residues ? "_residues" : "");
 }
 
@@ -59,11 +65,20 @@ std::vector<Machine> all_machines() {
                         .like_a_gpu = backend == Backend::Cpu,
                         .arithmetic = Arithmetic::Residues});
     machines.push_back({.backend = backend, .grid = {2, 2}, .arithmetic = Arithmetic::Residues});
+    machines.push_back({.backend = backend, .grid = {2, 2}, .route = CopyRoute::Staged});
+    machines.push_back({.backend = backend,
+                        .grid = {2, 2},
+                        .like_a_gpu = backend == Backend::Cpu,
+                        .may_use_fewer = true});
   }
+  machines.push_back({.backend = Backend::Cuda, .grid = {2, 2}, .route = CopyRoute::Peer});
   machines.push_back(
       {.backend = Backend::Cuda, .arithmetic = Arithmetic::Residues, .portable = true});
   machines.push_back({.backend = Backend::Cuda, .grid = {1, 2}, .several_gpus = true});
   machines.push_back({Backend::Cuda, {2, 2}, tight_budget, false, true});
+  machines.push_back({Backend::Cuda, {2, 2}, {}, false, true, Arithmetic::Residues});
+  machines.push_back(
+      {.backend = Backend::Cuda, .grid = {2, 4}, .several_gpus = true, .may_use_fewer = true});
   return machines;
 }
 
@@ -80,10 +95,12 @@ std::optional<std::string> missing_gpus(std::size_t needed) {
 
 GuardedContext make_context(const Machine& machine) {
   auto executor = std::make_unique<GuardedExecutor>(
-      make_executor(machine), machine.backend == Backend::Cuda || machine.like_a_gpu);
+      make_executor(machine), machine.backend == Backend::Cuda || machine.like_a_gpu,
+      machine.route == CopyRoute::Staged);
   GuardedExecutor* guard = executor.get();
   Context context = Internals::make_context(std::make_shared<Engine>(
-      std::move(executor), PlacementOptions{machine.grid, machine.device_memory}, machine.backend,
+      std::move(executor),
+      PlacementOptions{machine.grid, machine.device_memory, machine.may_use_fewer}, machine.backend,
       "under test"));
   context.set_arithmetic(machine.arithmetic);
   return {context, guard};

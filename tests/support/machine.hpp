@@ -9,6 +9,7 @@
 #include <vector>
 
 #include "tests/support/guarded_executor.hpp"
+#include "tiles/core/gpu_options.hpp"
 #include "tilesolve/tilesolve.hpp"
 
 namespace tilesolve::testing {
@@ -25,6 +26,10 @@ struct Machine {
   Arithmetic arithmetic = Arithmetic::Native;
   /// Multiplies residues as a card other than Hopper would.
   bool portable = false;
+  /// On a GPU, Auto leaves it to TILESOLVE_COPY_ROUTE.
+  detail::CopyRoute route = detail::CopyRoute::Auto;
+  /// Small matrices keep to some of the grid's devices.
+  bool may_use_fewer = false;
 };
 
 std::ostream& operator<<(std::ostream& out, const Machine& machine);

@@ -2,6 +2,7 @@
 
 #include <atomic>
 #include <cstddef>
+#include <limits>
 #include <span>
 #include <string>
 #include <vector>
@@ -94,14 +95,6 @@ class BatchExecutor {
   virtual void wait(const Launch& /*launch*/) {}
 };
 
-/// What tests can ask of a GPU.
-struct GpuTestOptions {
-  /// Fills a workspace with NaN each time that it is handed out.
-  bool poisons_workspaces = false;
-  /// Multiplies residues as a card other than Hopper would, and batches as one with slow FP64.
-  bool keeps_to_portable = false;
-};
-
 /// Provides memory, and runs jobs in an order that their tokens allow.
 class Executor {
  public:
@@ -109,11 +102,17 @@ class Executor {
 
   /// Whether one call on many tiles is better than a call for each.
   [[nodiscard]] virtual bool prefers_large_calls() const = 0;
-  /// Whether such a matrix, on one device, is factored or inverted faster by residues.
-  [[nodiscard]] virtual bool gains_from_residues(const Layout& /*matrix*/,
-                                                 bool /*ends_with_trtri*/) const {
+  /// Whether such a matrix, on so many devices, is factored or inverted faster by residues.
+  [[nodiscard]] virtual bool gains_from_residues(const Layout& /*matrix*/, bool /*ends_with_trtri*/,
+                                                 int /*devices*/) const {
     return false;
   }
+  /// With more devices than this, a matrix of order `n` would take longer.
+  [[nodiscard]] virtual int most_useful_devices(Index /*n*/) const {
+    return std::numeric_limits<int>::max();
+  }
+  /// Whether one job can copy between two devices, without the host's memory.
+  [[nodiscard]] virtual bool are_peers(Space /*from*/, Space /*to*/) const { return true; }
   /// Whether such a system is solved faster by a factor in low precision and refinement.
   [[nodiscard]] virtual bool gains_from_refinement(Precision /*precision*/, Index /*n*/,
                                                    Index /*nrhs*/) const {

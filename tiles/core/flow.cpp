@@ -38,6 +38,16 @@ bool restate(Operation& operation, std::initializer_list<Block*> inputs, Block& 
   return std::exchange(result, as_stored(result)).transposed;
 }
 
+constexpr int first_input = 0;
+constexpr int second_input = 1;
+
+// The owners of a single tile row or column would have to fetch all of a deep factor, and do all
+// the work.
+std::optional<int> stationary_factor(const Block& a, const Block& b, const Block& c) {
+  if (a.tile_cols() <= 1 || c.diagonal_tiles() > 1) return std::nullopt;
+  return a.rows() > b.cols() ? first_input : second_input;
+}
+
 // A square operand that multiplies from one side has that side's axis twice.
 Operand square_operand(const Operation& operation, const Block& a) {
   const Axis axis = operation.side == Side::Left ? Axis::m : Axis::n;
@@ -191,14 +201,16 @@ void Flow::reduce_rows(const RowFold& fold, Part part, const Block& a, const Blo
        .beta = 1,
        .symmetry = fold.symmetry,
        .reduction = fold.reduction},
-      {{unconjugated(a), Access::Read, Axis::m, Axis::k, stored}, {results, Access::ReadWrite}});
+      {{unconjugated(a), Access::Read, Axis::m, Axis::k, stored}, {results, Access::ReadWrite}},
+      first_input);
 }
 
 void Flow::row_dots(const Block& a, const Block& b, const Block& results) {
   add({.kernel = Kernel::reduce_rows, .beta = 1, .reduction = Reduction::dot},
       {{a, Access::Read, Axis::m, Axis::k},
        {b, Access::Read, Axis::m, Axis::k},
-       {results, Access::ReadWrite}});
+       {results, Access::ReadWrite}},
+      first_input);
 }
 
 void Flow::max_abs(Part part, const Block& a, Report& report) {
@@ -218,8 +230,8 @@ void Flow::to_residues(Operation conversion, const Block& a, const std::optional
   conversion.kernel = Kernel::to_residues;
   const Operand factor{a, Access::Read, Axis::m, Axis::k, stored_part(conversion.factor_part, a)};
   const Operand result{records, Access::Write};
-  if (!exponents) return add(conversion, {factor, result});
-  add(conversion, {factor, {*exponents, Access::Read, Axis::k, Axis::n}, result});
+  if (!exponents) return add(conversion, {factor, result}, first_input);
+  add(conversion, {factor, {*exponents, Access::Read, Axis::k, Axis::n}, result}, first_input);
 }
 
 void Flow::residue_product(Operation product, const Block& a, const Block& b, const Operand& c) {
@@ -259,9 +271,11 @@ void Flow::product(Operation operation, Block a, Block b, Block c) {
   }
   operation.part = stored_part(operation.part, c);
   if (restate(operation, {&a, &b}, c)) std::swap(a, b);
-  add(operation, {{a, Access::Read, Axis::m, Axis::k},
-                  {b, Access::Read, Axis::k, Axis::n},
-                  {c, update_access(operation.beta), Axis::m, Axis::n, operation.part}});
+  add(operation,
+      {{a, Access::Read, Axis::m, Axis::k},
+       {b, Access::Read, Axis::k, Axis::n},
+       {c, update_access(operation.beta), Axis::m, Axis::n, operation.part}},
+      in_steps_ ? std::nullopt : stationary_factor(a, b, c));
 }
 
 void Flow::triangular(Operation operation, Block a, Block b) {
@@ -276,9 +290,11 @@ void Flow::unary(Operation operation, Access access, const Block& a) {
   add(operation, {{as_stored(a), access, Axis::m, Axis::n, operation.part}});
 }
 
-void Flow::add(const Operation& operation, std::initializer_list<Operand> operands) {
+void Flow::add(const Operation& operation, std::initializer_list<Operand> operands,
+               std::optional<int> stationary_input) {
   Task task{.operation = operation,
             .operand_count = static_cast<int>(operands.size()),
+            .stationary_input = stationary_input,
             .urgency = std::exchange(urgency_, Urgency::None),
             .stage = stage_,
             .stage_number = stage_number_,

@@ -96,7 +96,8 @@ class Flow {
   void product(Operation operation, Block a, Block b, Block c);
   void triangular(Operation operation, Block a, Block b);
   void unary(Operation operation, Access access, const Block& a);
-  void add(const Operation& operation, std::initializer_list<Operand> operands);
+  void add(const Operation& operation, std::initializer_list<Operand> operands,
+           std::optional<int> stationary_input = std::nullopt);
 
   std::vector<Task> tasks_;
   const char* stage_ = "";

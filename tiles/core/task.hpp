@@ -1,6 +1,7 @@
 #pragma once
 
 #include <array>
+#include <optional>
 #include <span>
 
 #include "tiles/core/block.hpp"
@@ -33,11 +34,13 @@ struct Operand {
 };
 
 /// A kernel on rectangles of tiles, before any device has been chosen for it.
-/// The owner of the last operand runs the task. BLAS kernels see that operand plainly.
+/// The last operand is its result, which BLAS kernels see plainly.
 struct Task {
   Operation operation;
   std::array<Operand, max_operands> operand_array{};
   int operand_count = 0;
+  /// An input that is larger than the result, and so stays where it is while the result travels.
+  std::optional<int> stationary_input{};
   Urgency urgency = Urgency::None;
   /// The routine that it is part of, for profiles and pictures.
   const char* stage = "";
@@ -62,6 +65,17 @@ struct Task {
   [[nodiscard]] bool is_on_panel() const { return facts().kind == KernelFacts::Kind::panel; }
   [[nodiscard]] bool is_urgent() const { return urgency == Urgency::Urgent; }
   [[nodiscard]] const Operand& last() const { return operands().back(); }
+  /// The operand whose owner runs the task.
+  [[nodiscard]] const Operand& anchor() const {
+    return operands()[stationary_input.value_or(operand_count - 1)];
+  }
+  /// Where it has to run instead, if an operand cannot travel.
+  [[nodiscard]] std::optional<int> fixed_device() const {
+    for (const Operand& operand : operands()) {
+      if (operand.block.matrix->fixed_device) return operand.block.matrix->fixed_device;
+    }
+    return std::nullopt;
+  }
 };
 
 }  // namespace tilesolve::detail

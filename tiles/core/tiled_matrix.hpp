@@ -104,6 +104,11 @@ struct TiledMatrix : Layout {
   std::vector<Address> homes{};
   /// If set, the tiles are never replicated: tasks that use them run on this device.
   std::optional<int> fixed_device{};
+  /// How many of the context's devices, from the first on, it is meant for.
+  int devices = 1;
+  /// On a cluster: its values are used only in the step that makes them, so its tiles lie wherever
+  /// they are made, and never go home.
+  bool is_transient = false;
 
   [[nodiscard]] std::size_t tile_number(Index i, Index j) const {
     return static_cast<std::size_t>(i + j * tile_rows());

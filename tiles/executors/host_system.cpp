@@ -28,18 +28,26 @@ std::optional<std::size_t> number_in(const std::string& path, const std::string&
   return file >> number ? std::optional(number) : std::nullopt;
 }
 
-// What the limits of this process's control group and its parents leave. Page cache can be dropped.
-std::size_t control_group_room() {
+// Where one version of control groups keeps a group's limit, and what it uses that cannot be
+// dropped.
+struct GroupFiles {
+  const char* mount;
+  const char* limit;
+  const char* private_use;
+  const char* shared_use;
+};
+constexpr GroupFiles version_1{"/sys/fs/cgroup/memory", "/memory.limit_in_bytes", "total_rss",
+                               "total_shmem"};
+constexpr GroupFiles version_2{"/sys/fs/cgroup", "/memory.max", "anon", "shmem"};
+
+std::size_t room_in_group_and_parents(const std::string& root, const GroupFiles& files,
+                                      std::string group) {
   std::size_t room = std::numeric_limits<std::size_t>::max();
-  std::ifstream membership("/proc/self/cgroup");
-  std::string line;
-  while (std::getline(membership, line) && !line.starts_with("0::")) {
-  }
-  if (!membership) return room;
-  for (std::string group = line.substr(3);; group.resize(group.rfind('/'))) {
-    const std::string folder = "/sys/fs/cgroup" + group;
-    if (const auto limit = number_in(folder + "/memory.max")) {
-      const std::size_t used = number_in(folder + "/memory.stat", "anon").value_or(0);
+  for (;; group.resize(group.rfind('/'))) {
+    const std::string folder = (root + files.mount).append(group);
+    if (const auto limit = number_in(folder + files.limit)) {
+      const std::size_t used = number_in(folder + "/memory.stat", files.private_use).value_or(0) +
+                               number_in(folder + "/memory.stat", files.shared_use).value_or(0);
       room = std::min(room, *limit - std::min(*limit, used));
     }
     if (group.find('/') == std::string::npos) return room;
@@ -57,6 +65,19 @@ std::size_t address_space_room() {
 }
 
 }  // namespace
+
+std::size_t control_group_room(const std::string& root) {
+  std::size_t room = std::numeric_limits<std::size_t>::max();
+  std::ifstream membership(root + "/proc/self/cgroup");
+  for (std::string number, controllers, group; std::getline(membership, number, ':') &&
+                                               std::getline(membership, controllers, ':') &&
+                                               std::getline(membership, group);) {
+    if (!controllers.empty() && controllers.find("memory") == std::string::npos) continue;
+    room = std::min(
+        room, room_in_group_and_parents(root, controllers.empty() ? version_2 : version_1, group));
+  }
+  return room;
+}
 
 std::size_t free_host_bytes(int processes) {
   std::size_t room = control_group_room();

@@ -1,12 +1,17 @@
 #pragma once
 
 #include <cstddef>
+#include <string>
 
 namespace tilesolve::detail {
 
 /// What this process can still take without swapping or being killed, less a margin, if so many
 /// processes want equal shares of the host.
 std::size_t free_host_bytes(int processes = 1);
+
+/// What the memory limits of this process's control groups leave. Past them it would be killed, not
+/// refused. Tests give another `root` for the system's files.
+std::size_t control_group_room(const std::string& root = "");
 
 /// How many threads OpenMP would start: OMP_NUM_THREADS, or one for each core.
 int host_thread_count();

@@ -71,6 +71,19 @@ inline constexpr ResidueThresholds residues_with_fast_fp64{
 inline constexpr ResidueThresholds residues_with_slow_fp64{
     {never, {2048, 256}, never, {2048, 256}}};
 
+/// From the simulator, with H100s.
+struct LinkThresholds {
+  /// From these orders on, so many GPUs beat half as many.
+  std::array<Index, 3> orders_for_2_4_and_8;
+  /// Records are larger than tiles, and take less time to multiply. They gain once the order is
+  /// this many times the root of the number of GPUs.
+  Index share_for_residues;
+};
+inline constexpr LinkThresholds with_fast_links{{6144, 8192, 16384}, 12000};
+inline constexpr LinkThresholds with_slow_links{{16384, 32768, 65536}, 64000};
+/// On a grid each call is one tile, and a smaller one's product by residues cannot fill a GPU.
+inline constexpr Index least_grid_tile_for_residues = 2048;
+
 /// From these orders on, the mixed solve beats the plain one. The first are measured on Hopper, and
 /// the second estimated from peak rates.
 inline constexpr std::array<Index, 4> refinement_with_fast_fp64{40960, 26624, never.order, 24576};
@@ -88,6 +101,8 @@ inline constexpr Index resume_starpu_tasks = most_starpu_tasks * 3 / 4;
 inline constexpr std::size_t lag_divisor = 4;
 /// A GPU needs room for the operands of this many tasks, which StarPU fetches while one runs.
 inline constexpr std::size_t starpu_tasks_under_way = 4;
+/// A rank whose allocations have failed for this long, while no task has ended, has run out.
+inline constexpr std::chrono::seconds longest_wait_for_memory{5};
 /// A rank polls MPI this many times before it sleeps between polls, as the awaited rank may share
 /// its core.
 inline constexpr int polls_before_sleeping = 100;

@@ -22,8 +22,11 @@ void Copier::copy(const Copy& copy) {
   const Space from = copy.from.view.space;
   const Space to = copy.to.view.space;
   if (is_device(from) && is_device(to)) {
-    if (from != to) bytes_between_devices_ += copy.from.view.bytes();
-    return copy_directly(copy, copy.write_back ? from : to);
+    if (from == to) return copy_directly(copy, to);
+    bytes_between_devices_ += copy.from.view.bytes();
+    if (!executor_.are_peers(from, to)) return copy_staged(copy);
+    // A triangle crosses as its rectangle, which only the receiver can mask.
+    return copy_directly(copy, copy.write_back && copy.part == Part::Full ? from : to);
   }
   if (!is_device(from) && !is_device(to)) return copy_directly(copy, 0);
   bytes_with_host_ += copy.from.view.bytes();
@@ -33,8 +36,9 @@ void Copier::copy(const Copy& copy) {
 
 void Copier::copy_staged(const Copy& copy) {
   const View& whole = copy.from.view;
-  const bool inward = whole.space == pageable_host;
+  const bool inward = is_device(copy.to.view.space);
   const int device = inward ? copy.to.view.space : whole.space;
+  const int sender = is_device(whole.space) ? whole.space : device;
   const std::size_t column_bytes = whole.block(0, 0, whole.rows, 1).bytes();
   const Index piece_width =
       std::max<Index>(1, static_cast<Index>(tuning::staging_bytes / column_bytes));
@@ -53,8 +57,13 @@ void Copier::copy_staged(const Copy& copy) {
     first.from.view = piece(copy.from.view);
     first.to = second.from = {buffer, buffer.data};
     second.to.view = piece(copy.to.view);
-    (inward ? second : first).part = Part::Full;  // the bus moves rectangles
-    copy_directly(first, device);
+    // The bus moves rectangles, unless the triangle has to be masked on a device.
+    if (is_device(whole.space)) {
+      first.part = Part::Full;
+    } else {
+      second.part = Part::Full;
+    }
+    copy_directly(first, sender);
     copy_directly(second, device);
   }
 }

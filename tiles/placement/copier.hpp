@@ -20,7 +20,7 @@ struct Copy {
 
   End from;
   End to;
-  /// Entries outside this part of a user's array are neither read nor written.
+  /// Entries outside this part of a user's array are not written, nor read on the host.
   Part part = Part::Full;
   /// Between devices: whether it is the sender's write-back, rather than the receiver's fetch.
   bool write_back = false;
@@ -30,11 +30,12 @@ struct Copy {
   Index tile_col = 0;
 };
 
-/// Turns copies into jobs. Pageable memory passes through pinned buffers, a piece at a time, so
-/// that the host's copying, the bus and the device's work all overlap.
+/// Turns copies into jobs. Those of pageable memory, and those between devices that are not peers,
+/// pass through pinned buffers, a piece at a time, so that both halves overlap the devices' work.
 class Copier {
  public:
-  Copier(Submitter& submitter, Memory& memory) : submitter_(submitter), memory_(memory) {}
+  Copier(const Executor& executor, Submitter& submitter, Memory& memory)
+      : executor_(executor), submitter_(submitter), memory_(memory) {}
 
   void copy(const Copy& copy);
 
@@ -51,6 +52,7 @@ class Copier {
   void copy_directly(const Copy& copy, int device);
   std::byte* staging_buffer(int device, bool inward, std::size_t bytes);
 
+  const Executor& executor_;
   Submitter& submitter_;
   Memory& memory_;
   std::map<std::pair<int, bool>, Ring> rings_;  // by device and direction

@@ -10,6 +10,7 @@
 #include "tiles/placement/overlap.hpp"
 #include "tiles/placement/split.hpp"
 #include "tiles/placement/tuning.hpp"
+#include "tiles/rewrite/tuning.hpp"
 #include "tilesolve/errors.hpp"
 
 namespace tilesolve::detail {
@@ -24,11 +25,9 @@ bool is_large_and_misaligned(const TiledMatrix& matrix) {
          0;
 }
 
-bool ends_with_trtri(const std::vector<Task>& tasks) {
-  const auto has = [&](Kernel kernel) {
-    return std::ranges::any_of(tasks, [=](const Task& t) { return t.operation.kernel == kernel; });
-  };
-  return has(Kernel::trtri) && !has(Kernel::lauum);
+// What one device reads of a tile row and a tile column.
+Index tiles_of_a_step(Index tiles, Grid grid) {
+  return ceil_div(tiles, grid.rows) + ceil_div(tiles, grid.cols);
 }
 
 }  // namespace
@@ -36,11 +35,11 @@ bool ends_with_trtri(const std::vector<Task>& tasks) {
 Placement::Placement(Executor& executor, const PlacementOptions& options)
     : executor_(executor),
       options_(options),
-      in_slabs_(device_count(options.grid) == 1 && executor.prefers_large_calls()),
+      subgrids_(executor, options.grid, options.may_use_fewer),
       memory_(executor, device_count(options.grid), options.device_memory),
       submitter_(executor, memory_, device_count(options.grid)),
-      copier_(submitter_, memory_),
-      allocator_(memory_, submitter_, pools_, options.grid, in_slabs_) {
+      copier_(executor, submitter_, memory_),
+      allocator_(memory_, submitter_, pools_, subgrids_) {
   for (int device = 0; device < device_count(options.grid); ++device) {
     pools_.emplace_back(memory_, device);
   }
@@ -52,64 +51,82 @@ std::shared_ptr<Storage> Placement::borrow(const Layout& layout, void* array, In
 
 Arithmetic Placement::run(std::vector<Task> tasks, Arithmetic requested) {
   submitter_.begin_flow(std::ranges::any_of(tasks, &Task::stops_at_failed_pivot));
-  if (in_slabs_) add_device_copies(tasks);
+  choose_devices(tasks);
+  if (subgrids_.in_slabs(devices_)) add_device_copies(tasks);
   const Arithmetic arithmetic = choose_arithmetic(tasks, requested);
   tasks = rewrite(std::move(tasks), arithmetic, *this);
   const auto is_at_home = [this](const Task& task) {
-    return std::ranges::none_of(task.operands(), [this](const Operand& operand) {
-      return operand.block.matrix->on_host() || device_copies_.contains(operand.block.matrix);
+    return std::ranges::all_of(task.operands(), [this](const Operand& operand) {
+      return is_on_one_device(*operand.block.matrix) &&
+             !device_copies_.contains(operand.block.matrix);
     });
   };
-  if (pools_.size() == 1 && std::ranges::all_of(tasks, is_at_home)) {
+  if (std::ranges::all_of(tasks, is_at_home)) {
     run_at_home(tasks);
   } else {
-    run_with_replicas(tasks);
+    run_with_replicas(tasks, arithmetic);
   }
   executor_.end_flow();
   return arithmetic;
 }
 
-Arithmetic Placement::choose_arithmetic(const std::vector<Task>& tasks, Arithmetic requested) {
-  if (requested == Arithmetic::Native) return requested;
-  const auto product = std::ranges::find_if(tasks, suits_residues);
-  if (product == tasks.end()) return Arithmetic::Native;
-  const TiledMatrix& matrix = *product->last().block.matrix;
-  // Records are several times as large as their tiles, and so would be slow to move.
-  const bool stays_on_one_device =
-      in_slabs_ && (!matrix.on_host() || device_copies_.contains(&matrix));
-  const bool is_automatic = requested == Arithmetic::Auto;
-  if (is_automatic && !(product->in_cholesky && stays_on_one_device &&
-                        executor_.gains_from_residues(matrix, ends_with_trtri(tasks))))
-    return Arithmetic::Native;
+bool Placement::is_on_one_device(const TiledMatrix& matrix) const {
+  return devices_ == 1 && matrix.devices == 1 && !matrix.on_host();
+}
 
-  const std::size_t workspaces = executor_.residue_workspace_bytes(matrix);
-  if (is_automatic && !(memory_.budget_allows_aside(workspaces) &&
-                        allocator_.fits_devices(records_for_cholesky(matrix),
-                                                memory_.beyond_set_aside(workspaces))))
+void Placement::choose_devices(const std::vector<Task>& tasks) {
+  devices_ = 1;
+  for (const Task& task : tasks) {
+    for (const Operand& operand : task.operands())
+      devices_ = std::max(devices_, operand.block.matrix->devices);
+  }
+  if (devices_ == 1 || device_copies_.empty()) return;
+  submitter_.wait();
+  device_copies_.clear();  // they serve the first device alone
+}
+
+Arithmetic Placement::choose_arithmetic(const std::vector<Task>& tasks, Arithmetic requested) {
+  const std::optional<ResidueOffer> offer = offer_residues(tasks, requested);
+  if (!offer) return Arithmetic::Native;
+  const std::size_t workspaces = executor_.residue_workspace_bytes(*offer->matrix);
+  if (requested == Arithmetic::Auto &&
+      !(executor_.gains_from_residues(*offer->matrix, offer->ends_with_trtri, devices_) &&
+        has_room_for_residues(*offer->matrix, workspaces)))
     return Arithmetic::Native;
   memory_.set_aside(workspaces);
   return Arithmetic::Residues;
+}
+
+bool Placement::has_room_for_residues(const TiledMatrix& matrix, std::size_t workspaces) {
+  const Layout records = records_for_cholesky(matrix);
+  const auto step = static_cast<std::size_t>(tiles_of_a_step(matrix.tile_rows(), grid()));
+  std::size_t replicas = devices_ > 1 ? step * records.tile_bytes() : 0;
+  if (matrix.on_host() && !device_copies_.contains(&matrix))
+    replicas += tuning::steps_of_slots_beside_records * step * matrix.tile_bytes();
+  return memory_.budget_allows_aside(workspaces) &&
+         allocator_.fits_devices(records, devices_,
+                                 replicas + memory_.beyond_set_aside(workspaces));
 }
 
 void Placement::run_at_home(const std::vector<Task>& tasks) {
   const SlabWidths widths = [this](const TiledMatrix& matrix) { return slab_width_of(matrix); };
   const Locator at_home = &TiledMatrix::home;
   for (const Task& task : tasks) {
-    split(task, widths, [&](const Task& piece) { submitter_.run(piece, 0, at_home); });
+    split(task, widths, grid(), [&](const Task& piece) { submitter_.run(piece, 0, at_home); });
   }
 }
 
-void Placement::run_with_replicas(const std::vector<Task>& tasks) {
+void Placement::run_with_replicas(const std::vector<Task>& tasks, Arithmetic arithmetic) {
   for (SlotPool& pool : pools_) pool.refresh_capacity();
 
   std::vector<Task> chunk;
   const auto run_chunk = [&] {
-    const std::vector<Task> sequence = ordered(std::exchange(chunk, {}));
-    Replicator({options_.grid, submitter_, copier_, pools_, device_copies_}, sequence).run();
+    const std::vector<Task> sequence = ordered(std::exchange(chunk, {}), arithmetic);
+    Replicator({grid(), submitter_, copier_, pools_, device_copies_}, sequence).run();
   };
   const SlabWidths widths = [this](const TiledMatrix& matrix) { return slab_width_of(matrix); };
   for (const Task& task : tasks) {
-    split(task, widths, [&](const Task& piece) {
+    split(task, widths, grid(), [&](const Task& piece) {
       chunk.push_back(piece);
       if (chunk.size() >= tuning::tasks_per_chunk) run_chunk();
     });
@@ -149,7 +166,7 @@ void Placement::add_device_copies(const std::vector<Task>& tasks) {
       device_copies_.erase(old);
     }
     try {
-      if (auto device_copy = allocator_.allocate_on_devices(layout))
+      if (auto device_copy = allocator_.allocate_on_devices(layout, 1))
         device_copies_[matrix] = std::move(device_copy);
     } catch (const OutOfMemory&) {
       // Something else has just taken the memory. The call can do without a device copy.
@@ -158,13 +175,12 @@ void Placement::add_device_copies(const std::vector<Task>& tasks) {
 }
 
 bool Placement::has_columns_as_arrays(const TiledMatrix& matrix) const {
-  return device_copies_.contains(&matrix) ||
-         (pools_.size() == 1 && !matrix.on_host() && matrix.slab_width > 0);
+  return device_copies_.contains(&matrix) || (is_on_one_device(matrix) && matrix.slab_width > 0);
 }
 
 const TiledMatrix& Placement::panel_buffer(const Task& task, const Layout& layout) {
   const Block& panel = task.last().block;
-  const int device = device_for(task, options_.grid);
+  const int device = device_for(task, grid());
   std::shared_ptr<Storage>& buffer = panel_buffers_[{panel.matrix, panel.transposed, device}];
   if (!buffer) buffer = allocator_.allocate_column(layout, device);
   return *buffer;
@@ -172,23 +188,28 @@ const TiledMatrix& Placement::panel_buffer(const Task& task, const Layout& layou
 
 const TiledMatrix& Placement::temporary(int number, const Layout& layout) {
   std::shared_ptr<Storage>& matrix = temporaries_[{number, layout}];
-  if (!matrix) matrix = allocate(layout);
+  if (!matrix) matrix = allocator_.allocate(layout, devices_);
   return *matrix;
 }
 
 Index Placement::slab_width_of(const TiledMatrix& matrix) const {
+  if (devices_ > 1) return 0;
   const auto device_copy = device_copies_.find(&matrix);
   return device_copy != device_copies_.end() ? device_copy->second->slab_width
                                              : slab_width_at_home(matrix);
 }
 
-std::vector<Task> Placement::ordered(std::vector<Task> tasks) const {
+std::vector<Task> Placement::ordered(std::vector<Task> tasks, Arithmetic arithmetic) const {
   const auto on_host = std::ranges::find_if(tasks, [](const Task& task) {
     return task.last().access == Access::ReadWrite && task.last().block.matrix->on_host();
   });
-  if (on_host != tasks.end()) return in_windows(tasks, window_for(*on_host->last().block.matrix));
-  if (pools_.size() > 1) return with_look_ahead(tasks, options_.look_ahead);
-  return tasks;
+  if (on_host == tasks.end())
+    return devices_ > 1 ? with_look_ahead(tasks, options_.look_ahead) : tasks;
+  const TiledMatrix& matrix = *on_host->last().block.matrix;
+  const bool streams_by_residues =
+      arithmetic == Arithmetic::Residues && !device_copies_.contains(&matrix);
+  // Only so many steps have records at a time.
+  return in_windows(tasks, streams_by_residues ? tuning::steps_under_way : window_for(matrix));
 }
 
 // Each step of a window has a tile row or column that must stay on the devices throughout.
@@ -196,11 +217,9 @@ Index Placement::window_for(const TiledMatrix& matrix) const {
   const Index tiles = matrix.tile_rows();
   const Index longest = std::min(tuning::longest_window, ceil_div(tiles, tuning::window_divisor));
   if (device_copies_.contains(&matrix)) return longest;
-  const Grid grid = options_.grid;
   const auto slots =
       static_cast<Index>(pools_[0].capacity() / std::max<std::size_t>(matrix.tile_bytes(), 1));
-  const Index slots_per_step =
-      std::min(tiles, ceil_div(tiles, grid.rows) + ceil_div(tiles, grid.cols));
+  const Index slots_per_step = std::min(tiles, tiles_of_a_step(tiles, grid()));
   return std::clamp<Index>(tuning::slots_for_window(slots) / slots_per_step, 1, longest);
 }
 

@@ -21,6 +21,8 @@ namespace tilesolve::detail {
 struct PlacementOptions {
   Grid grid{};
   std::optional<std::size_t> device_memory{};
+  /// A matrix may keep to some of the grid's devices, if all of them would be slower.
+  bool may_use_fewer = false;
   /// On a grid, how many steps early the urgent tasks are submitted.
   Index look_ahead = tuning::look_ahead;
 };
@@ -33,12 +35,14 @@ class Placement : private TemporaryAllocator {
  public:
   Placement(Executor& executor, const PlacementOptions& options);
 
-  std::shared_ptr<Storage> allocate(const Layout& layout) { return allocator_.allocate(layout); }
+  std::shared_ptr<Storage> allocate(const Layout& layout) {
+    return allocator_.allocate(layout, subgrids_.devices_for(layout));
+  }
   std::shared_ptr<Storage> allocate_on_host(const Layout& layout) {
     return allocator_.allocate_on_host(layout);
   }
   std::shared_ptr<Storage> allocate_on_devices(const Layout& layout) {
-    return allocator_.allocate_on_devices(layout);
+    return allocator_.allocate_on_devices(layout, subgrids_.devices_for(layout));
   }
   std::shared_ptr<Storage> borrow(const Layout& layout, void* array, Index ld);
 
@@ -54,9 +58,11 @@ class Placement : private TemporaryAllocator {
   void wait();
 
   [[nodiscard]] const PlacementOptions& options() const { return options_; }
+  /// The grid that a matrix takes whose longer side is `n`.
+  [[nodiscard]] Grid grid_for(Index n) const { return subgrids_.of(subgrids_.devices_for(n)); }
   /// How many tile columns one call can span where the matrix lies, or 0.
   [[nodiscard]] Index slab_width_at_home(const TiledMatrix& matrix) const {
-    return in_slabs_ && !matrix.on_host() ? matrix.slab_width : 0;
+    return subgrids_.in_slabs(matrix.devices) && !matrix.on_host() ? matrix.slab_width : 0;
   }
   [[nodiscard]] Statistics statistics() const;
   Submitter& submitter() { return submitter_; }
@@ -65,22 +71,31 @@ class Placement : private TemporaryAllocator {
   /// By matrix, whether it is seen transposed, and device.
   using PanelBuffers =
       std::map<std::tuple<const TiledMatrix*, bool, int>, std::shared_ptr<Storage>>;
+  /// By number and layout.
+  using Temporaries = std::map<std::pair<int, Layout>, std::shared_ptr<Storage>>;
 
   [[nodiscard]] bool has_columns_as_arrays(const TiledMatrix& matrix) const override;
   const TiledMatrix& panel_buffer(const Task& task, const Layout& layout) override;
   const TiledMatrix& temporary(int number, const Layout& layout) override;
 
+  [[nodiscard]] Grid grid() const { return subgrids_.of(devices_); }
+  [[nodiscard]] bool is_on_one_device(const TiledMatrix& matrix) const;
+
+  void choose_devices(const std::vector<Task>& tasks);
   Arithmetic choose_arithmetic(const std::vector<Task>& tasks, Arithmetic requested);
+  bool has_room_for_residues(const TiledMatrix& matrix, std::size_t workspaces);
   void run_at_home(const std::vector<Task>& tasks);
-  void run_with_replicas(const std::vector<Task>& tasks);
+  void run_with_replicas(const std::vector<Task>& tasks, Arithmetic arithmetic);
   void add_device_copies(const std::vector<Task>& tasks);
   [[nodiscard]] Index slab_width_of(const TiledMatrix& matrix) const;
-  [[nodiscard]] std::vector<Task> ordered(std::vector<Task> tasks) const;
+  [[nodiscard]] std::vector<Task> ordered(std::vector<Task> tasks, Arithmetic arithmetic) const;
   [[nodiscard]] Index window_for(const TiledMatrix& matrix) const;
 
   Executor& executor_;
   PlacementOptions options_;
-  bool in_slabs_;
+  Subgrids subgrids_;
+  /// How many devices the latest flow takes.
+  int devices_ = 1;
   Memory memory_;
   Memory::Allocation diagonal_{};
   Submitter submitter_;

@@ -85,6 +85,7 @@ bool Replicator::replicate(const Use& use, int device) {
 
 void Replicator::release_operands(int device) {
   for (const Use& use : uses_.of_task(now_)) {
+    if (use.is_last_of_value) discard(use.tile);
     Replica* replica = find(use.tile, device);
     if (replica == nullptr) continue;
     replica->dirty |= use.writes;
@@ -149,12 +150,21 @@ void Replicator::schedule(std::size_t tile, Replica& replica, std::size_t next_u
 
 void Replicator::drop(std::size_t tile, int device) {
   Replica& replica = *find(tile, device);
+  // Another replica takes on the write-back, which may be needless by the time that one goes.
+  for (Replica& other : replicas_[tile]) {
+    if (other.device != device) other.dirty |= std::exchange(replica.dirty, false);
+  }
   write_back(tile, replica);
   if (replica.slot.data != nullptr) {
     evictable_[device].erase({replica.next_use, tile});
     machine_.pools[device].give_back(replica.slot);
   }
   std::erase_if(replicas_[tile], [&](const Replica& other) { return other.device == device; });
+}
+
+void Replicator::discard(std::size_t tile) {
+  for (Replica& replica : replicas_[tile]) replica.dirty = false;
+  while (!replicas_[tile].empty()) drop(tile, replicas_[tile].back().device);
 }
 
 void Replicator::write_back(std::size_t tile, Replica& replica) {

@@ -20,7 +20,7 @@ namespace tilesolve::detail {
 /// until the wait.
 using DeviceCopies = std::map<const TiledMatrix*, std::shared_ptr<Storage>>;
 
-/// Runs a sequence of tasks, each on the owner of its result, with the copies that this takes.
+/// Runs a sequence of tasks, each on the owner of its anchor, with the copies that this takes.
 /// A replica is dropped after its last use. When memory is short, the one whose next use is
 /// furthest away goes (Belady's rule). At the end, every tile is up to date at home.
 class Replicator {
@@ -64,6 +64,7 @@ class Replicator {
   Replica* find(std::size_t tile, int device);
   void schedule(std::size_t tile, Replica& replica, std::size_t next_use);
   void drop(std::size_t tile, int device);
+  void discard(std::size_t tile);
   void write_back(std::size_t tile, Replica& replica);
   void copy(std::size_t tile, const Address& from, const Address& to, bool homeward);
 

@@ -17,9 +17,6 @@ struct Storage : TiledMatrix {
   std::vector<Memory::Allocation> allocations{};
 };
 
-/// What a placer has made for the rewriting, by number and layout.
-using Temporaries = std::map<std::pair<int, Layout>, std::shared_ptr<Storage>>;
-
 /// Where each stored tile of a matrix would lie, before any memory is taken.
 class StoragePlan {
  public:

@@ -5,11 +5,9 @@
 namespace tilesolve::detail {
 
 int device_for(const Task& task, Grid grid) {
-  for (const Operand& operand : task.operands()) {
-    if (const auto device = operand.block.matrix->fixed_device) return *device;
-  }
-  const Block& result = task.last().block;
-  return owner_of(grid, result.stored_rows.begin, result.stored_cols.begin);
+  const Block& anchor = task.anchor().block;
+  return task.fixed_device().value_or(
+      owner_of(grid, anchor.stored_rows.begin, anchor.stored_cols.begin));
 }
 
 TileUses::TileUses(std::span<const Task> tasks, Grid grid) {
@@ -41,8 +39,11 @@ void TileUses::add_use(const Operand& operand, Index i, Index j) {
 void TileUses::link_next_uses(int devices) {
   std::vector<std::vector<std::size_t>> upcoming(tiles_.size(),
                                                  std::vector<std::size_t>(devices, never));
+  std::vector<bool> is_overwritten(tiles_.size());
   for (std::size_t task = uses_.size(); task-- > 0;) {
     for (Use& use : uses_[task]) {
+      use.is_last_of_value = is_overwritten[use.tile];
+      is_overwritten[use.tile] = !use.reads;
       std::vector<std::size_t>& by_device = upcoming[use.tile];
       use.next = by_device[devices_[task]];
       if (use.writes) std::ranges::fill(by_device, never);

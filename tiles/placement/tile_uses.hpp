@@ -11,7 +11,7 @@
 
 namespace tilesolve::detail {
 
-/// Where a task runs: with an operand that is fixed to a device, or else on its result's owner.
+/// Where a task runs: with an operand that is fixed to a device, or else on its anchor's owner.
 int device_for(const Task& task, Grid grid);
 
 /// Which tiles each task of a sequence uses, and when its device will want them next.
@@ -35,6 +35,8 @@ class TileUses {
     bool writes;
     /// The next task on this device that needs the tile, unless another device changes it first.
     std::size_t next = never;
+    /// The tile will be overwritten before anything reads it again.
+    bool is_last_of_value = false;
   };
 
   TileUses(std::span<const Task> tasks, Grid grid);

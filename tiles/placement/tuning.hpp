@@ -36,6 +36,9 @@ inline constexpr Index longest_window = 8;
 inline constexpr Index window_divisor = 4;
 /// A window's tiles may take this share of the slots. The rest are for the tiles that they update.
 constexpr Index slots_for_window(Index slots) { return slots * 3 / 4; }
+/// Residues shorten the window, so a streamed matrix takes them only if they leave slots for the
+/// tiles that this many steps read.
+inline constexpr std::size_t steps_of_slots_beside_records = 2;
 /// Tasks are ordered this many at a time, which bounds the plan's own memory. No replica outlives
 /// its chunk.
 inline constexpr std::size_t tasks_per_chunk = 400'000;

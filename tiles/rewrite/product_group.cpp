@@ -2,7 +2,7 @@
 
 #include <algorithm>
 
-#include "tiles/rewrite/rewrite.hpp"
+#include "tiles/rewrite/passes.hpp"
 
 namespace tilesolve::detail {
 namespace {

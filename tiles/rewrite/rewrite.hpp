@@ -1,5 +1,6 @@
 #pragma once
 
+#include <optional>
 #include <vector>
 
 #include "tiles/core/task.hpp"
@@ -24,8 +25,15 @@ class TemporaryAllocator {
   virtual const TiledMatrix& temporary(int number, const Layout& layout) = 0;
 };
 
-/// Whether the task is a product that can be done by residues.
-bool suits_residues(const Task& task);
+/// What a placer weighs, before it takes residues for a flow.
+struct ResidueOffer {
+  /// The one that the products write.
+  const TiledMatrix* matrix;
+  bool ends_with_trtri;
+};
+
+/// None if the flow has no product for which `requested` allows residues.
+std::optional<ResidueOffer> offer_residues(const std::vector<Task>& tasks, Arithmetic requested);
 /// The temporary in which the Cholesky family keeps the residues of such a matrix.
 Layout records_for_cholesky(const TiledMatrix& matrix);
 

@@ -17,6 +17,7 @@ Matrix alias_of(const Matrix& matrix, Index rows, Index cols, Index span) {
   alias->tile_size *= span;
   alias->slab_width = ceil_div(original.slab_width, span);
   alias->borrowed = original.borrowed;
+  alias->devices = original.devices;
   Block(*alias).for_each_tile(Part::Full, [&](Index i, Index j) {
     alias->homes.push_back(original.home(i * span, j * span));
   });

@@ -3,9 +3,7 @@
 #include <fmt/format.h>
 
 #include <algorithm>
-#include <array>
 #include <limits>
-#include <string_view>
 #include <utility>
 
 #include "kernels/host/lacpy.hpp"
@@ -43,18 +41,6 @@ void require_sendable(const Layout& layout) {
                   layout.height(0), layout.width(0)));
 }
 
-bool is_supported(const Task& task) {
-  // Their kernels would run, but they build on factorizations whose kernels would not.
-  constexpr std::array<std::string_view, 3> stages_after_lu_or_qr{"GETRI", "UNMQR", "UNGQR"};
-  return task.facts().kind == KernelFacts::Kind::update &&
-         std::ranges::count(stages_after_lu_or_qr, task.stage) == 0;
-}
-
-[[noreturn]] void refuse(const Task& task) {
-  throw InvalidArgument(fmt::format(
-      "the StarPU back end has no {}; it runs the Cholesky family and tile BLAS", task.stage));
-}
-
 void copy_entries(Part part, const View& from, const View& to) {
   for (Index col = 0; col < from.cols; ++col) host::copy_column(part, from, to, col);
 }
@@ -73,7 +59,7 @@ int ClusterPlacer::rank_at(Index row, Index col) const {
                                        : owner_of({grid_.cols, grid_.rows}, col, row);
 }
 
-void ClusterPlacer::assign_owners(Storage& storage, const Layout& layout, int first_row,
+void ClusterPlacer::assign_owners(TiledMatrix& storage, const Layout& layout, int first_row,
                                   int first_col) const {
   require_sendable(layout);
   static_cast<Layout&>(storage) = layout;
@@ -147,25 +133,36 @@ std::shared_ptr<Storage> ClusterPlacer::borrow_block_cyclic(const Layout& layout
   return storage;
 }
 
-const TiledMatrix& ClusterPlacer::panel_buffer(const Task& task, const Layout& /*layout*/) {
-  refuse(task);
+const TiledMatrix& ClusterPlacer::panel_buffer(const Task& task, const Layout& layout) {
+  const Block& panel = task.last().block;
+  return transient(layout,
+                   panel.matrix->home(panel.stored_rows.begin, panel.stored_cols.begin).space);
 }
 
 const TiledMatrix& ClusterPlacer::temporary(int number, const Layout& layout) {
-  std::shared_ptr<Storage>& matrix = temporaries_[{number, layout}];
-  if (!matrix) matrix = allocate(layout);
-  return *matrix;
+  return transient(layout, std::nullopt, number);
+}
+
+const TiledMatrix& ClusterPlacer::transient(const Layout& layout, std::optional<int> rank,
+                                            int number) {
+  const auto [entry, is_new] = transients_.try_emplace({layout, rank, number});
+  TiledMatrix& matrix = entry->second;
+  if (is_new) {
+    assign_owners(matrix, layout, 0, 0);
+    matrix.fixed_device = rank;
+    matrix.is_transient = true;
+  }
+  return matrix;
 }
 
 Arithmetic ClusterPlacer::run(std::vector<Task> tasks, Arithmetic requested) {
-  const Arithmetic arithmetic =
-      requested == Arithmetic::Residues && std::ranges::any_of(tasks, suits_residues)
-          ? Arithmetic::Residues
-          : Arithmetic::Native;
+  const std::optional<ResidueOffer> offer = offer_residues(tasks, requested);
+  const bool takes_residues =
+      offer && (requested == Arithmetic::Residues ||
+                cluster_->gains_from_residues(*offer->matrix, offer->ends_with_trtri));
+  const Arithmetic arithmetic = takes_residues ? Arithmetic::Residues : Arithmetic::Native;
+  transients_.clear();
   tasks = rewrite(std::move(tasks), arithmetic, *this);
-  const Temporaries temporaries = std::exchange(temporaries_, {});  // freed after the flow
-  if (const auto task = std::ranges::find_if_not(tasks, is_supported); task != tasks.end())
-    refuse(*task);
   const std::vector<FlowCost> costs = cluster_->run(tasks, grid_, flops_);
   for (std::size_t rank = 0; rank < costs.size(); ++rank) {
     statistics_.tasks += costs[rank].tasks;

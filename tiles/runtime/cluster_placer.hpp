@@ -1,7 +1,10 @@
 #pragma once
 
 #include <atomic>
+#include <map>
 #include <memory>
+#include <optional>
+#include <tuple>
 #include <vector>
 
 #include "tiles/executors/starpu/module.hpp"
@@ -41,7 +44,7 @@ class ClusterPlacer final : public Placer, private TemporaryAllocator {
   Arithmetic run(std::vector<Task> tasks, Arithmetic requested) override;
   /// Each rank takes from the array what is its own, by itself. Or all ranks get all of the block.
   void transfer(const TiledMatrix& matrix, const View& array, Transfer direction) override;
-  void wait() override { temporaries_.clear(); }
+  void wait() override {}
 
   void set_stream(void* /*cuda_stream*/) override {}
   void set_interrupt(const Interrupt& interrupt) override;
@@ -53,18 +56,21 @@ class ClusterPlacer final : public Placer, private TemporaryAllocator {
   [[nodiscard]] bool has_columns_as_arrays(const TiledMatrix& /*matrix*/) const override {
     return false;
   }
-  /// Refuses the task: StarPU is given single tiles, and a panel is more.
   const TiledMatrix& panel_buffer(const Task& task, const Layout& layout) override;
   const TiledMatrix& temporary(int number, const Layout& layout) override;
 
+  /// Has no memory: StarPU finds that where a tile is made.
+  const TiledMatrix& transient(const Layout& layout, std::optional<int> rank, int number = 0);
+
   [[nodiscard]] int rank_at(Index row, Index col) const;
-  void assign_owners(Storage& storage, const Layout& layout, int first_row, int first_col) const;
+  void assign_owners(TiledMatrix& storage, const Layout& layout, int first_row,
+                     int first_col) const;
 
   std::shared_ptr<Cluster> cluster_;
   Grid grid_;
   GridOrder order_;
   std::vector<std::size_t> held_bytes_;  // by each rank, in matrices of ours
-  Temporaries temporaries_;
+  std::map<std::tuple<Layout, std::optional<int>, int>, TiledMatrix> transients_;
   Statistics statistics_;
   std::atomic<double> flops_ = 0;
 };

@@ -13,7 +13,8 @@ class LocalPlacer final : public Placer {
 
   [[nodiscard]] Grid grid() const override { return placement_.options().grid; }
   [[nodiscard]] Index tile_size_for(Index n, ElementType type) const override {
-    return choose_tile_size(n, type, backend_, grid(), placement_.options().device_memory);
+    return choose_tile_size(n, type, backend_, placement_.grid_for(n),
+                            placement_.options().device_memory);
   }
 
   std::shared_ptr<Storage> allocate(const Layout& layout) override {

@@ -5,6 +5,7 @@
 #include <cstdio>
 #include <numeric>
 
+#include "tiles/core/names.hpp"
 #include "tiles/executors/cpu/cpu_executor.hpp"
 #include "tiles/executors/cudastf/module.hpp"
 #include "tiles/executors/nvidia_driver.hpp"
@@ -71,10 +72,12 @@ std::shared_ptr<Engine> start_on_gpus(const ContextOptions& options, const std::
   const std::vector<Gpu> visible = module.visible_gpus();
   const std::vector<int> gpus = choose_gpus(options, static_cast<int>(visible.size()));
   const Grid grid = options.grid.value_or(squarest_grid(static_cast<int>(gpus.size())));
-  return std::make_shared<Engine>(module.make_executor(gpus, {}),
-                                  PlacementOptions{grid, options.device_memory}, Backend::Cuda,
-                                  fmt::format("{}, device {}{} ({})", visible[gpus[0]].name,
-                                              fmt::join(gpus, ","), grid_text(grid), reason));
+  const bool may_use_fewer = gpus.size() > 1 && options.devices.empty() && !options.grid;
+  return std::make_shared<Engine>(
+      module.make_executor(gpus, {.copy_route = copy_route_from_environment()}),
+      PlacementOptions{grid, options.device_memory, may_use_fewer}, Backend::Cuda,
+      fmt::format("{}, device {}{}{} ({})", visible[gpus[0]].name, fmt::join(gpus, ","),
+                  grid_text(grid), may_use_fewer ? ", or fewer for a small matrix" : "", reason));
 }
 
 void announce_fall_back(const DeviceError& error) {

@@ -1,6 +1,7 @@
 #include "tiles/executors/cudastf/borrowed_streams.hpp"
 
 #include "kernels/cuda/batch/batch.hpp"
+#include "kernels/cuda/current_gpu.hpp"
 #include "kernels/cuda/status.hpp"
 #include "tiles/executors/nvtx_range.hpp"
 #include "tiles/executors/tuning.hpp"

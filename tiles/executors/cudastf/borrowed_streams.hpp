@@ -12,7 +12,7 @@ namespace tilesolve::detail::gpu {
 /// The callers' streams, each with handles of its own, and the batches that run on them.
 class BorrowedStreams final : public BatchExecutor {
  public:
-  BorrowedStreams(std::vector<int> gpus, GpuTestOptions options)
+  BorrowedStreams(std::vector<int> gpus, GpuOptions options)
       : gpus_(std::move(gpus)), options_(options) {}
 
   Stream& stream_for(const Launch& launch);
@@ -25,7 +25,7 @@ class BorrowedStreams final : public BatchExecutor {
 
  private:
   std::vector<int> gpus_;
-  GpuTestOptions options_;
+  GpuOptions options_;
   std::map<std::pair<int, cudaStream_t>, Stream> streams_;  // by GPU and stream
 };
 

@@ -4,6 +4,7 @@
 #include <optional>
 #include <utility>
 
+#include "kernels/cuda/current_gpu.hpp"
 #include "tiles/executors/cudastf/event.hpp"
 
 namespace tilesolve::detail::gpu {

@@ -9,6 +9,7 @@
 #include <utility>
 #include <vector>
 
+#include "kernels/cuda/current_gpu.hpp"
 #include "kernels/cuda/dispatch.hpp"
 #include "kernels/cuda/launch.hpp"
 #include "kernels/cuda/status.hpp"
@@ -22,6 +23,7 @@
 #include "tiles/executors/cudastf/pivot_watch.hpp"
 #include "tiles/executors/cudastf/residue_costs.hpp"
 #include "tiles/executors/cudastf/scheduler.hpp"
+#include "tiles/executors/cudastf/topology.hpp"
 #include "tiles/executors/module_entry.hpp"
 #include "tiles/executors/nvtx_range.hpp"
 #include "tiles/executors/tuning.hpp"
@@ -61,15 +63,24 @@ void require_usable(int gpu, bool runs_kernels) {
 
 class CudaExecutor final : public Executor {
  public:
-  CudaExecutor(std::vector<int> gpus, GpuTestOptions options)
+  CudaExecutor(std::vector<int> gpus, GpuOptions options)
       : gpus_(std::move(gpus)), options_(options), streams_(gpus_.size()) {
     CudaExecutor::set_stream(nullptr);
   }
 
   [[nodiscard]] bool prefers_large_calls() const override { return true; }
-  [[nodiscard]] bool gains_from_residues(const Layout& matrix,
-                                         bool ends_with_trtri) const override {
-    return gpu::gains_from_residues(gpus_[0], matrix, ends_with_trtri);
+  [[nodiscard]] bool gains_from_residues(const Layout& matrix, bool ends_with_trtri,
+                                         int devices) const override {
+    return gpu::gains_from_residues(gpus_[0], matrix, ends_with_trtri) &&
+           links_can_carry_residues(topology_.links(), matrix, devices);
+  }
+  [[nodiscard]] int most_useful_devices(Index n) const override {
+    // The links' cost is nothing beside such a card's time in double precision.
+    return detail::most_useful_devices(
+        gpu::has_fast_fp64(gpus_[0]) ? topology_.links() : Links::Fast, n);
+  }
+  [[nodiscard]] bool are_peers(Space from, Space to) const override {
+    return topology_.are_peers(gpus_[from], gpus_[to]);
   }
   [[nodiscard]] bool gains_from_refinement(Precision precision, Index n,
                                            Index nrhs) const override {
@@ -178,7 +189,8 @@ class CudaExecutor final : public Executor {
   }
 
   std::vector<int> gpus_;
-  GpuTestOptions options_;
+  GpuOptions options_;
+  Topology topology_{gpus_, options_.copy_route};
   std::vector<std::array<std::optional<Stream>, queues::count>> streams_;
   BorrowedStreams borrowed_{gpus_, options_};
   Scheduler scheduler_;
@@ -191,7 +203,7 @@ class CudaExecutor final : public Executor {
   std::optional<NvtxRange> stage_range_;
 };
 
-std::unique_ptr<Executor> make_executor(const std::vector<int>& gpus, GpuTestOptions options) {
+std::unique_ptr<Executor> make_executor(const std::vector<int>& gpus, GpuOptions options) {
   const RelaxedCapture relaxed;
   int visible = 0;
   check(cudaGetDeviceCount(&visible), "counting the GPUs");

@@ -5,6 +5,7 @@
 #include <memory>
 #include <string>
 
+#include "kernels/cuda/current_gpu.hpp"
 #include "kernels/cuda/status.hpp"
 #include "tiles/core/byte_count.hpp"
 #include "tiles/executors/host_system.hpp"
@@ -43,6 +44,11 @@ std::size_t free_bytes(const std::vector<int>& gpus, Space space) {
   std::size_t free = 0;
   std::size_t total = 0;
   check(cudaMemGetInfo(&free, &total), "reading the free memory");
+  int is_integrated = 0;
+  check(cudaDeviceGetAttribute(&is_integrated, cudaDevAttrIntegrated, gpus[space]),
+        "reading the device's properties");
+  // Its memory is the host's, where CUDA counts the page cache as used, and knows no job's limit.
+  if (is_integrated != 0) free = free_host_bytes();
   const std::size_t margin = tuning::margin_per_device * std::ranges::count(gpus, gpus[space]);
   return free - std::min({margin, total / 4, free});
 }

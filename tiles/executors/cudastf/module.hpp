@@ -4,6 +4,7 @@
 #include <vector>
 
 #include "tiles/core/executor.hpp"
+#include "tiles/core/gpu_options.hpp"
 #include "tilesolve/context.hpp"
 
 namespace tilesolve::detail {
@@ -12,7 +13,7 @@ namespace tilesolve::detail {
 struct CudaModule {
   std::vector<Gpu> (*visible_gpus)();
   /// Grid device d is on GPU gpus[d].
-  std::unique_ptr<Executor> (*make_executor)(const std::vector<int>& gpus, GpuTestOptions options);
+  std::unique_ptr<Executor> (*make_executor)(const std::vector<int>& gpus, GpuOptions options);
 };
 
 /// Throws DeviceError, with the reason, if the module or the driver is missing, or the module is of

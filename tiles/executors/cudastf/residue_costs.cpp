@@ -1,23 +1,21 @@
 #include "tiles/executors/cudastf/residue_costs.hpp"
 
+#include "kernels/cuda/current_gpu.hpp"
 #include "kernels/cuda/residues/device.hpp"
 #include "kernels/cuda/status.hpp"
 #include "kernels/cuda/tensor_kernels.hpp"
 #include "tiles/core/executor.hpp"
-#include "tiles/executors/tuning.hpp"
+#include "tiles/executors/thresholds.hpp"
 
 namespace tilesolve::detail::gpu {
 
 bool gains_from_residues(int gpu, const Layout& matrix, bool ends_with_trtri) {
   const CurrentGpu current(gpu);
-  const Precision precision = to_precision(matrix.type);
   const bool is_fused = residues::device::fastest_route() == residues::device::Route::Fused;
   const auto& thresholds = !has_fast_fp64(gpu) ? tuning::residues_with_slow_fp64
                            : is_fused          ? tuning::residues_on_hopper
                                                : tuning::residues_with_fast_fp64;
-  const tuning::ResidueThreshold least = thresholds.at(static_cast<std::size_t>(precision));
-  return matrix.rows >= least.order &&
-         matrix.tile_size >= (ends_with_trtri ? least.tile_size_for_trtri : least.tile_size);
+  return reaches(thresholds, matrix, ends_with_trtri);
 }
 
 std::size_t residue_workspace_bytes(int gpu, const Layout& matrix) {

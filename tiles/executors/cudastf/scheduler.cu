@@ -14,6 +14,11 @@ void note_failure(Status status, cuda::std::source_location where) {
   first_failure = cuda::experimental::stf::cuda_exception(status, where).what();
 }
 
+template <class... Arguments>
+cudaError_t skip_call(Arguments&&...) {
+  return cudaSuccess;
+}
+
 }  // namespace
 
 namespace cuda::experimental::stf {
@@ -29,6 +34,16 @@ inline void cuda_safe_call(const CUresult status, const ::cuda::std::source_loca
 }
 
 }  // namespace cuda::experimental::stf
+
+// CUDASTF starts by changing each GPU's default memory pool. We use none, the program's settings of
+// it are its own, and some virtual GPUs lack one. So those calls are left out.
+#define cudaDeviceGetDefaultMemPool(...) skip_call(__VA_ARGS__)
+#define cudaMemPoolSetAttribute(...) skip_call(__VA_ARGS__)
+#define cudaMemPoolSetAccess(...) skip_call(__VA_ARGS__)
+#include <cuda/experimental/__stf/internal/machine.cuh>
+#undef cudaDeviceGetDefaultMemPool
+#undef cudaMemPoolSetAttribute
+#undef cudaMemPoolSetAccess
 
 #include <cuda/experimental/stf.cuh>
 #include <exception>

@@ -10,6 +10,7 @@
 #include "tiles/executors/module_entry.hpp"
 #include "tiles/executors/starpu/runtime.hpp"
 #include "tiles/executors/starpu/submission.hpp"
+#include "tiles/executors/thresholds.hpp"
 #include "tiles/executors/tuning.hpp"
 #include "tilesolve/errors.hpp"
 
@@ -26,8 +27,8 @@ Signature signature_of(std::span<const Task> tasks) {
   std::map<const TiledMatrix*, std::size_t> numbers;
   for (const Task& task : tasks) {
     const Operation& o = task.operation;
-    add_values(signature, o.kernel, o.part, o.side, o.diag, o.symmetry, o.reduction,
-               o.pattern.kind);
+    add_values(signature, o.kernel, o.part, o.side, o.diag, o.symmetry, o.reduction, o.pattern.kind,
+               o.direction);
     for (const double scalar :
          {o.alpha.real(), o.alpha.imag(), o.beta.real(), o.beta.imag(), o.pattern.shift}) {
       signature.add({std::bit_cast<Index>(scalar)});
@@ -50,10 +51,7 @@ class StarpuCluster final : public Cluster {
     runtime_.emplace(*ranks_, gpus);
     rank_ = ranks_->rank();
     size_ = ranks_->size();
-    const int has_gpu = runtime_->gpu() != nullptr ? 1 : 0;
-    std::vector<int> have_gpus(size_);
-    ranks_->gather<int>({&has_gpu, 1}, have_gpus);
-    has_gpus_ = std::ranges::count(have_gpus, 1) == size_;
+    has_gpus_ = holds_on_all(runtime_->gpu() != nullptr);
   }
 
   /// For when MPI ends before the last context does.
@@ -86,16 +84,24 @@ class StarpuCluster final : public Cluster {
 
   void broadcast(std::span<std::byte> bytes, int root) override { ranks().broadcast(bytes, root); }
 
+  bool gains_from_residues(const Layout& matrix, bool ends_with_trtri) override {
+    if (!has_gpus_ || !links_can_carry_residues(Links::Slow, matrix, size_)) return false;
+    bool gains = false;
+    together([&] { gains = runtime_->gpu()->gains_from_residues(matrix, ends_with_trtri); },
+             Signature().add(matrix));
+    return holds_on_all(gains);
+  }
+
   std::vector<FlowCost> run(std::span<const Task> tasks, Grid grid,
                             std::atomic<double>& flops) override {
-    const std::size_t step_bytes = size_ > 1 ? bytes_read_in_a_step(tasks, grid) : 0;
+    const std::size_t step_bytes = bytes_read_in_a_step(tasks, grid);
     const std::size_t lag_bytes = step_bytes / tuning::lag_divisor;
     FlowState state{Throttle(lag_bytes), flops, runtime_ ? runtime_->gpu() : nullptr};
     std::optional<Submission> submission;
     together(
         [&] {
           require_room(step_bytes + lag_bytes, tasks);
-          submission.emplace(tasks, *ranks_, state);
+          submission.emplace(tasks, grid, *ranks_, state);
         },
         signature_of(tasks));
 
@@ -127,7 +133,14 @@ class StarpuCluster final : public Cluster {
     return *ranks_;
   }
 
-  // StarPU cannot report that memory has run out: it waits for some for ever, or aborts.
+  [[nodiscard]] bool holds_on_all(bool holds_here) const {
+    const int own = holds_here ? 1 : 0;
+    std::vector<int> of_all_ranks(size_);
+    ranks().gather<int>({&own, 1}, of_all_ranks);
+    return std::ranges::count(of_all_ranks, 1) == size_;
+  }
+
+  // Memory that runs out later ends the job.
   void require_room(std::size_t copy_bytes, std::span<const Task> tasks) const {
     require_room_for_threads();
     if (const std::size_t room = free_bytes(); copy_bytes > room) {
@@ -137,8 +150,10 @@ class StarpuCluster final : public Cluster {
     const auto gpu_bytes = runtime_->gpu_bytes();
     if (!gpu_bytes) return;
     for (const Task& task : tasks) {
+      const TiledMatrix& result = *task.last().block.matrix;
       const std::size_t needed =
-          tuning::starpu_tasks_under_way * max_operands * task.last().block.matrix->tile_bytes();
+          tuning::starpu_tasks_under_way * max_operands * result.tile_bytes() +
+          (result.fixed_device ? result.bytes({0, result.tile_rows()}, 0) : 0);
       if (needed <= *gpu_bytes) continue;
       throw OutOfMemory("tiles of this size need " + describe_bytes(needed) +
                         " on the GPU, and this rank has " + describe_bytes(*gpu_bytes));

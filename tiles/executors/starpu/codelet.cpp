@@ -1,9 +1,8 @@
 #include "tiles/executors/starpu/codelet.hpp"
 
-#include <span>
-
 #include "kernels/host/dispatch.hpp"
 #include "tiles/executors/starpu/gpu_worker.hpp"
+#include "tiles/executors/starpu/memory_watch.hpp"
 
 namespace tilesolve::detail::starpu {
 namespace {
@@ -12,10 +11,12 @@ void run_codelet(void** buffers, void* argument) noexcept {
   CodeletArgument packed;
   starpu_codelet_unpack_args(argument, &packed);
   Call& call = packed.call;
-  for (View& view : std::span(call.operands).first(call.operand_count)) {
+  for (int i = 0; i < call.operand_count; ++i) {
+    View& view = call.operands[i];
     if (view.bytes() == 0) continue;
     const auto& tile = *static_cast<const starpu_matrix_interface*>(*buffers++);
     view.data = reinterpret_cast<std::byte*>(tile.ptr);  // NOLINT(performance-no-int-to-ptr)
+    view.data += packed.first_rows[i] * element_bytes(view.type);
     view.ld = static_cast<Index>(tile.ld);
   }
   FlowState& state = *packed.state;
@@ -25,6 +26,7 @@ void run_codelet(void** buffers, void* argument) noexcept {
     if (!state.has_failed.exchange(true)) state.failure = std::current_exception();
   }
   state.flops += flops_of(call);
+  MemoryWatch::note_progress();
   state.throttle.finish_task();
 }
 

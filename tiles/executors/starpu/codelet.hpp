@@ -2,6 +2,7 @@
 
 #include <starpu.h>
 
+#include <array>
 #include <atomic>
 #include <exception>
 
@@ -25,6 +26,8 @@ struct FlowState {
 /// The codelet's argument. The operands that are not empty come as its buffers, in order.
 struct CodeletArgument {
   Call call;
+  /// Where each operand begins in its buffer, which may be a whole panel's.
+  std::array<Index, max_operands> first_rows{};
   FlowState* state = nullptr;
 };
 

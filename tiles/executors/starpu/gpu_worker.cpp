@@ -3,21 +3,24 @@
 #include <starpu.h>
 #include <starpu_cuda.h>
 
-#include <numeric>
 #include <optional>
 
+#include "kernels/cuda/current_gpu.hpp"
 #include "kernels/cuda/dispatch.hpp"
 #include "kernels/cuda/status.hpp"
 #include "tiles/executors/cudastf/gpu_memory.hpp"
+#include "tiles/executors/cudastf/residue_costs.hpp"
+#include "tiles/executors/starpu/gpu_choice.hpp"
 
 namespace tilesolve::detail::starpu {
 namespace {
 
 class CudaWorker final : public GpuWorker {
  public:
-  /// `ranks` has the GPU's id once for each rank that shares it.
-  explicit CudaWorker(const std::vector<int>& ranks)
-      : gpu_(ranks[0]), budget_(gpu::free_bytes(ranks, 0) / ranks.size()) {}
+  explicit CudaWorker(GpuChoice choice)
+      : gpu_(choice.gpu),
+        budget_(gpu::free_bytes(std::vector(choice.sharers, gpu_), 0) / choice.sharers),
+        report_(CudaWorker::allocate_pinned(sizeof(Report))) {}
 
   [[nodiscard]] int id() const override { return gpu_; }
   [[nodiscard]] std::size_t budget() const override { return budget_; }
@@ -34,13 +37,21 @@ class CudaWorker final : public GpuWorker {
             [gpus](std::byte* memory) { gpu::release(gpus, pinned_host, memory); }};
   }
 
+  [[nodiscard]] bool gains_from_residues(const Layout& matrix,
+                                         bool ends_with_trtri) const override {
+    return gpu::gains_from_residues(gpu_, matrix, ends_with_trtri);
+  }
+
+  void while_current(const std::function<void()>& work) const override {
+    const gpu::CurrentGpu current(gpu_);
+    work();
+  }
+
   void run(Call call) override {
     if (!stream_) stream_.emplace(gpu_, starpu_cuda_get_local_stream());
     Report* const total = call.operation.report;
     if (total == nullptr) return gpu::run(*stream_, call);
     // Few tasks report, so they can share one slot that the GPU can write, and be waited for.
-    // It is pinned only now, since StarPU resets the GPU when it first starts on a host.
-    if (!report_) report_ = allocate_pinned(sizeof(Report));
     call.operation.report = new (report_.get()) Report;
     gpu::run(*stream_, call);
     gpu::check(cudaStreamSynchronize(stream_->get()), "running a kernel");
@@ -56,26 +67,16 @@ class CudaWorker final : public GpuWorker {
 
 }  // namespace
 
-std::unique_ptr<GpuWorker> take_gpu(const std::vector<int>& chosen, const HostShare& host_share) {
+int visible_gpu_count() {
   int visible = 0;
-  if (cudaGetDeviceCount(&visible) != cudaSuccess) visible = 0;
+  return cudaGetDeviceCount(&visible) == cudaSuccess ? visible : 0;
+}
+
+std::unique_ptr<GpuWorker> take_gpu(const std::vector<int>& chosen, const HostShare& host_share) {
+  const int visible = visible_gpu_count();
   if (visible == 0 && chosen.empty()) return nullptr;
-  std::vector<int> gpus = chosen;
-  if (chosen.empty()) {
-    gpus.resize(visible);
-    std::iota(gpus.begin(), gpus.end(), 0);
-  }
-  const auto gpu_of = [&](int local_rank) { return gpus[local_rank % gpus.size()]; };
-  const int own = gpu_of(host_share.local_rank);
-  if (own < 0 || own >= visible) {
-    throw InvalidArgument("there is no GPU " + std::to_string(own) + ": " +
-                          std::to_string(visible) + " are visible");
-  }
-  std::vector<int> ranks;
-  for (int local_rank = 0; local_rank < host_share.ranks; ++local_rank) {
-    if (gpu_of(local_rank) == own) ranks.push_back(own);
-  }
-  return std::make_unique<CudaWorker>(ranks);
+  return std::make_unique<CudaWorker>(
+      choose_gpu(chosen, visible, STARPU_MAXCUDADEVS, host_share.local_rank, host_share.ranks));
 }
 
 }  // namespace tilesolve::detail::starpu

@@ -1,6 +1,7 @@
 #pragma once
 
 #include <cstddef>
+#include <functional>
 #include <memory>
 #include <string>
 #include <vector>
@@ -22,9 +23,17 @@ class GpuWorker {
 
   /// Host memory that the GPU can copy to and from while it computes.
   [[nodiscard]] virtual std::shared_ptr<std::byte> allocate_pinned(std::size_t bytes) const = 0;
+  /// As Executor's, on one device.
+  [[nodiscard]] virtual bool gains_from_residues(const Layout& matrix,
+                                                 bool ends_with_trtri) const = 0;
+  /// Runs `work` with this GPU current, on any thread.
+  virtual void while_current(const std::function<void()>& work) const = 0;
   /// On the worker's thread. The call's report is complete on return.
   virtual void run(Call call) = 0;
 };
+
+/// 0 if StarPU has no CUDA.
+int visible_gpu_count();
 
 /// A host's ranks take the `chosen` GPUs in turn, or else all that they see. Null if none was
 /// chosen and there is none, or if StarPU has no CUDA.

@@ -37,7 +37,7 @@ struct Signature {
 struct FlowCost {
   Index tasks = 0;
   std::size_t bytes_received = 0;
-  /// The most that was held at once in copies of other ranks' tiles.
+  /// The most that was held at once in copies of other ranks' tiles, and in transient ones.
   std::size_t peak_copy_bytes = 0;
 };
 
@@ -66,8 +66,10 @@ class Cluster {
   virtual void together(const std::function<void()>& work, Signature signature) = 0;
   /// Only straight after together(), since it cannot notice that a rank has given up.
   virtual void broadcast(std::span<std::byte> bytes, int root) = 0;
+  /// Whether every rank's GPU gains, as Executor's member says, and the network can carry them.
+  virtual bool gains_from_residues(const Layout& matrix, bool ends_with_trtri) = 0;
   /// Finishes the tasks and completes their reports, and counts this rank's flops as it goes.
-  /// Returns the cost on each rank. Each task's kernel must be of the kind `update`.
+  /// Returns the cost on each rank.
   virtual std::vector<FlowCost> run(std::span<const Task> tasks, Grid grid,
                                     std::atomic<double>& flops) = 0;
 };

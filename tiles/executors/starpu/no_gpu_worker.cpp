@@ -3,6 +3,8 @@
 
 namespace tilesolve::detail::starpu {
 
+int visible_gpu_count() { return 0; }
+
 std::unique_ptr<GpuWorker> take_gpu(const std::vector<int>& chosen,
                                     const HostShare& /*host_share*/) {
   if (chosen.empty()) return nullptr;

@@ -5,11 +5,14 @@
 #include <unistd.h>
 
 #include <algorithm>
+#include <array>
+#include <climits>
 #include <cstdlib>
 #include <filesystem>
 #include <utility>
 
 #include "tiles/executors/host_system.hpp"
+#include "tiles/executors/starpu/calibration.hpp"
 #include "tilesolve/errors.hpp"
 
 namespace tilesolve::detail::starpu {
@@ -37,6 +40,19 @@ void require_writable_home() {
 }
 // NOLINTEND(concurrency-mt-unsafe)
 
+void set_defaults() {
+  // The launcher places the ranks. StarPU would put the threads of all of them on the first cores.
+  set_unless_given("STARPU_WORKERS_NOBIND", "1");
+  set_unless_given("STARPU_MPI_NOBIND", "1");
+  set_unless_given("STARPU_SILENT", "1");
+  // StarPU files its measurements under this name, and takes them anew if the number of GPUs has
+  // changed. So a process that sees another number must not replace them just before we start.
+  std::array<char, HOST_NAME_MAX + 1> host{};
+  gethostname(host.data(), HOST_NAME_MAX);
+  set_unless_given("STARPU_HOSTNAME",
+                   std::string(host.data()) + "-gpus" + std::to_string(visible_gpu_count()));
+}
+
 // StarPU's thread for MPI spins, so it gets a core to itself where there are enough.
 int cpu_workers_for(const Ranks& ranks) {
   const int cores = ranks.host_share().cores;
@@ -59,14 +75,16 @@ Runtime::Runtime(Ranks& ranks, const std::vector<int>& gpus) : ranks_(ranks) {
         throw InvalidArgument("the program has started StarPU itself, and tilesolve needs its own");
       require_room_for_threads();
       require_writable_home();
-      gpu_ = take_gpu(gpus, ranks.host_share());
     });
-    // On its first run StarPU measures the host, and the others can then read what it found.
+    set_defaults();
+    // A host's first rank measures it, and the others then find that done.
     for (const bool first : {true, false}) {
       ranks.together([&] {
-        if ((ranks.host_share().local_rank == 0) == first) start_workers();
+        if ((ranks.host_share().local_rank == 0) == first) calibrate_apart();
       });
     }
+    ranks.together([&] { gpu_ = take_gpu(gpus, ranks.host_share()); });
+    ranks.together([&] { start_workers(); });
     if (starpu_mpi_init_comm(nullptr, nullptr, 0, ranks.for_tiles()) != 0)
       throw DeviceError("StarPU-MPI does not start");
   } catch (...) {
@@ -84,15 +102,12 @@ Runtime::~Runtime() {
 }
 
 void Runtime::start_workers() {
-  // The launcher places the ranks. StarPU would put the threads of all of them on the first cores.
-  set_unless_given("STARPU_WORKERS_NOBIND", "1");
-  set_unless_given("STARPU_MPI_NOBIND", "1");
-  set_unless_given("STARPU_SILENT", "1");
   starpu_conf settings{};
   starpu_conf_init(&settings);
   settings.precedence_over_environment_variables = 1;
   settings.will_use_mpi = 1;
   settings.catch_signals = 0;
+  settings.bus_calibrate = 0;
   settings.nopencl = 0;
   settings.ncuda = gpu_ ? 1 : 0;
   if (gpu_) {
@@ -109,12 +124,14 @@ void Runtime::start_workers() {
   if (const int status = starpu_init(&settings); status != 0)
     throw DeviceError("StarPU does not start: " + std::generic_category().message(-status));
   has_workers_ = true;
+  memory_watch_.emplace(ranks_, gpu_.get());
   idle_hook_ = starpu_idle_hook_register(when_idle, nullptr);
   if (gpu_ && starpu_worker_get_count() != 1)
     throw InvalidArgument("a rank with a GPU takes one worker; unset STARPU_NWORKER_PER_CUDA");
 }
 
 void Runtime::stop_workers() noexcept {
+  memory_watch_.reset();
   gpu_.reset();  // its handles are on StarPU's stream
   if (!has_workers_) return;
   if (idle_hook_ >= 0) starpu_idle_hook_deregister(idle_hook_);

@@ -6,6 +6,7 @@
 #include <vector>
 
 #include "tiles/executors/starpu/gpu_worker.hpp"
+#include "tiles/executors/starpu/memory_watch.hpp"
 #include "tiles/executors/starpu/ranks.hpp"
 
 namespace tilesolve::detail::starpu {
@@ -38,6 +39,7 @@ class Runtime {
 
   Ranks& ranks_;
   std::unique_ptr<GpuWorker> gpu_;
+  std::optional<MemoryWatch> memory_watch_;
   bool has_workers_ = false;
   int idle_hook_ = -1;
 };

@@ -55,17 +55,22 @@ Simulator::Pending Simulator::model(const Job& job) const {
     return static_cast<std::size_t>(device) * resources_a_device + resource;
   };
   const bool urgent = queues::is_urgent(job.queue);
-  if (job.call.operation.kernel != Kernel::lacpy) {
+  const Space from = job.call.operands[0].space;
+  const Space to = job.call.last().space;
+  if (job.call.operation.kernel != Kernel::lacpy || from == to) {
     const KernelCost cost = machine_.cost_of(job.call);
     return {cost.seconds, cost.share, urgent, {of(job.device, cores)}};
   }
-  const Space from = job.call.operands[0].space;
-  const Space to = job.call.operands[1].space;
   const bool between_peers = is_device(from) && is_device(to);
   const double seconds = machine_.copy_latency +
                          static_cast<double>(job.call.last().bytes()) /
                              (between_peers ? machine_.peer_bandwidth : machine_.host_bandwidth);
-  if (between_peers) return {seconds, 1, urgent, {of(from, peer_out), of(to, peer_in)}};
+  if (between_peers) {
+    // A triangle crosses as its rectangle, and a kernel then masks it.
+    const double masking =
+        job.call.operation.part == Part::Full ? 0 : machine_.cost_of(job.call).seconds;
+    return {seconds + masking, 1, urgent, {of(from, peer_out), of(to, peer_in)}};
+  }
   return {seconds, 1, urgent, {of(job.device, is_device(to) ? host_in : host_out)}};
 }
 

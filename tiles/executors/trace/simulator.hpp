@@ -24,8 +24,12 @@ struct SimulatedMachine {
   double peer_bandwidth = 0;
   double host_bandwidth = 0;
   double copy_latency = 0;
+  /// Without it, copies between devices are staged through the host.
+  bool has_peer_access = true;
   /// One host thread submits all jobs.
   double seconds_to_submit = 0;
+  /// As Executor's member says. Without it, none does.
+  std::function<bool(const Layout&)> gains_from_residues{};
 };
 
 /// An executor that computes nothing: it replays the jobs that it is given against a model of the
@@ -38,6 +42,13 @@ class Simulator final : public Executor {
   [[nodiscard]] double seconds() const { return now_; }
 
   [[nodiscard]] bool prefers_large_calls() const override { return true; }
+  [[nodiscard]] bool gains_from_residues(const Layout& matrix, bool /*ends_with_trtri*/,
+                                         int /*devices*/) const override {
+    return machine_.gains_from_residues && machine_.gains_from_residues(matrix);
+  }
+  [[nodiscard]] bool are_peers(Space /*from*/, Space /*to*/) const override {
+    return machine_.has_peer_access;
+  }
   [[nodiscard]] int memory_id_of(Space space) const override { return space; }
   [[nodiscard]] std::size_t free_bytes(Space space) const override;
   [[nodiscard]] Space space_of(const void* /*array*/) const override { return 0; }
