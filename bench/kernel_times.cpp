@@ -141,7 +141,7 @@ class KernelTimer {
     };
     const bool is_gemm = kernel == Kernel::gemm || kernel == Kernel::residue_gemm;
     const double lasting = is_gemm ? std::min(std::pow(16 * size_, 3) / 50e12, 1.0) : 0.05;
-    std::this_thread::sleep_for(std::chrono::milliseconds(100));
+    if (is_gemm) std::this_thread::sleep_for(std::chrono::milliseconds(100));
     seconds_for(1);
     const int rounds = 1 + static_cast<int>(lasting / seconds_for(1));
     return seconds_for(rounds) / (rounds * queues_used);
@@ -163,7 +163,7 @@ void measure_kernels() {
   fmt::print("# {}\nkernel,nb,work,seconds_alone,seconds_among_others\n",
              module.visible_gpus().at(0).name);
   const auto executor = module.make_executor({0}, {});
-  for (const Index tile_size : {1024, 2048, 4096}) {
+  for (const Index tile_size : {1024, 2048, 3072, 4096}) {
     KernelTimer timer(*executor, tile_size);
     for (const Kernel kernel :
          {Kernel::gemm, Kernel::herk, Kernel::trsm, Kernel::trmm, Kernel::residue_gemm,

@@ -99,7 +99,7 @@ def main() -> None:
     parser.add_argument("suite", nargs="?", default="speed", choices=[*GPU_SUITES, "scaling"])
     parser.add_argument("--programs", type=Path, help="folder of built programs (default: build)")
     parser.add_argument("--output", type=Path, default=ROOT / "build" / "results", help="folder")
-    parser.add_argument("--kernels", type=Path, default=ROOT / "bench" / "h100_kernels.csv")
+    parser.add_argument("--kernels", type=Path, default=ROOT / "bench" / "h200_kernels.csv")
     options = parser.parse_args()
 
     programs = options.programs or ROOT / "build" / "bin"

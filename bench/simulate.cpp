@@ -22,13 +22,13 @@ struct Scenario {
   std::vector<Index> look_aheads{PlacementOptions{}.look_ahead};
   std::vector<std::string> arithmetics{"auto"};
   bool is_staged = false;
-  double device_gigabytes = 83;
+  double device_gigabytes = 150;
   double peer_gigabytes_a_second = 300;
   double host_gigabytes_a_second = 50;
-  double microseconds_to_submit = 15;
+  double microseconds_to_submit = 29;
 };
 
-// As an H100's executor chooses.
+// As the executor chooses on Hopper.
 bool gains_from_residues(const Scenario& scenario, const Layout& matrix, int devices) {
   const bool is_fast = !scenario.is_staged && scenario.peer_gigabytes_a_second > 100;
   return reaches(tuning::residues_on_hopper, matrix, false) &&
@@ -37,7 +37,7 @@ bool gains_from_residues(const Scenario& scenario, const Layout& matrix, int dev
 
 void predict(const Scenario& scenario, const KernelTimes& times, Index n, int devices,
              Index tile_size, Index look_ahead, const std::string& arithmetic) {
-  const Grid grid = squarest_grid(devices);
+  const Grid grid = default_gpu_grid(devices);
   if (tile_size == 0) tile_size = choose_tile_size(n, ElementType::Double, Backend::Cuda, grid, {});
   if (std::ranges::count(times.tile_sizes(), tile_size) == 0 ||
       ceil_div(n, tile_size) > max_tiles_a_side) {

@@ -45,7 +45,7 @@ endif()
 
 include(GoogleTest)
 # Those that start CUDA or MPI, take large matrices, or repeat the same code on one more grid.
-string(JOIN : slow *cuda* *MpiJob* *Accuracy* *LargeTiles* *LargeTriangles* StreamedMatrix* *LargeAndTall* *PublicMatrices*
+string(JOIN : slow *cuda* *MpiJob* *Accuracy* *LargeTiles* *LargeTriangles* *LargeAndTall* *PublicMatrices*
   *_residues *_staged *_fewer */cpu_1x2 */cpu_2x1 */cpu_1x3 */cpu_2x4 */cpu_2x2 */cpu_1x1_tight)
 # The quick tests keep one machine with slabs and one with replicas, and a few long tests go too.
 string(JOIN : medium */cpu_1x1 */cpu_1x1_tight_slabs *Misaligned* *SlightlyOff* *OverThirtyPercent*

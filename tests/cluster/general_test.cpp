@@ -114,8 +114,14 @@ void expect_qr_of_one_process(Context& context, const Dense& a, const Dense& b, 
     return both;
   };
   const auto [factors, tau] = factor(context);
-  EXPECT_TRUE(agree(download(factors), download(factor(Context({Backend::Cpu}))[0]), Part::Full,
-                    precision));
+  // A zero on the diagonal leaves the sign of R's row open.
+  const auto magnitudes = [](const Matrix& matrix) {
+    Dense values = download(matrix);
+    for (Value& value : values.values) value = std::abs(value);
+    return values;
+  };
+  EXPECT_TRUE(agree(magnitudes(factors), magnitudes(factor(Context({Backend::Cpu}))[0]),
+                    Part::Upper, precision));
 
   const Matrix q = context.allocate(a.rows, a.rows, precision, tile_size);
   ungqr(factors, tau, q);

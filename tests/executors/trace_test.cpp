@@ -105,6 +105,27 @@ TEST(Simulator, AGridSharesTheWorkUnlessItsLinksAreSlow) {
   EXPECT_GE(seconds, static_cast<double>(slow.placement.statistics().bytes_copied) / 4 / 0.01);
 }
 
+// The triangle takes 18.3 GB, and its records 4.2 GB.
+TEST(Simulator, AStreamedMatrixTakesResiduesIfTheyLeaveRoomForItsTiles) {
+  for (const auto& [gibibytes, expected] :
+       {std::pair{16, Arithmetic::Residues}, {8, Arithmetic::Native}}) {
+    Simulator simulator({.device_bytes = std::size_t{80} << 30,
+                         .cost_of = [](const Call&) { return KernelCost{1}; },
+                         .host_bandwidth = 1e9,
+                         .gains_from_residues = [](const Layout&) { return true; }});
+    const std::size_t budget = static_cast<std::size_t>(gibibytes) << 30;
+    Placement placement(simulator, {.device_memory = budget});
+    const auto a = placement.allocate({65536, 65536, 4096, ElementType::Double, Part::Lower});
+    Report report;
+    Flow flow;
+    algorithms::invert(flow, Block(*a), report, report);
+    EXPECT_EQ(placement.run(std::move(flow).tasks(), Arithmetic::Auto), expected);
+    placement.wait();
+    EXPECT_GT(placement.statistics().host_bytes_copied, 0);
+    EXPECT_LT(placement.statistics().peak_device_bytes, budget);
+  }
+}
+
 // Kernels take a second, and each link carries a byte in a second after a latency of ten.
 TEST(Simulator, ChargesEachCallOfARoute) {
   const auto seconds_to_copy = [](Part part, bool has_peer_access) {

@@ -41,7 +41,7 @@ TEST_P(Grids, ASmallMatrixKeepsToFewerDevicesUnlessTheyWereChosen) {
   const Machine free{.backend = GetParam(), .grid = {2, 2}, .may_use_fewer = true};
   EXPECT_GT(squares_copied(chosen, 56, inverts), 0);
   EXPECT_EQ(squares_copied(free, 56, inverts), 0);
-  EXPECT_EQ(squares_copied(free, 96, inverts), squares_copied({GetParam(), {1, 2}}, 96, inverts));
+  EXPECT_EQ(squares_copied(free, 96, inverts), squares_copied({GetParam(), {2, 1}}, 96, inverts));
   EXPECT_EQ(squares_copied(free, 192, inverts), squares_copied(chosen, 192, inverts));
 }
 

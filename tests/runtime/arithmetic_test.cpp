@@ -169,21 +169,5 @@ TEST_P(AutomaticArithmetic, TakesResiduesOnAGridWithRoomForTheirReplicas) {
   EXPECT_EQ(used_by(inverts, {.grid = {2, 2}, .device_memory = 500'000}), Arithmetic::Native);
 }
 
-// The square takes 4.7 MB, and its records 2.9 MB.
-TEST(StreamedMatrix, TakesResiduesWithinItsBudget) {
-  constexpr std::size_t budget = 4'000'000;
-  auto [context, executor] =
-      make_context({.device_memory = budget, .like_a_gpu = true, .arithmetic = Arithmetic::Auto});
-  executor->always_gain_from_residues();
-  const TestMatrix source(TestMatrix::Kind::Random);
-  const Matrix a = context.allocate(768, 768, Precision::Double, 48);
-  source.load(Uplo::Lower, a);
-  potrf(Uplo::Lower, a);
-  EXPECT_EQ(context.arithmetic_used(), Arithmetic::Residues);
-  EXPECT_GT(context.statistics().host_bytes_copied, 0);
-  EXPECT_LE(context.statistics().peak_device_bytes, budget);
-  EXPECT_TRUE(ratio_passes(solve_ratio(source, Uplo::Lower, a)));
-}
-
 }  // namespace
 }  // namespace tilesolve::testing

@@ -40,12 +40,15 @@ constexpr GroupFiles version_1{"/sys/fs/cgroup/memory", "/memory.limit_in_bytes"
                                "total_shmem"};
 constexpr GroupFiles version_2{"/sys/fs/cgroup", "/memory.max", "anon", "shmem"};
 
+// Version 1 writes nearly 2^63 where version 2 writes "max".
+constexpr std::size_t no_limit = std::size_t{1} << 62;
+
 std::size_t room_in_group_and_parents(const std::string& root, const GroupFiles& files,
                                       std::string group) {
   std::size_t room = std::numeric_limits<std::size_t>::max();
   for (;; group.resize(group.rfind('/'))) {
     const std::string folder = (root + files.mount).append(group);
-    if (const auto limit = number_in(folder + files.limit)) {
+    if (const auto limit = number_in(folder + files.limit); limit && *limit < no_limit) {
       const std::size_t used = number_in(folder + "/memory.stat", files.private_use).value_or(0) +
                                number_in(folder + "/memory.stat", files.shared_use).value_or(0);
       room = std::min(room, *limit - std::min(*limit, used));

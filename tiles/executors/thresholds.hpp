@@ -2,7 +2,6 @@
 
 #include <algorithm>
 #include <bit>
-#include <cmath>
 
 #include "tiles/core/tiled_matrix.hpp"
 #include "tiles/executors/tuning.hpp"
@@ -26,18 +25,16 @@ constexpr const tuning::LinkThresholds& thresholds_of(Links links) {
   return links == Links::Fast ? tuning::with_fast_links : tuning::with_slow_links;
 }
 
-/// Past the measured counts, each doubling needs twice the order.
+/// Past the simulated counts, each doubling needs twice the order.
 constexpr int most_useful_devices(Links links, Index n) {
   const auto& orders = thresholds_of(links).orders_for_2_4_and_8;
   if (n < orders.back()) return 1 << (std::ranges::upper_bound(orders, n) - orders.begin());
   return 8 * static_cast<int>(std::bit_floor(static_cast<std::size_t>(n / orders.back())));
 }
 
-/// A device's traffic falls with the root of their number, and its work with the number itself.
 inline bool links_can_carry_residues(Links links, const Layout& matrix, int devices) {
   return devices == 1 || (matrix.tile_size >= tuning::least_grid_tile_for_residues &&
-                          static_cast<double>(matrix.rows) / std::sqrt(devices) >=
-                              static_cast<double>(thresholds_of(links).share_for_residues));
+                          matrix.rows >= devices * thresholds_of(links).rows_a_gpu_for_residues);
 }
 
 }  // namespace tilesolve::detail

@@ -71,16 +71,16 @@ inline constexpr ResidueThresholds residues_with_fast_fp64{
 inline constexpr ResidueThresholds residues_with_slow_fp64{
     {never, {2048, 256}, never, {2048, 256}}};
 
-/// From the simulator, with H100s.
+/// From the simulator.
 struct LinkThresholds {
   /// From these orders on, so many GPUs beat half as many.
   std::array<Index, 3> orders_for_2_4_and_8;
   /// Records are larger than tiles, and take less time to multiply. They gain once the order is
-  /// this many times the root of the number of GPUs.
-  Index share_for_residues;
+  /// this many times the number of GPUs.
+  Index rows_a_gpu_for_residues;
 };
-inline constexpr LinkThresholds with_fast_links{{6144, 8192, 16384}, 12000};
-inline constexpr LinkThresholds with_slow_links{{16384, 32768, 65536}, 64000};
+inline constexpr LinkThresholds with_fast_links{{8192, 12288, 16384}, 5120};
+inline constexpr LinkThresholds with_slow_links{{24576, 49152, 65536}, 40960};
 /// On a grid each call is one tile, and a smaller one's product by residues cannot fill a GPU.
 inline constexpr Index least_grid_tile_for_residues = 2048;
 

@@ -24,7 +24,7 @@ class Subgrids {
   }
 
   [[nodiscard]] Grid of(int devices) const {
-    return devices == all() ? whole_ : squarest_grid(devices);
+    return devices == all() ? whole_ : default_gpu_grid(devices);
   }
   /// Whether matrices on so many devices lie in slabs, and calls span tiles.
   [[nodiscard]] bool in_slabs(int devices) const {

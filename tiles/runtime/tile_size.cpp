@@ -27,14 +27,14 @@ Index choose_tile_size(Index n, ElementType type, Backend backend, Grid grid,
     size = n <= tuning::largest_single_tile ? tuning::largest_single_tile
                                             : size_for(n, tuning::on_one_gpu);
   } else {
-    size = size_for(n, tuning::on_gpu_grid(n));
+    size = tuning::on_gpu_grid(n);
   }
 
   const auto slots = [&] {
     return *device_memory / (static_cast<std::size_t>(size * size) * element_bytes(type));
   };
   while (device_memory && size > tuning::least_tile_size && slots() < tuning::least_slots)
-    size /= 2;
+    size = static_cast<Index>(std::bit_floor(static_cast<std::size_t>(size - 1)));
   return std::max(size, ceil_div(n, max_tiles_a_side));
 }
 

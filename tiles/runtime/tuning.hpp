@@ -27,8 +27,10 @@ inline constexpr Index largest_single_tile = 4096;
 inline constexpr TileSizeRule on_one_gpu{12, 1024, 4096};
 
 /// From the simulator: smaller tiles are bound by submission, and larger ones balance badly.
-constexpr TileSizeRule on_gpu_grid(Index n) {
-  return n < 8192 ? TileSizeRule{1, 1024, 1024} : TileSizeRule{64, 2048, 4096};
+constexpr Index on_gpu_grid(Index n) {
+  if (n < 8192) return 1024;
+  if (n < 32768) return 2048;
+  return n < 196608 ? 3072 : 4096;
 }
 
 /// Eight tiles for each rank along the grid's longer side balance the load.
