@@ -16,8 +16,8 @@ namespace tilesolve::detail::tuning {
 inline constexpr Index largest_host_leaf = 16;
 /// So do the strips of LU, which are this wide.
 inline constexpr Index host_lu_strip = 8;
-/// laswp makes all its swaps in this many columns at a time, which stay in the cache.
-inline constexpr Index host_swap_columns = 16;
+/// laswp fetches its entries this many columns early, since the processor cannot foresee them.
+inline constexpr Index host_swap_lead = 8;
 /// OpenBLAS adds a narrow product's terms in order, so on columns such as an intercept its errors
 /// grow with their number. Over more rows than this, they could hide a dependence from `gels`.
 inline constexpr Index longest_host_sum = 1024;

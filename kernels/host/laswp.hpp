@@ -1,6 +1,8 @@
 #pragma once
 
 #include <algorithm>
+#include <utility>
+#include <vector>
 
 #include "kernels/swaps.hpp"
 #include "kernels/tuning.hpp"
@@ -15,12 +17,26 @@ template <Element T>
 void laswp(const Call& call) {
   const View& plan = call.operands[0];
   const View& top = call.operands[1];
-  for (Index first = 0; first < top.op_cols(); first += tuning::host_swap_columns) {
-    const Index end = std::min(first + tuning::host_swap_columns, top.op_cols());
-    for (Index step = 0; step < plan.rows; ++step) {
-      const Index i = call.operation.direction == Direction::Forward ? step : plan.rows - 1 - step;
-      if (partner_in(call.last(), plan, i) < 0) continue;
-      for (Index col = first; col < end; ++col) swap_entry<T>(plan, top, call.last(), i, col);
+  const View& rows = call.last();
+  std::vector<std::pair<Index, Index>> swaps;
+  for (Index i = 0; i < plan.rows; ++i) {
+    if (const Index partner = partner_in(rows, plan, i); partner >= 0)
+      swaps.emplace_back(i, partner);
+  }
+  if (call.operation.direction == Direction::Backward) std::ranges::reverse(swaps);
+  // The inner loop runs down the stored columns, since a row's entries each have a cache line.
+  if (top.op != Op::NoTrans) {
+    for (const auto& [i, partner] : swaps)
+      std::swap_ranges(&at<T>(top, 0, i), &at<T>(top, 0, i) + top.rows, &at<T>(rows, 0, partner));
+    return;
+  }
+  for (Index col = 0; col < top.cols; ++col) {
+    T* const upper = &at<T>(top, 0, col);
+    T* const lower = &at<T>(rows, 0, col);
+    const T* const ahead = &at<T>(rows, 0, std::min(col + tuning::host_swap_lead, top.cols - 1));
+    for (const auto& [i, partner] : swaps) {
+      __builtin_prefetch(ahead + partner, 1);
+      std::swap(upper[i], lower[partner]);
     }
   }
 }

@@ -9,7 +9,7 @@
 
 namespace tilesolve::detail::tuning {
 
-/// The power of two, from `least` to `most`, that gives at least this many tiles a side.
+/// The power of two that gives at least this many tiles a side, kept from `least` to `most`.
 struct TileSizeRule {
   Index tiles;
   Index least;
@@ -33,9 +33,10 @@ constexpr Index on_gpu_grid(Index n) {
   return n < 196608 ? 3072 : 4096;
 }
 
-/// Eight tiles for each rank along the grid's longer side balance the load.
+/// Eight tiles for each rank along the grid's longer side balance the load. On the CPU, 512 would
+/// leave more to the panels, and put a tile's row in one cache set.
 constexpr TileSizeRule on_cluster(Index longer_side, bool on_gpus) {
-  return {8 * longer_side, on_gpus ? 1024 : 128, on_gpus ? 4096 : 512};
+  return {8 * longer_side, on_gpus ? 1024 : 128, on_gpus ? 4096 : 384};
 }
 
 /// A size that has to be larger, to keep within the limit on tiles, is a multiple of this, for

@@ -95,7 +95,8 @@ class StarpuCluster final : public Cluster {
   std::vector<FlowCost> run(std::span<const Task> tasks, Grid grid,
                             std::atomic<double>& flops) override {
     const std::size_t step_bytes = bytes_read_in_a_step(tasks, grid);
-    const std::size_t lag_bytes = step_bytes / tuning::lag_divisor;
+    // With less room for the last step's copies, the next panel would have to wait for its end.
+    const std::size_t lag_bytes = step_bytes;
     FlowState state{Throttle(lag_bytes), flops, runtime_ ? runtime_->gpu() : nullptr};
     std::optional<Submission> submission;
     together(

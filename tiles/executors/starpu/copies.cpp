@@ -3,6 +3,8 @@
 #include <algorithm>
 #include <utility>
 
+#include "tiles/executors/tuning.hpp"
+
 namespace tilesolve::detail::starpu {
 
 Copies::Copies(std::span<const Task> tasks, const Ranks& ranks, Throttle& throttle)
@@ -20,7 +22,11 @@ void Copies::track(const TiledMatrix& matrix) {
     Tile& tile = tiles.emplace_back(Tile{.view = view, .tag = next_tag_++, .throttle = &throttle_});
     if (!matrix.is_transient) tile.holders = {tile.home = view.space};
   };
-  if (matrix.fixed_device) return add(matrix.view({0, matrix.tile_rows()}, 0, {}));
+  if (matrix.fixed_device) {
+    View column = matrix.view({0, matrix.tile_rows()}, 0, {});
+    column.rows = leading_dimension(column.rows) + tuning::panel_padding;
+    return add(column);
+  }
   Block(matrix).for_each_tile(Part::Full,
                               [&](Index i, Index j) { add(matrix.view(i, j, matrix.home(i, j))); });
 }

@@ -3,6 +3,7 @@
 #include <malloc.h>
 
 #include <algorithm>
+#include <limits>
 #include <ranges>
 
 #include "tiles/executors/tuning.hpp"
@@ -15,6 +16,13 @@ int runner_of(const Task& piece) {
   const Block& anchor = piece.anchor().block;
   return piece.fixed_device().value_or(
       anchor.matrix->home(anchor.stored_rows.begin, anchor.stored_cols.begin).space);
+}
+
+// Other tasks run in the algorithm's order. In the order in which they become ready, the column
+// that the next panel needs would be finished last.
+int priority_of(Urgency urgency, Index number) {
+  if (urgency != Urgency::None) return static_cast<int>(urgency);
+  return -static_cast<int>(std::min<Index>(number, std::numeric_limits<int>::max()));
 }
 
 auto tiles_of(const Task& piece) {
@@ -117,7 +125,7 @@ void Submission::insert(const Task& piece, std::span<starpu_data_descr> buffers)
   }
   starpu_task_insert(&codelet(), STARPU_DATA_MODE_ARRAY, buffers.data(),
                      static_cast<int>(buffers.size()), STARPU_VALUE, &packed, sizeof(packed),
-                     STARPU_PRIORITY, static_cast<int>(piece.urgency), 0);
+                     STARPU_PRIORITY, priority_of(piece.urgency, own_tasks_), 0);
 }
 
 std::vector<Report> Submission::own_reports() const {
