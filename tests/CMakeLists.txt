@@ -2,7 +2,8 @@ find_package(GTest REQUIRED)
 pkg_check_modules(LAPACKE REQUIRED IMPORTED_TARGET lapacke)
 
 add_executable(tilesolve_tests
-  apps/general_test.cpp apps/potri_test.cpp apps/progress_bar_test.cpp apps/subcommands_test.cpp
+  apps/general_test.cpp apps/gpu_report_test.cpp apps/potri_test.cpp apps/progress_bar_test.cpp
+  apps/subcommands_test.cpp
   checks/checks_test.cpp checks/extreme_scales_test.cpp checks/general_checks_test.cpp
   executors/direct_call_test.cpp executors/host_system_test.cpp executors/nvidia_driver_test.cpp
   executors/trace_test.cpp
