@@ -13,7 +13,7 @@ SUFFIXES = {".c", ".cpp", ".cu", ".cuh", ".h", ".hpp"}
 # Any folder may include these. Every other library's header must be a vendor's that its row names.
 COMMON_HEADERS = (
     r"\w+$|(CLI|fmt|nanobind|nlohmann|sys|xla)/|"
-    r"(dlfcn|fcntl|link|malloc|omp|sched|stdint|unistd|zlib)\.h"
+    r"(dlfcn|fcntl|link|malloc|omp|sched|spawn|stdint|unistd|zlib)\.h"
 )
 VENDOR_HEADERS = {
     "CUDA": r"cub/|cuda|cublas|cusolver|cooperative_groups|nvtx",

@@ -56,7 +56,7 @@ constexpr auto kernel_table = [] {
     {K::scan_diagonal,  "scan_diagonal",  Kind::update, Typed::last,  zero,       K::scan_diagonal,  any,         false},
     {K::getrf,          "getrf",          Kind::panel,  Typed::last,  of_lu,      K::getrf,          any,         true},
     {K::plan_swaps,     "plan_swaps",     Kind::update, Typed::none,  zero,       K::plan_swaps,     any,         false},
-    {K::laswp,          "laswp",          Kind::swap,   Typed::last,  zero,       K::laswp,          any,         false},
+    {K::laswp,          "laswp",          Kind::update, Typed::last,  zero,       K::laswp,          any,         false},
     {K::geqrf,          "geqrf",          Kind::panel,  Typed::last,  of_qr,      K::geqrf,          any,         true},
     {K::scale_rows,     "scale_rows",     Kind::update, Typed::last,  zero,       K::scale_rows,     any,         false},
     {K::balance,        "balance",        Kind::update, Typed::none,  zero,       K::balance,        any,         false},

@@ -40,10 +40,8 @@ enum class Kernel {
 /// All that the layers between an algorithm and the dispatchers know of a kernel.
 struct KernelFacts {
   enum class Kind {
-    /// May be cut into single tiles, and writes only its last operand, if any.
+    /// May be cut into single tiles.
     update,
-    /// May be cut likewise, but writes several operands.
-    swap,
     /// Its last operand is a panel, which it needs as one plain array. It is never cut.
     panel,
     /// Its operands may lie in different spaces. Placement makes these, and no algorithm does.

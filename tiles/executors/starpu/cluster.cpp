@@ -94,14 +94,13 @@ class StarpuCluster final : public Cluster {
 
   std::vector<FlowCost> run(std::span<const Task> tasks, Grid grid,
                             std::atomic<double>& flops) override {
-    const std::size_t step_bytes = bytes_read_in_a_step(tasks, grid);
+    const StepBytes step = bytes_of_a_step(tasks, grid);
     // With less room for the last step's copies, the next panel would have to wait for its end.
-    const std::size_t lag_bytes = step_bytes;
-    FlowState state{Throttle(lag_bytes), flops, runtime_ ? runtime_->gpu() : nullptr};
+    FlowState state{Throttle(step.copies), flops, runtime_ ? runtime_->gpu() : nullptr};
     std::optional<Submission> submission;
     together(
         [&] {
-          require_room(step_bytes + lag_bytes, tasks);
+          require_room(step, tasks);
           submission.emplace(tasks, grid, *ranks_, state);
         },
         signature_of(tasks));
@@ -142,7 +141,8 @@ class StarpuCluster final : public Cluster {
   }
 
   // Memory that runs out later ends the job.
-  void require_room(std::size_t copy_bytes, std::span<const Task> tasks) const {
+  void require_room(StepBytes step, std::span<const Task> tasks) const {
+    const std::size_t copy_bytes = 2 * step.copies + step.panel;
     require_room_for_threads();
     if (const std::size_t room = free_bytes(); copy_bytes > room) {
       throw OutOfMemory("copies of other ranks' tiles need " + describe_bytes(copy_bytes) +
@@ -151,10 +151,8 @@ class StarpuCluster final : public Cluster {
     const auto gpu_bytes = runtime_->gpu_bytes();
     if (!gpu_bytes) return;
     for (const Task& task : tasks) {
-      const TiledMatrix& result = *task.last().block.matrix;
-      const std::size_t needed =
-          tuning::starpu_tasks_under_way * max_operands * result.tile_bytes() +
-          (result.fixed_device ? result.bytes({0, result.tile_rows()}, 0) : 0);
+      const std::size_t needed = step.panel + tuning::starpu_tasks_under_way * max_operands *
+                                                  task.last().block.matrix->tile_bytes();
       if (needed <= *gpu_bytes) continue;
       throw OutOfMemory("tiles of this size need " + describe_bytes(needed) +
                         " on the GPU, and this rank has " + describe_bytes(*gpu_bytes));

@@ -32,17 +32,19 @@ auto tiles_of(const Task& piece) {
 
 }  // namespace
 
-// A step reads a tile column and a tile row, and one rank gathers its panel.
-std::size_t bytes_read_in_a_step(std::span<const Task> tasks, Grid grid) {
-  std::size_t most = 0;
+// A step reads a tile column and a tile row.
+StepBytes bytes_of_a_step(std::span<const Task> tasks, Grid grid) {
+  StepBytes most;
   for (const Task& task : tasks) {
     for (const Operand& operand : task.operands()) {
       const TiledMatrix& matrix = *operand.block.matrix;
-      const Index tiles = ceil_div(matrix.tile_rows(), grid.rows) +
-                          ceil_div(matrix.tile_cols(), grid.cols) +
-                          (matrix.fixed_device ? matrix.tile_rows() : 0);
-      if (device_count(grid) > 1 || matrix.is_transient)
-        most = std::max(most, tiles * matrix.tile_bytes());
+      const Index tiles =
+          ceil_div(matrix.tile_rows(), grid.rows) + ceil_div(matrix.tile_cols(), grid.cols);
+      if (matrix.fixed_device) {
+        most.panel = std::max(most.panel, matrix.bytes({0, matrix.tile_rows()}, 0));
+      } else if (device_count(grid) > 1 || matrix.is_transient) {
+        most.copies = std::max(most.copies, tiles * matrix.tile_bytes());
+      }
     }
   }
   return most;

@@ -12,8 +12,12 @@
 
 namespace tilesolve::detail::starpu {
 
-/// How many bytes one step of these tasks may take on a rank, beside its own tiles.
-std::size_t bytes_read_in_a_step(std::span<const Task> tasks, Grid grid);
+/// What one step may take on a rank, beside its own tiles.
+struct StepBytes {
+  std::size_t copies = 0;
+  std::size_t panel = 0;
+};
+StepBytes bytes_of_a_step(std::span<const Task> tasks, Grid grid);
 
 /// Gives one flow to StarPU-MPI, tile by tile. Every rank goes through all of it, and tells StarPU
 /// of the tasks that it runs, and of the tiles that it sends or receives.
