@@ -29,6 +29,16 @@ Matrix allocate_matrix(Context& context, Index rows, Index cols, Precision preci
                   : context.allocate(rows, cols, precision, tile_size);
 }
 
+// On a cluster one rank gathers a whole tile column, so an oblong matrix takes the smaller tiles of
+// its shorter side, unless they would be too many.
+Index tile_size_for(Context context, const Options& options, Index rows, Index cols) {
+  if (options.tile_size != 0 || context.backend() != Backend::Starpu || rows == cols)
+    return options.tile_size;
+  Index size = context.allocate(std::min(rows, cols), 0, Precision::Double).tile_size();
+  while ((rows / size + 1) * (cols / size + 1) > tuning::most_oblong_tiles) size *= 2;
+  return size;
+}
+
 }  // namespace
 
 double over_n3(const Matrix& a, double flops) {
@@ -50,7 +60,8 @@ TimedRun::TimedRun(const Options& its_options, Index rows, Index cols, Precision
                    std::optional<Uplo> triangle)
     : options(its_options),
       context(start_context(options)),
-      a(allocate_matrix(context, rows, cols, precision, triangle, options.tile_size)) {
+      a(allocate_matrix(context, rows, cols, precision, triangle,
+                        tile_size_for(context, options, rows, cols))) {
   if (context.rank() == 0) std::fprintf(stderr, "Back end: %s\n", context.description().c_str());
   outcome.general = options.general;
   outcome.m = rows;
@@ -74,8 +85,9 @@ void TimedRun::warm_up(const Work& work) {
   } else if (context.backend() == Backend::Cuda) {
     const bool may_choose_residues = options.arithmetic == Arithmetic::Auto && !options.general;
     const auto [tiles, largest] = may_choose_residues ? tuning::warm_up_for_auto : tuning::warm_up;
-    const Index n =
-        std::min({tiles * std::min(a.tile_size(), largest), largest, a.rows(), a.cols()});
+    const Index scale = tuning::warm_up_scale(context.grid().rows * context.grid().cols);
+    const Index n = std::min(
+        {scale * tiles * std::min(a.tile_size(), largest), scale * largest, a.rows(), a.cols()});
     const Matrix small =
         n == a.rows() && n == a.cols()
             ? a

@@ -1,5 +1,7 @@
 #pragma once
 
+#include <algorithm>
+
 #include "tilesolve/types.hpp"
 
 // The sizes of the commands' own extra work.
@@ -15,7 +17,12 @@ struct WarmUp {
 inline constexpr WarmUp warm_up{5, 8192};
 /// Where the size decides the arithmetic, it must be large enough to take residues too.
 inline constexpr WarmUp warm_up_for_auto{16, 16384};
+/// A larger grid needs a larger matrix, before it takes all its GPUs, and residues.
+constexpr Index warm_up_scale(int devices) { return std::clamp(devices / 2, 1, 4); }
 inline constexpr Index warm_up_vectors = 64;
+
+/// A quarter of the library's limit, which leaves room for more right-hand sides than columns.
+inline constexpr Index most_oblong_tiles = 65536;
 
 /// The quick check of --diagonal solves for this many entries, so that it stays O(N^2).
 inline constexpr Index diagonal_probes = 64;

@@ -37,7 +37,7 @@ bool gains_from_residues(const Scenario& scenario, const Layout& matrix, int dev
 
 void predict(const Scenario& scenario, const KernelTimes& times, Index n, int devices,
              Index tile_size, Index look_ahead, const std::string& arithmetic) {
-  const Grid grid = default_gpu_grid(devices);
+  const Grid grid = squarest_grid(devices);
   if (tile_size == 0) tile_size = choose_tile_size(n, ElementType::Double, Backend::Cuda, grid, {});
   if (std::ranges::count(times.tile_sizes(), tile_size) == 0 ||
       ceil_div(n, tile_size) > max_tiles_a_side) {
@@ -55,7 +55,8 @@ void predict(const Scenario& scenario, const KernelTimes& times, Index n, int de
        .seconds_to_submit = scenario.microseconds_to_submit * 1e-6,
        .gains_from_residues =
            [&](const Layout& matrix) { return gains_from_residues(scenario, matrix, devices); }});
-  Placement placement(simulator, {.grid = grid, .look_ahead = look_ahead});
+  Placement placement(simulator,
+                      {.grid = grid, .freedom = GridFreedom::Shape, .look_ahead = look_ahead});
   const auto a = placement.allocate({n, n, tile_size, ElementType::Double, Part::Lower});
   Report report;
   Flow flow;

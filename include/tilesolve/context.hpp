@@ -32,7 +32,7 @@ struct ContextOptions {
   /// CUDA device ids, filling the grid row by row. An id may repeat. Default: the visible GPUs, of
   /// which a small matrix takes only the first few, unless `grid` is set.
   std::vector<int> devices{};
-  /// Default: the squarest grid over the devices; on GPUs, with at least as many rows as columns.
+  /// Default: the squarest grid over the devices. On GPUs, a lower triangle then has it turned.
   std::optional<Grid> grid{};
   /// The most bytes to use on each device. Default: what is free, less a margin.
   std::optional<std::size_t> device_memory{};

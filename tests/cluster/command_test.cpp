@@ -266,11 +266,14 @@ TEST_F(MpiJob, NoRankHoldsHalfOfTheTriangle) {
 
 TEST_F(MpiJob, NoRankHoldsHalfOfAGeneralMatrix) {
   expect_shares_of(4096.0 * 4096, "invert 4096 128 --general --matrix unsymmetric");
-  const Matrix a = alone_.allocate(4096, 4096, Precision::Double);
+}
+
+TEST_F(MpiJob, NoRankHoldsHalfOfATallMatrix) {
+  const Matrix a = alone_.allocate(12000, 2048, Precision::Double);
   RandomMatrix().load_columns(0, a);
   save(folder_.path("a.npy"), a);
-  write_matrix("b.npy", random_matrix(random_, 4096, 1, Precision::Double));
-  expect_shares_of(4096.0 * 4096, "lstsq --input a.npy --rhs b.npy --nb 128");
+  write_matrix("b.npy", random_matrix(random_, 12000, 1, Precision::Double));
+  expect_shares_of(12000.0 * 2048, "lstsq --input a.npy --rhs b.npy");
 }
 
 }  // namespace

@@ -41,8 +41,22 @@ TEST_P(Grids, ASmallMatrixKeepsToFewerDevicesUnlessTheyWereChosen) {
   const Machine free{.backend = GetParam(), .grid = {2, 2}, .may_use_fewer = true};
   EXPECT_GT(squares_copied(chosen, 56, inverts), 0);
   EXPECT_EQ(squares_copied(free, 56, inverts), 0);
-  EXPECT_EQ(squares_copied(free, 96, inverts), squares_copied({GetParam(), {2, 1}}, 96, inverts));
+  EXPECT_EQ(squares_copied(free, 96, inverts), squares_copied({GetParam(), {1, 2}}, 96, inverts));
   EXPECT_EQ(squares_copied(free, 192, inverts), squares_copied(chosen, 192, inverts));
+}
+
+TEST_P(Grids, OnlyALowerTriangleTurnsTheGrid) {
+  const auto copied = [](Uplo uplo, const Machine& machine) {
+    Context context = make_context(machine).context;
+    const Matrix a = context.allocate_triangle(96, Precision::Double, uplo, tile_size);
+    TestMatrix(TestMatrix::Kind::Random).load(uplo, a);
+    potrf(uplo, a);
+    return context.statistics().bytes_copied;
+  };
+  const Machine free{.backend = GetParam(), .grid = {1, 2}, .may_use_fewer = true};
+  EXPECT_EQ(copied(Uplo::Lower, free), copied(Uplo::Lower, {GetParam(), {2, 1}}));
+  EXPECT_EQ(copied(Uplo::Upper, free), copied(Uplo::Upper, {GetParam(), {1, 2}}));
+  EXPECT_NE(copied(Uplo::Lower, free), copied(Uplo::Lower, {GetParam(), {1, 2}}));
 }
 
 TEST_P(Grids, AMatrixThatDoesNotFitFewerDevicesTakesAll) {

@@ -67,7 +67,7 @@ std::vector<Machine> all_machines() {
     machines.push_back({.backend = backend, .grid = {2, 2}, .arithmetic = Arithmetic::Residues});
     machines.push_back({.backend = backend, .grid = {2, 2}, .route = CopyRoute::Staged});
     machines.push_back({.backend = backend,
-                        .grid = {2, 2},
+                        .grid = {2, 4},
                         .like_a_gpu = backend == Backend::Cpu,
                         .may_use_fewer = true});
   }
@@ -100,8 +100,9 @@ GuardedContext make_context(const Machine& machine) {
   GuardedExecutor* guard = executor.get();
   Context context = Internals::make_context(std::make_shared<Engine>(
       std::move(executor),
-      PlacementOptions{machine.grid, machine.device_memory, machine.may_use_fewer}, machine.backend,
-      "under test"));
+      PlacementOptions{machine.grid, machine.device_memory,
+                       machine.may_use_fewer ? GridFreedom::ShapeAndSize : GridFreedom::None},
+      machine.backend, "under test"));
   context.set_arithmetic(machine.arithmetic);
   return {context, guard};
 }

@@ -28,7 +28,7 @@ struct Machine {
   bool portable = false;
   /// On a GPU, Auto leaves it to TILESOLVE_COPY_ROUTE.
   detail::CopyRoute route = detail::CopyRoute::Auto;
-  /// Small matrices keep to some of the grid's devices.
+  /// Small matrices keep to some of the grid's devices, and lower triangles turn it.
   bool may_use_fewer = false;
 };
 

@@ -20,11 +20,4 @@ constexpr Grid squarest_grid(int devices) {
   return {rows, devices / rows};
 }
 
-/// More rows than columns share out a lower triangle's steps more evenly, and so are up to 15%
-/// faster.
-constexpr Grid default_gpu_grid(int devices) {
-  const Grid wide = squarest_grid(devices);
-  return {wide.cols, wide.rows};
-}
-
 }  // namespace tilesolve::detail

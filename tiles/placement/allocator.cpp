@@ -78,7 +78,7 @@ std::optional<StoragePlan> Allocator::device_plan(const Layout& layout, int devi
     return plan;
   };
   if (!subgrids_.in_slabs(devices))
-    return if_it_fits(StoragePlan::on_grid(layout, subgrids_.of(devices)));
+    return if_it_fits(StoragePlan::on_grid(layout, subgrids_.of(devices, layout.stored)));
   const Index wide = layout.stored == Part::Full
                          ? max_tiles
                          : ceil_div(layout.tile_cols(), tuning::slabs_per_triangle);

@@ -35,7 +35,7 @@ Index tiles_of_a_step(Index tiles, Grid grid) {
 Placement::Placement(Executor& executor, const PlacementOptions& options)
     : executor_(executor),
       options_(options),
-      subgrids_(executor, options.grid, options.may_use_fewer),
+      subgrids_(executor, options.grid, options.freedom),
       memory_(executor, device_count(options.grid), options.device_memory),
       submitter_(executor, memory_, device_count(options.grid)),
       copier_(executor, submitter_, memory_),
@@ -51,8 +51,8 @@ std::shared_ptr<Storage> Placement::borrow(const Layout& layout, void* array, In
 
 Arithmetic Placement::run(std::vector<Task> tasks, Arithmetic requested) {
   submitter_.begin_flow(std::ranges::any_of(tasks, &Task::stops_at_failed_pivot));
-  choose_devices(tasks);
-  if (subgrids_.in_slabs(devices_)) add_device_copies(tasks);
+  choose_grid(tasks);
+  if (subgrids_.in_slabs(devices())) add_device_copies(tasks);
   const Arithmetic arithmetic = choose_arithmetic(tasks, requested);
   tasks = rewrite(std::move(tasks), arithmetic, *this);
   const auto is_at_home = [this](const Task& task) {
@@ -71,16 +71,21 @@ Arithmetic Placement::run(std::vector<Task> tasks, Arithmetic requested) {
 }
 
 bool Placement::is_on_one_device(const TiledMatrix& matrix) const {
-  return devices_ == 1 && matrix.devices == 1 && !matrix.on_host();
+  return devices() == 1 && matrix.devices == 1 && !matrix.on_host();
 }
 
-void Placement::choose_devices(const std::vector<Task>& tasks) {
-  devices_ = 1;
+// It has as many devices as any operand, and the shape that the largest anchor lies in.
+void Placement::choose_grid(const std::vector<Task>& tasks) {
+  int most = 1;
+  Layout largest;
   for (const Task& task : tasks) {
     for (const Operand& operand : task.operands())
-      devices_ = std::max(devices_, operand.block.matrix->devices);
+      most = std::max(most, operand.block.matrix->devices);
+    const Layout& anchor = *task.anchor().block.matrix;
+    if (anchor.rows * anchor.cols > largest.rows * largest.cols) largest = anchor;
   }
-  if (devices_ == 1 || device_copies_.empty()) return;
+  grid_ = subgrids_.of(most, largest.stored);
+  if (devices() == 1 || device_copies_.empty()) return;
   submitter_.wait();
   device_copies_.clear();  // they serve the first device alone
 }
@@ -90,7 +95,7 @@ Arithmetic Placement::choose_arithmetic(const std::vector<Task>& tasks, Arithmet
   if (!offer) return Arithmetic::Native;
   const std::size_t workspaces = executor_.residue_workspace_bytes(*offer->matrix);
   if (requested == Arithmetic::Auto &&
-      !(executor_.gains_from_residues(*offer->matrix, offer->ends_with_trtri, devices_) &&
+      !(executor_.gains_from_residues(*offer->matrix, offer->ends_with_trtri, devices()) &&
         has_room_for_residues(*offer->matrix, workspaces)))
     return Arithmetic::Native;
   memory_.set_aside(workspaces);
@@ -99,12 +104,12 @@ Arithmetic Placement::choose_arithmetic(const std::vector<Task>& tasks, Arithmet
 
 bool Placement::has_room_for_residues(const TiledMatrix& matrix, std::size_t workspaces) {
   const Layout records = records_for_cholesky(matrix);
-  const auto step = static_cast<std::size_t>(tiles_of_a_step(matrix.tile_rows(), grid()));
-  std::size_t replicas = devices_ > 1 ? step * records.tile_bytes() : 0;
+  const auto step = static_cast<std::size_t>(tiles_of_a_step(matrix.tile_rows(), grid_));
+  std::size_t replicas = devices() > 1 ? step * records.tile_bytes() : 0;
   if (matrix.on_host() && !device_copies_.contains(&matrix))
     replicas += tuning::steps_of_slots_beside_records * step * matrix.tile_bytes();
   return memory_.budget_allows_aside(workspaces) &&
-         allocator_.fits_devices(records, devices_,
+         allocator_.fits_devices(records, devices(),
                                  replicas + memory_.beyond_set_aside(workspaces));
 }
 
@@ -112,7 +117,7 @@ void Placement::run_at_home(const std::vector<Task>& tasks) {
   const SlabWidths widths = [this](const TiledMatrix& matrix) { return slab_width_of(matrix); };
   const Locator at_home = &TiledMatrix::home;
   for (const Task& task : tasks) {
-    split(task, widths, grid(), [&](const Task& piece) { submitter_.run(piece, 0, at_home); });
+    split(task, widths, grid_, [&](const Task& piece) { submitter_.run(piece, 0, at_home); });
   }
 }
 
@@ -122,11 +127,11 @@ void Placement::run_with_replicas(const std::vector<Task>& tasks, Arithmetic ari
   std::vector<Task> chunk;
   const auto run_chunk = [&] {
     const std::vector<Task> sequence = ordered(std::exchange(chunk, {}), arithmetic);
-    Replicator({grid(), submitter_, copier_, pools_, device_copies_}, sequence).run();
+    Replicator({grid_, submitter_, copier_, pools_, device_copies_}, sequence).run();
   };
   const SlabWidths widths = [this](const TiledMatrix& matrix) { return slab_width_of(matrix); };
   for (const Task& task : tasks) {
-    split(task, widths, grid(), [&](const Task& piece) {
+    split(task, widths, grid_, [&](const Task& piece) {
       chunk.push_back(piece);
       if (chunk.size() >= tuning::tasks_per_chunk) run_chunk();
     });
@@ -180,7 +185,7 @@ bool Placement::has_columns_as_arrays(const TiledMatrix& matrix) const {
 
 const TiledMatrix& Placement::panel_buffer(const Task& task, const Layout& layout) {
   const Block& panel = task.last().block;
-  const int device = device_for(task, grid());
+  const int device = device_for(task, grid_);
   std::shared_ptr<Storage>& buffer = panel_buffers_[{panel.matrix, panel.transposed, device}];
   if (!buffer) buffer = allocator_.allocate_column(layout, device);
   return *buffer;
@@ -188,12 +193,12 @@ const TiledMatrix& Placement::panel_buffer(const Task& task, const Layout& layou
 
 const TiledMatrix& Placement::temporary(int number, const Layout& layout) {
   std::shared_ptr<Storage>& matrix = temporaries_[{number, layout}];
-  if (!matrix) matrix = allocator_.allocate(layout, devices_);
+  if (!matrix) matrix = allocator_.allocate(layout, devices());
   return *matrix;
 }
 
 Index Placement::slab_width_of(const TiledMatrix& matrix) const {
-  if (devices_ > 1) return 0;
+  if (devices() > 1) return 0;
   const auto device_copy = device_copies_.find(&matrix);
   return device_copy != device_copies_.end() ? device_copy->second->slab_width
                                              : slab_width_at_home(matrix);
@@ -204,7 +209,7 @@ std::vector<Task> Placement::ordered(std::vector<Task> tasks, Arithmetic arithme
     return task.last().access == Access::ReadWrite && task.last().block.matrix->on_host();
   });
   if (on_host == tasks.end())
-    return devices_ > 1 ? with_look_ahead(tasks, options_.look_ahead) : tasks;
+    return devices() > 1 ? with_look_ahead(tasks, options_.look_ahead) : tasks;
   const TiledMatrix& matrix = *on_host->last().block.matrix;
   const bool streams_by_residues =
       arithmetic == Arithmetic::Residues && !device_copies_.contains(&matrix);
@@ -219,7 +224,7 @@ Index Placement::window_for(const TiledMatrix& matrix) const {
   if (device_copies_.contains(&matrix)) return longest;
   const auto slots =
       static_cast<Index>(pools_[0].capacity() / std::max<std::size_t>(matrix.tile_bytes(), 1));
-  const Index slots_per_step = std::min(tiles, tiles_of_a_step(tiles, grid()));
+  const Index slots_per_step = std::min(tiles, tiles_of_a_step(tiles, grid_));
   return std::clamp<Index>(tuning::slots_for_window(slots) / slots_per_step, 1, longest);
 }
 

@@ -21,8 +21,7 @@ namespace tilesolve::detail {
 struct PlacementOptions {
   Grid grid{};
   std::optional<std::size_t> device_memory{};
-  /// A matrix may keep to some of the grid's devices, if all of them would be slower.
-  bool may_use_fewer = false;
+  GridFreedom freedom = GridFreedom::None;
   /// On a grid, how many steps early the urgent tasks are submitted.
   Index look_ahead = tuning::look_ahead;
 };
@@ -58,8 +57,10 @@ class Placement : private TemporaryAllocator {
   void wait();
 
   [[nodiscard]] const PlacementOptions& options() const { return options_; }
-  /// The grid that a matrix takes whose longer side is `n`.
-  [[nodiscard]] Grid grid_for(Index n) const { return subgrids_.of(subgrids_.devices_for(n)); }
+  /// The grid that a full matrix takes whose longer side is `n`.
+  [[nodiscard]] Grid grid_for(Index n) const {
+    return subgrids_.of(subgrids_.devices_for(n), Part::Full);
+  }
   /// How many tile columns one call can span where the matrix lies, or 0.
   [[nodiscard]] Index slab_width_at_home(const TiledMatrix& matrix) const {
     return subgrids_.in_slabs(matrix.devices) && !matrix.on_host() ? matrix.slab_width : 0;
@@ -78,10 +79,10 @@ class Placement : private TemporaryAllocator {
   const TiledMatrix& panel_buffer(const Task& task, const Layout& layout) override;
   const TiledMatrix& temporary(int number, const Layout& layout) override;
 
-  [[nodiscard]] Grid grid() const { return subgrids_.of(devices_); }
+  [[nodiscard]] int devices() const { return device_count(grid_); }
   [[nodiscard]] bool is_on_one_device(const TiledMatrix& matrix) const;
 
-  void choose_devices(const std::vector<Task>& tasks);
+  void choose_grid(const std::vector<Task>& tasks);
   Arithmetic choose_arithmetic(const std::vector<Task>& tasks, Arithmetic requested);
   bool has_room_for_residues(const TiledMatrix& matrix, std::size_t workspaces);
   void run_at_home(const std::vector<Task>& tasks);
@@ -94,8 +95,8 @@ class Placement : private TemporaryAllocator {
   Executor& executor_;
   PlacementOptions options_;
   Subgrids subgrids_;
-  /// How many devices the latest flow takes.
-  int devices_ = 1;
+  /// Of the latest flow.
+  Grid grid_;
   Memory memory_;
   Memory::Allocation diagonal_{};
   Submitter submitter_;

@@ -160,10 +160,15 @@ Arithmetic ClusterPlacer::run(std::vector<Task> tasks, Arithmetic requested) {
   const bool takes_residues =
       offer && (requested == Arithmetic::Residues ||
                 cluster_->gains_from_residues(*offer->matrix, offer->ends_with_trtri));
-  const Arithmetic arithmetic = takes_residues ? Arithmetic::Residues : Arithmetic::Native;
+  Arithmetic arithmetic = takes_residues ? Arithmetic::Residues : Arithmetic::Native;
   transients_.clear();
-  tasks = rewrite(std::move(tasks), arithmetic, *this);
-  const std::vector<FlowCost> costs = cluster_->run(tasks, grid_, flops_);
+  std::vector<Task> rewritten = rewrite(tasks, arithmetic, *this);
+  if (takes_residues && requested == Arithmetic::Auto &&
+      !cluster_->has_room_for(rewritten, grid_)) {
+    arithmetic = Arithmetic::Native;
+    rewritten = rewrite(std::move(tasks), arithmetic, *this);
+  }
+  const std::vector<FlowCost> costs = cluster_->run(rewritten, grid_, flops_);
   for (std::size_t rank = 0; rank < costs.size(); ++rank) {
     statistics_.tasks += costs[rank].tasks;
     statistics_.bytes_copied += costs[rank].bytes_received;

@@ -71,11 +71,14 @@ std::shared_ptr<Engine> start_on_gpus(const ContextOptions& options, const std::
   const CudaModule& module = load_cuda_module();
   const std::vector<Gpu> visible = module.visible_gpus();
   const std::vector<int> gpus = choose_gpus(options, static_cast<int>(visible.size()));
-  const Grid grid = options.grid.value_or(default_gpu_grid(static_cast<int>(gpus.size())));
+  const Grid grid = options.grid.value_or(squarest_grid(static_cast<int>(gpus.size())));
   const bool may_use_fewer = gpus.size() > 1 && options.devices.empty() && !options.grid;
+  const GridFreedom freedom = may_use_fewer  ? GridFreedom::ShapeAndSize
+                              : options.grid ? GridFreedom::None
+                                             : GridFreedom::Shape;
   return std::make_shared<Engine>(
       module.make_executor(gpus, {.copy_route = copy_route_from_environment()}),
-      PlacementOptions{grid, options.device_memory, may_use_fewer}, Backend::Cuda,
+      PlacementOptions{grid, options.device_memory, freedom}, Backend::Cuda,
       fmt::format("{}, device {}{}{} ({})", visible[gpus[0]].name, fmt::join(gpus, ","),
                   grid_text(grid), may_use_fewer ? ", or fewer for a small matrix" : "", reason));
 }

@@ -92,6 +92,15 @@ class StarpuCluster final : public Cluster {
     return holds_on_all(gains);
   }
 
+  bool has_room_for(std::span<const Task> tasks, Grid grid) override {
+    try {
+      together([&] { require_room(bytes_of_a_step(tasks, grid), tasks); }, {});
+      return true;
+    } catch (const OutOfMemory&) {
+      return false;
+    }
+  }
+
   std::vector<FlowCost> run(std::span<const Task> tasks, Grid grid,
                             std::atomic<double>& flops) override {
     const StepBytes step = bytes_of_a_step(tasks, grid);
@@ -113,7 +122,7 @@ class StarpuCluster final : public Cluster {
         [&] {
           const host::SerialBlas serial_blas;
           const Runtime::Awake awake;
-          cost = submission->run();
+          on_own_gpu(runtime_->gpu(), [&] { cost = submission->run(); });
           if (state.failure) std::rethrow_exception(state.failure);
           own = submission->own_reports();
           of_all_ranks.resize(own.size() * size_);

@@ -6,6 +6,14 @@
 #include "tiles/executors/tuning.hpp"
 
 namespace tilesolve::detail::starpu {
+namespace {
+
+bool overwrites(const Operand& operand) {
+  return operand.access == Access::Write && operand.part == Part::Full &&
+         !operand.block.matrix->fixed_device;
+}
+
+}  // namespace
 
 Copies::Copies(std::span<const Task> tasks, const Ranks& ranks, Throttle& throttle)
     : ranks_(ranks), throttle_(throttle) {
@@ -34,14 +42,12 @@ void Copies::track(const TiledMatrix& matrix) {
 void Copies::expect(const Operand& operand, int rank) {
   Tile& tile = tile_of(operand.block);
   ++tile.uses;
-  if (rank == ranks_.rank()) ++tile.own_uses;
+  if (rank == ranks_.rank() && !overwrites(operand)) ++tile.own_reads;
 }
 
 starpu_data_access_mode Copies::before_use(const Operand& operand, int rank, Urgency urgency) {
   Tile& tile = tile_of(operand.block);
-  const bool is_overwritten = operand.access == Access::Write && operand.part == Part::Full &&
-                              !operand.block.matrix->fixed_device;
-  if (is_overwritten || tile.holders.empty()) {
+  if (overwrites(operand) || tile.holders.empty()) {
     if (rank == ranks_.rank()) count_copy(tile);
     return STARPU_W;
   }
@@ -54,14 +60,14 @@ starpu_data_access_mode Copies::before_use(const Operand& operand, int rank, Urg
 void Copies::after_use(const Operand& operand, int rank, Urgency urgency) {
   Tile& tile = tile_of(operand.block);
   const int own = ranks_.rank();
-  if (rank == own) --tile.own_uses;
+  if (rank == own && !overwrites(operand)) --tile.own_reads;
   if (operand.access != Access::Read) tile.holders = {rank};
   if (--tile.uses == 0) {
     if (tile.home != nowhere) bring(tile, tile.home, urgency);
     tile.holders.assign(tile.home == nowhere ? 0 : 1, tile.home);
   }
   const auto holder = std::ranges::find(tile.holders, own);
-  if (holder == tile.holders.end() || (holder != tile.holders.begin() && tile.own_uses == 0))
+  if (holder == tile.holders.end() || (holder != tile.holders.begin() && tile.own_reads == 0))
     drop_copy(tile);
 }
 

@@ -45,9 +45,9 @@ class Copies {
     starpu_data_handle_t handle = nullptr;
     /// The ranks that have its value. The first made it, and sends it to the others.
     std::vector<int> holders{};
-    /// In what is left of the step: all its uses, and those on this rank.
+    /// In what is left of the step: all its uses, and those on this rank that read it.
     Index uses = 0;
-    Index own_uses = 0;
+    Index own_reads = 0;
     /// This rank has memory for it, away from its home.
     bool has_copy = false;
     Throttle* throttle = nullptr;

@@ -58,6 +58,8 @@ class CudaWorker final : public GpuWorker {
     total->merge(*call.operation.report);
   }
 
+  void leave_stream() override { stream_.reset(); }
+
  private:
   int gpu_;
   std::size_t budget_;

@@ -30,7 +30,14 @@ class GpuWorker {
   virtual void while_current(const std::function<void()>& work) const = 0;
   /// On the worker's thread. The call's report is complete on return.
   virtual void run(Call call) = 0;
+  /// Frees the handles that run() has made on StarPU's stream.
+  virtual void leave_stream() = 0;
 };
+
+/// StarPU pins and frees host memory on any thread, which would otherwise start a context on GPU 0.
+inline void on_own_gpu(const GpuWorker* gpu, const std::function<void()>& work) {
+  gpu != nullptr ? gpu->while_current(work) : work();
+}
 
 /// 0 if StarPU has no CUDA.
 int visible_gpu_count();

@@ -35,9 +35,7 @@ void end_job(const starpu_matrix_interface& tile, unsigned node) {
 
 starpu_ssize_t allocate_watched(void* interface, unsigned node) {
   starpu_ssize_t bytes = 0;
-  const auto allocate = [&] { bytes = watched.allocate(interface, node); };
-  // StarPU pins host memory from any thread, which would otherwise start a context on GPU 0.
-  watched.gpu != nullptr ? watched.gpu->while_current(allocate) : allocate();
+  on_own_gpu(watched.gpu, [&] { bytes = watched.allocate(interface, node); });
   Clock::time_point since = not_failing;
   if (bytes >= 0) {
     MemoryWatch::note_progress();

@@ -68,6 +68,8 @@ class Cluster {
   virtual void broadcast(std::span<std::byte> bytes, int root) = 0;
   /// Whether every rank's GPU gains, as Executor's member says, and the network can carry them.
   virtual bool gains_from_residues(const Layout& matrix, bool ends_with_trtri) = 0;
+  /// Whether run() would find the memory for them on every rank.
+  virtual bool has_room_for(std::span<const Task> tasks, Grid grid) = 0;
   /// Finishes the tasks and completes their reports, and counts this rank's flops as it goes.
   /// Returns the cost on each rank.
   virtual std::vector<FlowCost> run(std::span<const Task> tasks, Grid grid,

@@ -53,6 +53,16 @@ void set_defaults() {
                    std::string(host.data()) + "-gpus" + std::to_string(visible_gpu_count()));
 }
 
+// A host's first rank measures it, and the others then find that done. With GPUs they start one by
+// one, since a rank with other cores measures anew, and no rank may be left to do so in its own
+// process.
+int turns_to_start(const Ranks& ranks) {
+  const int own = visible_gpu_count() > 0 ? ranks.host_share().ranks : 2;
+  std::vector<int> of_all_ranks(ranks.size());
+  ranks.gather<int>({&own, 1}, of_all_ranks);
+  return std::ranges::max(of_all_ranks);
+}
+
 // StarPU's thread for MPI spins, so it gets a core to itself where there are enough.
 int cpu_workers_for(const Ranks& ranks) {
   const int cores = ranks.host_share().cores;
@@ -77,14 +87,15 @@ Runtime::Runtime(Ranks& ranks, const std::vector<int>& gpus) : ranks_(ranks) {
       require_writable_home();
     });
     set_defaults();
-    // A host's first rank measures it, and the others then find that done.
-    for (const bool first : {true, false}) {
+    const int turns = turns_to_start(ranks);
+    for (int turn = 0; turn < turns; ++turn) {
       ranks.together([&] {
-        if ((ranks.host_share().local_rank == 0) == first) calibrate_apart();
+        if (turn != std::min(ranks.host_share().local_rank, turns - 1)) return;
+        calibrate_apart();
+        gpu_ = take_gpu(gpus, ranks.host_share());
+        on_own_gpu(gpu_.get(), [&] { start_workers(); });
       });
     }
-    ranks.together([&] { gpu_ = take_gpu(gpus, ranks.host_share()); });
-    ranks.together([&] { start_workers(); });
     if (starpu_mpi_init_comm(nullptr, nullptr, 0, ranks.for_tiles()) != 0)
       throw DeviceError("StarPU-MPI does not start");
   } catch (...) {
@@ -132,10 +143,9 @@ void Runtime::start_workers() {
 
 void Runtime::stop_workers() noexcept {
   memory_watch_.reset();
-  gpu_.reset();  // its handles are on StarPU's stream
-  if (!has_workers_) return;
+  if (gpu_) gpu_->leave_stream();
   if (idle_hook_ >= 0) starpu_idle_hook_deregister(idle_hook_);
-  starpu_shutdown();
+  if (has_workers_) on_own_gpu(gpu_.get(), starpu_shutdown);
 }
 
 std::string Runtime::description() const {
