@@ -4,7 +4,6 @@
 
 #include <algorithm>
 #include <limits>
-#include <ranges>
 
 #include "tiles/executors/tuning.hpp"
 #include "tiles/placement/split.hpp"
@@ -25,9 +24,11 @@ int priority_of(Urgency urgency, Index number) {
   return -static_cast<int>(std::min<Index>(number, std::numeric_limits<int>::max()));
 }
 
-auto tiles_of(const Task& piece) {
-  return piece.operands() |
-         std::views::filter([](const Operand& operand) { return !operand.block.empty(); });
+template <class Visit>
+void for_each_tile_of(const Task& piece, Visit visit) {
+  for (const Operand& operand : piece.operands()) {
+    if (!operand.block.empty()) visit(operand);
+  }
 }
 
 }  // namespace
@@ -94,7 +95,7 @@ FlowCost Submission::run() noexcept {
 
 void Submission::submit_step(std::span<const Task> step) {
   for_each_piece(step, [this](const Task& piece) {
-    for (const Operand& operand : tiles_of(piece)) copies_.expect(operand, runner_of(piece));
+    for_each_tile_of(piece, [&](const Operand& tile) { copies_.expect(tile, runner_of(piece)); });
   });
   for_each_piece(step, [this](const Task& piece) { submit(piece); });
 }
@@ -105,12 +106,13 @@ void Submission::submit(const Task& piece) {
   if (runs_here) state_.throttle.admit_task();
   std::array<starpu_data_descr, max_operands> buffers{};
   int count = 0;
-  for (const Operand& operand : tiles_of(piece)) {
-    const starpu_data_access_mode mode = copies_.before_use(operand, runner, piece.urgency);
-    if (runs_here) buffers[count++] = {copies_.handle_of(operand.block), mode};
-  }
+  for_each_tile_of(piece, [&](const Operand& tile) {
+    const starpu_data_access_mode mode = copies_.before_use(tile, runner, piece.urgency);
+    if (runs_here) buffers[count++] = {copies_.handle_of(tile.block), mode};
+  });
   if (runs_here) insert(piece, std::span(buffers).first(count));
-  for (const Operand& operand : tiles_of(piece)) copies_.after_use(operand, runner, piece.urgency);
+  for_each_tile_of(piece,
+                   [&](const Operand& tile) { copies_.after_use(tile, runner, piece.urgency); });
 }
 
 void Submission::insert(const Task& piece, std::span<starpu_data_descr> buffers) {
