@@ -192,7 +192,7 @@ double checked_result(const char* name, Routine routine, const Result& result,
   std::ranges::sort(times);
   const double median = times[times.size() / 2];
   if (result.a.context().rank() == 0) {
-    fmt::print("{}, {}: median {:.3f} s, from {:.3f} to {:.3f}; residual ratio {:.2f}\n", name,
+    fmt::print("{}, {}: median {:.3f} s, from {:.3f} to {:.3f}; residual ratio {:.2g}\n", name,
                setting_of(result.a), median, times.front(), times.back(), ratio);
   }
   return median;

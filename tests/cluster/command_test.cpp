@@ -265,7 +265,7 @@ TEST_F(MpiJob, NoRankHoldsHalfOfTheTriangle) {
 }
 
 TEST_F(MpiJob, NoRankHoldsHalfOfAGeneralMatrix) {
-  expect_shares_of(4096.0 * 4096, "invert 4096 128 --general --matrix unsymmetric");
+  expect_shares_of(5120.0 * 5120, "invert 5120 160 --general --matrix unsymmetric");
 }
 
 TEST_F(MpiJob, NoRankHoldsHalfOfATallMatrix) {

@@ -2,6 +2,7 @@
 
 #include "tests/support/cases.hpp"
 #include "tiles/executors/thresholds.hpp"
+#include "tiles/runtime/internals.hpp"
 
 #ifdef TILESOLVE_HAVE_CUDA
 #include <thread>
@@ -46,17 +47,18 @@ TEST_P(Grids, ASmallMatrixKeepsToFewerDevicesUnlessTheyWereChosen) {
 }
 
 TEST_P(Grids, OnlyALowerTriangleTurnsTheGrid) {
-  const auto copied = [](Uplo uplo, const Machine& machine) {
-    Context context = make_context(machine).context;
-    const Matrix a = context.allocate_triangle(96, Precision::Double, uplo, tile_size);
-    TestMatrix(TestMatrix::Kind::Random).load(uplo, a);
-    potrf(uplo, a);
-    return context.statistics().bytes_copied;
-  };
-  const Machine free{.backend = GetParam(), .grid = {1, 2}, .may_use_fewer = true};
-  EXPECT_EQ(copied(Uplo::Lower, free), copied(Uplo::Lower, {GetParam(), {2, 1}}));
-  EXPECT_EQ(copied(Uplo::Upper, free), copied(Uplo::Upper, {GetParam(), {1, 2}}));
-  EXPECT_NE(copied(Uplo::Lower, free), copied(Uplo::Lower, {GetParam(), {1, 2}}));
+  Context context =
+      make_context({.backend = GetParam(), .grid = {1, 2}, .may_use_fewer = true}).context;
+  const Matrix lower = context.allocate_triangle(96, Precision::Double, Uplo::Lower, tile_size);
+  const Matrix full = context.allocate(96, 96, Precision::Double, tile_size);
+  EXPECT_EQ(storage_of(lower).home(1, 0).space, 1);
+  EXPECT_EQ(storage_of(full).home(1, 0).space, 0);
+
+  // Each tile is written where it lies.
+  laset(Uplo::Lower, 1, 2, lower);
+  laset(1, 2, full);
+  context.wait();
+  EXPECT_EQ(context.statistics().bytes_copied, 0);
 }
 
 TEST_P(Grids, AMatrixThatDoesNotFitFewerDevicesTakesAll) {
