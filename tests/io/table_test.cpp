@@ -248,7 +248,8 @@ TEST_F(Tables, NoColumnOfValuesIsLostAsNames) {
             (Values{3, 5, 7}));
   for (const char* text :
        {"id,y\n8,3\n8,5\n9,7\n", "id,y\n1,3\n2,5\nX,7\n", "id,y\n1M,3\n3M,5\n6M,7\n",
-        "10_A\t3\n11_A\t5\n12_A\t7\n", "\"1\" 3\n\"2\" 5\n\"X\" 7\n"})
+        "10_A\t3\n11_A\t5\n12_A\t7\n", "\"1\" 3\n\"2\" 5\n\"X\" 7\n",
+        "2020Q4,3\n2021Q1,5\n2021Q2,7\n", "day,y\n1Q20,3\n2Q21,5\n3Q22,7\n"})
     EXPECT_EQ(read_general(text, 3), (Values{3, 5, 7})) << text;
 }
 
@@ -315,6 +316,31 @@ TEST_F(Tables, RowsAreNeverLostAsTitlesUnderAnotherDelimiter) {
   expect_rhs_refusal("1\t\t3\n4\t5\t\n\t7\t8\n", "entry (1, 2) is empty");
 }
 
+TEST_F(Tables, ATitleMayEndInANumber) {
+  for (const char* title : {"Table 1\n", "Year 2024\n\n", "N = 250\n\n"}) {
+    SCOPED_TRACE(title);
+    for (const char* table : {"   a b c\na 4 1 -0.5\nb 1 3 2\nc -0.5 2 9\n",
+                              "   0 1 2\n0 4 1 -0.5\n1 1 3 2\n2 -0.5 2 9\n"})
+      EXPECT_EQ(read(std::string(title) + table), matrix_) << table;
+    for (const char* table : {"y\na 3\nb 5\nc 7.5\n", "name y\na 3\nb 5\nc 7.5\n"})
+      EXPECT_EQ(read_general(std::string(title) + table, 3), (Values{3, 5, 7.5})) << table;
+  }
+}
+
+TEST_F(Tables, ATitleOfTwoCellsDoesNotHideTheHeader) {
+  for (const char* text :
+       {"Export,today\nid,y\n8,3\n8,5\n9,7\n", "Yield, 2024\n,y\n8,3\n8,5\n9,7\n"})
+    EXPECT_EQ(read_general(text), (Values{3, 5, 7})) << text;
+}
+
+TEST_F(Tables, ARowWithAFaultIsNoTitle) {
+  for (const char* text : {"id,u,v\na,n.d.,0.5\nb,1,2\nc,3,4\n", ",y\na,1.5\nb,<0.1\nc,2.5\n",
+                           "0,n.d.\n1,2.5\n", "a,4,1\n5\n"}) {
+    EXPECT_THAT([&] { read_general(text); }, ThrowsMessage<InvalidArgument>(HasSubstr("line ")))
+        << text;
+  }
+}
+
 TEST_F(Tables, EachOptionSettlesWhatTheRefusalNamesItFor) {
   const auto expect = [&](const char* text, const char* advice, const TableFormat& format,
                           const Values& values) {
@@ -343,6 +369,7 @@ TEST_F(Tables, WhatIsGivenIsNotSecondGuessed) {
   EXPECT_EQ(values_in(open("id,y\n7,1\n", {.row_names = false})), (Values{7, 1}));
   EXPECT_EQ(values_in(open("0.5 0.1\n0.2 1\n", {.header = true, .row_names = true})), Values{1});
   EXPECT_EQ(open("# a b\n0.5 0.1\n", {.header = true}).names().cols, (Texts{"a", "b"}));
+  EXPECT_EQ(values_in(open("Yield\n\n1.5\n2\n", {.header = false})), (Values{1.5, 2}));
   EXPECT_THROW(open("a,b\n1,2\n", {.header = false}), InvalidArgument);
   EXPECT_THROW(open("a,1\nb,2\n", {.row_names = false}), InvalidArgument);
   EXPECT_THROW(open("1;2\n", {.delimiter = ','}), InvalidArgument);

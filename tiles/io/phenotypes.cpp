@@ -83,8 +83,8 @@ bool is_sample_id_title(const std::string& title) {
   return plain == "fid" || plain == "iid";
 }
 
-double share_of_ids(Rows rows, Index width, const SampleIds& samples) {
-  return std::max(share_in(rows, 0, samples), width > 2 ? share_in(rows, 1, samples) : 0);
+double share_of_ids(Rows rows, const SampleIds& samples) {
+  return std::max(share_in(rows, 0, samples), widest(rows) > 2 ? share_in(rows, 1, samples) : 0);
 }
 
 bool ids_are_second(Rows rows, bool first_may_be_family, const SampleIds& samples) {
@@ -121,7 +121,7 @@ std::vector<Index> match_samples(const std::filesystem::path& path, const Readin
                "column {} holds the matrix's sample ids; put them first, under the title IID, or "
                "to solve for them too, give {}",
                reading.name_columns + *col + 1,
-               option_for(expected, "row-names", reading.name_columns > 0 ? "yes" : "no")));
+               expected.option("row-names", reading.name_columns > 0 ? "yes" : "no")));
   }
   return places;
 }

@@ -14,9 +14,8 @@ namespace tilesolve::io {
 /// FID or IID, as in PLINK.
 bool is_sample_id_title(const std::string& title);
 
-/// The share of the samples whose ids are in the first or the second of `width` columns, but not
-/// the last.
-double share_of_ids(Rows rows, Index width, const SampleIds& samples);
+/// The share of the samples whose ids are in the first or the second column, but not the last.
+double share_of_ids(Rows rows, const SampleIds& samples);
 
 /// Given that the first column holds names, whether the individuals' ids follow it.
 bool ids_are_second(Rows rows, bool first_may_be_family, const SampleIds& samples);

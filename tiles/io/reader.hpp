@@ -63,6 +63,13 @@ struct Expectation {
   TableFormat format{};
   /// Of the matrix whose right-hand sides these are.
   std::shared_ptr<const SampleIds> samples{};
+
+  /// Nothing is known of its shape, as of a design for least squares.
+  [[nodiscard]] bool is_design() const { return !square && !rows; }
+  /// Like "--header yes", or "--rhs-header yes" for right-hand sides.
+  [[nodiscard]] std::string option(std::string_view name, std::string_view value) const {
+    return std::string(rows ? "--rhs-" : "--").append(name).append(" ").append(value);
+  }
 };
 
 /// The entries of a file, in any order. A patch's columns are the file's lines, so it shows the

@@ -15,6 +15,9 @@ inline constexpr char blanks = ' ';
 /// The delimiter of a single column.
 inline constexpr char no_delimiter = '\n';
 
+/// An index, a family's id and an individual's.
+inline constexpr Index most_name_columns = 3;
+
 struct Cell {
   /// Without its quotes, or the blanks around it.
   std::string text;
@@ -30,6 +33,10 @@ using Rows = std::span<const Cells>;
 inline Index count_words(const Cells& cells, Index first) {
   return std::ranges::count_if(std::next(cells.begin(), std::min(first, std::ssize(cells))),
                                cells.end(), &Cell::is_word);
+}
+
+inline Index widest(Rows rows) {
+  return std::ssize(*std::ranges::max_element(rows, {}, &Cells::size));
 }
 
 constexpr bool may_delimit(char letter) {

@@ -17,25 +17,19 @@ struct Cut {
   [[nodiscard]] Index width_of(Index line) const {
     return line >= 0 && line < size() ? std::ssize(lines[line]) : 0;
   }
-  [[nodiscard]] Index width_from(Index line) const;
-  [[nodiscard]] Index number_of(Index line) const {
-    return line < 0 ? 0 : sample->first[line].line;
-  }
-  [[nodiscard]] Index row_count() const;
+  /// Whether the rows from this one on grow as a lower triangle's do.
+  [[nodiscard]] bool starts_triangle(Index line, Index names) const;
   /// The line above `top` that is a header and not a title, if there is one.
   [[nodiscard]] std::optional<Index> heading() const;
-  /// In lines like 1,5, whether the header or the digits speak against this delimiter.
-  [[nodiscard]] bool mistakes_commas(bool square) const;
 
   const Sample* sample;
   char delimiter;
   std::vector<Cells> lines;
-  Cells last;
   /// The first line that may be a row of values.
   Index top = 0;
 };
 
-/// Those that make rows of as many lines as any other does.
-std::vector<Cut> plausible_cuts(const Sample& sample, std::optional<char> decimal);
+/// Those that make the most rows.
+std::vector<Cut> plausible_cuts(const Sample& sample, const TableFormat& given);
 
 }  // namespace tilesolve::io

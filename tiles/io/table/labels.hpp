@@ -3,7 +3,7 @@
 #include "tiles/io/reader.hpp"
 #include "tiles/io/table/cells.hpp"
 
-// Whether a table's first row and first columns look like names. The shape has no say here.
+// Whether a table's first row and first columns look like names.
 
 namespace tilesolve::io {
 
@@ -14,13 +14,13 @@ enum class Look { values, rather_values, either, rather_names, names };
 bool is_index_title(const std::string& title);
 
 /// Of a first row that has numbers in it.
-Look look_of_first_row(const Cells& first, Rows below);
+Look look_of_first_row(const Cells& first, Rows below, const Expectation& expected);
 
-/// `header` may be empty. The widest row has `width` cells.
-Look look_of_first_column(const Cells& header, Rows rows, Index width, const Expectation& expected);
+/// `header` may be empty.
+Look look_of_first_column(const Cells& header, Rows rows, const Expectation& expected);
 
 /// Given that the first column holds names. An index may stand before them, or a family's id.
-Index count_name_columns(const Cells& header, Rows rows, Index width, const Expectation& expected);
+Index count_name_columns(const Cells& header, Rows rows, const Expectation& expected);
 
 /// Whether a header has the names of the first and the last of the rows.
 bool names_the_rows(const Cells& header, Rows rows);

@@ -3,7 +3,6 @@
 #include <optional>
 #include <string>
 #include <string_view>
-#include <tuple>
 
 #include "tiles/io/reader.hpp"
 #include "tiles/io/table/cells.hpp"
@@ -23,7 +22,6 @@ struct Reading {
   Index cols = 0;
   /// As in Header.
   std::optional<Uplo> stored{};
-
   /// The line of the first values, and the last one with cells above it, or 0.
   Index first_line = 0;
   Index line_above = 0;
@@ -36,7 +34,7 @@ struct Reading {
     bool mistakes_commas = false;
     Index faults = 0;  // such as words among the values
     bool has_wrong_shape = false;
-    [[nodiscard]] auto key() const { return std::tuple(mistakes_commas, faults, has_wrong_shape); }
+    auto operator<=>(const Objections&) const = default;
   } objections{};
   /// For names that look rather like values, and the other way round.
   int doubts = 0;
@@ -53,8 +51,5 @@ struct Reading {
 /// the table if none is likelier. If none fits, it gives the nearest, so that parsing finds the
 /// cause.
 Reading choose_reading(const std::filesystem::path& path, const Expectation& expected);
-
-/// Like "--header yes", or "--rhs-header yes" for right-hand sides.
-std::string option_for(const Expectation& expected, std::string_view name, std::string_view value);
 
 }  // namespace tilesolve::io

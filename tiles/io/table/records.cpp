@@ -93,21 +93,23 @@ void RecordReader::join_quoted_lines() {
 
 Sample sample_of(const std::filesystem::path& path) {
   Sample sample;
-  std::string comment;
+  Record last;
   Index long_lines = 0;
   for (RecordReader records(path); records.advance();) {
     const std::string_view text = records.text();
     if (records.kind() == RecordReader::Kind::comment)
-      comment = text[0] == '#' ? text.substr(1) : "";
+      last.comment = text[0] == '#' ? text.substr(1) : "";
     if (records.kind() != RecordReader::Kind::cells) continue;
-    sample.last = text;
+    last.line = records.line();
+    last.text = text;
     if (++sample.count > tuning::sampled_lines || long_lines == tuning::sampled_long_lines)
       continue;
-    require_plain_text(path, records.line(), trimmed(text));
-    sample.first.push_back({records.line(), sample.last, std::exchange(comment, {})});
+    require_plain_text(path, last.line, trimmed(text));
+    sample.records.push_back(std::exchange(last, {}));
     if (text.size() > tuning::long_line) ++long_lines;
   }
   if (sample.count == 0) refuse(path, "the file is empty");
+  if (last.line > 0) sample.records.push_back(last);
   return sample;
 }
 

@@ -52,9 +52,14 @@ struct Record {
 
 /// What is known of a table's records before a reading is chosen.
 struct Sample {
-  std::vector<Record> first;
-  std::string last;
+  /// The first ones, and the last.
+  std::vector<Record> records;
   Index count = 0;
+
+  /// Whether a line was passed over below this record.
+  [[nodiscard]] bool is_apart(std::size_t at) const {
+    return at + 1 < records.size() && records[at].line + 1 < records[at + 1].line;
+  }
 };
 
 /// Refuses a file that is empty, or is not text.

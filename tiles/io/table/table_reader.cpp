@@ -145,8 +145,8 @@ class Table final : public TextReader {
       refuse_at(line_,
                 "cell {} is {}, unlike the numbers above; use one decimal mark, and name it with "
                 "{} or {}",
-                column, excerpt(text), option_for(expected_, "decimal", "point"),
-                option_for(expected_, "decimal", "comma"));
+                column, excerpt(text), expected_.option("decimal", "point"),
+                expected_.option("decimal", "comma"));
     }
     if (!value)
       refuse_at(line_, "cell {} is {}, which is not a plain number{}", column, excerpt(text),
@@ -160,12 +160,12 @@ class Table final : public TextReader {
   [[nodiscard]] std::string advice(Index column) const {
     std::string text = ids_.empty() ? "" : ", in the row of " + excerpt(ids_.back());
     if (line_ == reading_.first_line && reading_.header.empty() && !expected_.format.header)
-      text += "; if this line is a header, give " + option_for(expected_, "header", "yes");
+      text += "; if this line is a header, give " + expected_.option("header", "yes");
     if (column == 1 && header_.cols > 1 && !expected_.format.row_names)
       text +=
           "; words may be categories, which must be given as numbers, but if this column holds "
           "names, give " +
-          option_for(expected_, "row-names", "yes");
+          expected_.option("row-names", "yes");
     return text;
   }
 
@@ -205,9 +205,9 @@ class Table final : public TextReader {
           fmt::format("the first {} columns were taken as names", reading_.name_columns));
     const auto index = std::ranges::find_if(cols, is_index_title);
     if (index == cols.end() || expected_.square || expected_.format.row_names) return;
-    header_.warnings.push_back(fmt::format(
-        "column {} looks like an index, but was taken as values; {} confirms that", excerpt(*index),
-        option_for(expected_, "row-names", rows.empty() ? "no" : "yes")));
+    header_.warnings.push_back(
+        fmt::format("column {} looks like an index, but was taken as values; {} confirms that",
+                    excerpt(*index), expected_.option("row-names", rows.empty() ? "no" : "yes")));
   }
 
   Expectation expected_;
