@@ -18,6 +18,8 @@ inline constexpr Index largest_host_leaf = 16;
 inline constexpr Index host_lu_strip = 8;
 /// laswp fetches its entries this many columns early, since the processor cannot foresee them.
 inline constexpr Index host_swap_lead = 8;
+/// It lists this many swaps on the stack, which is all of a usual tile's on the CPU.
+inline constexpr Index host_swaps_at_once = 512;
 /// OpenBLAS adds a narrow product's terms in order, so on columns such as an intercept its errors
 /// grow with their number. Over more rows than this, they could hide a dependence from `gels`.
 inline constexpr Index longest_host_sum = 1024;

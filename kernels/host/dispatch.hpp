@@ -4,7 +4,7 @@
 
 namespace tilesolve::detail::host {
 
-/// Runs one kernel on the calling thread.
+/// Runs one kernel on the calling thread. It cannot fail, so no kernel may allocate.
 void run(const Call& call) noexcept;
 
 /// Its name, version and chosen kernels.

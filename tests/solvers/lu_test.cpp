@@ -206,6 +206,21 @@ TEST_P(LuDetails, UndoesTheSwapsOfATileOfManyRows) {
   EXPECT_LT(lu_ratio(RandomMatrix(), a, ipiv), 3);
 }
 
+// The host lists a few hundred at a time.
+TEST_P(LuDetails, AppliesManySwapsOfOneTileInEitherDirection) {
+  const Dense a = random_matrix(random, 700, 700, Precision::Double);
+  const Dense b = random_matrix(random, 700, 2, Precision::Double);
+  const Matrix factors = holding(a, Precision::Double, 700);
+  std::vector<Index> ipiv(a.rows);
+  getrf(factors, ipiv);
+  for (const Op op : {Op::NoTrans, Op::Trans}) {
+    const Matrix x = factors.context().allocate(b.rows, b.cols, Precision::Double, 700);
+    upload(b, x);
+    getrs(op, factors, ipiv, x);
+    EXPECT_LT(getrs_ratio(op, a, download(x), b, Precision::Double), lapack_threshold);
+  }
+}
+
 TEST_P(LuDetails, RefusesWhatIsNotFinite) {
   for (const double bad : {std::nan(""), std::numeric_limits<double>::infinity()}) {
     Dense a = random_matrix(random, 100, 100, Precision::Double);
