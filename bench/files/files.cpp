@@ -166,6 +166,7 @@ void run(const std::vector<std::string>& arguments) {
                          {"gcta.grm.bin", true, make_grm},
                          {"shortest.csv", false, make_by_saving, true},
                          {"four-decimals.csv", false, text_maker("", "{0:.4f},", "\n")},
+                         {"short-integers.csv", false, text_maker("", "{0:.0f},", "\n")},
                          {"decimal-commas.csv", false, text_maker("", "{0:.15g};", "\r\n", ',')},
                          {"savetxt.txt", false, text_maker("", "{0:.18e} ", "\n")},
                          {"n-first.cov", false, text_maker("{0}\n", "{0:.8f}\n", "")},

@@ -62,6 +62,12 @@ class CellCursor {
 
   /// The fast way, which leaves all but a real number in C's spelling to take().
   bool take_number(double& number) {
+    // For one digit, as of a genotype, the library's call would take half of the time.
+    if (end_ - at_ > 2 && is_digit(at_[0]) && at_[1] == delimiter_ && !is_blank(at_[2])) {
+      number = at_[0] - '0';
+      at_ += 2;
+      return true;
+    }
     const char* from = respelled_ + (at_ - begin_);
     const bool quoted = at_ != end_ && *at_ == '"';
     const char* past = scan_number(quoted ? from + 1 : from, from + (end_ - at_), number);
