@@ -5,6 +5,7 @@
 
 #include "tiles/io/table/cells.hpp"
 #include "tiles/io/table/records.hpp"
+#include "tilesolve/io.hpp"
 
 namespace tilesolve::io {
 

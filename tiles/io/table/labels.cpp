@@ -116,6 +116,39 @@ Look look_of_cells(const Cells& cells, const Cells& values, bool has_title) {
   return words > 0 ? Look::rather_values : look_of_numbers(cells, values, 3);
 }
 
+// R leaves the corner out above row names, but such a line may also be a title.
+Look look_under_no_corner(Look look, const Cells& header, const Cells& cells, const Cells& values) {
+  if (look > Look::either || quotes_set_apart(cells, values)) return Look::names;
+  if (count_words(cells, 0) > 0 || are_ids(cells)) return Look::rather_names;
+  const bool may_be_names = header.size() > 1 && all_of(cells, is_unsigned) && are_distinct(cells);
+  return may_be_names ? Look::either : Look::rather_values;
+}
+
+// Numbers with a title of their own are a variable, unless they run as an index does.
+Look look_under_title(Look look, const Cells& header, Rows rows, const Cells& values) {
+  const Cells cells = column_of(rows, 0);
+  if (is_bare_number(header[0]) && count_words(cells, 0) == 0)
+    return Look::values;  // no corner is a number
+  if (quotes_set_apart(cells, values) || names_the_rows(header, rows) ||
+      (are_ids(cells) && std::all_of(header.begin() + 1, header.end(), is_bare_number)))
+    return Look::either;
+  const bool runs =
+      cells.size() > 2 && are_ascending(cells) &&
+      (cells[0].text != "1" || 2 * count_if(values, is_fraction) > std::ssize(values));
+  return runs ? look : std::min(look, Look::rather_values);
+}
+
+// As a header does that lacks the corner, or stands above a triangle.
+bool differs_in_length(const Cells& first, Rows below) {
+  const std::size_t next = below[0].size();
+  return below.size() > 1 && (first.size() + 1 == next || (first.size() > 2 && next <= 2));
+}
+
+// pandas numbers columns that have no names, and writes no float as a whole number.
+bool is_numbered_by_pandas(const Cells& numbers, const Cells& values) {
+  return numbers[0].text == "0" && numbers.size() > 2 && all_of(values, is_fraction);
+}
+
 }  // namespace
 
 bool is_index_title(const std::string& title) {
@@ -134,9 +167,7 @@ bool names_the_rows(const Cells& header, Rows rows) {
 Look look_of_first_row(const Cells& first, Rows below, const Expectation& expected) {
   if (below.empty()) return Look::values;
   const Cell& corner = first[0];
-  // It lacks the corner, or stands above a triangle.
-  const bool is_ragged = below.size() > 1 && (first.size() + 1 == below[0].size() ||
-                                              (first.size() > 2 && below[0].size() <= 2));
+  const bool is_ragged = differs_in_length(first, below);
   const bool has_row_names = count_words(column_of(below, 0), 0) > 0;
   const Cells values = numbers_in(below, !corner.is_number || is_ragged ? 1 : 0);
   if (quotes_set_apart(first, values) || (corner.text.empty() && has_row_names)) return Look::names;
@@ -148,11 +179,12 @@ Look look_of_first_row(const Cells& first, Rows below, const Expectation& expect
   if (corner.text.empty() || is_index_title(corner.text)) return Look::names;
   if (!corner.is_number && !has_row_names)
     return corner.is_word && !any_of(corner.text, is_digit) ? Look::names : Look::values;
+  // Only a shape could speak against these.
+  const Look likely_names = expected.is_design() ? Look::names : Look::rather_names;
+  if (is_ragged && corner.is_number && (first.size() > 1 || corner.text == "0"))
+    return likely_names;
   const Look look = look_of_numbers(numbers, values, 2);
-  const bool is_from_pandas = look == Look::either && numbers[0].text == "0" &&
-                              numbers.size() > 2 && all_of(values, is_fraction);
-  if (is_from_pandas || (is_ragged && corner.is_number && (first.size() > 1 || corner.text == "0")))
-    return expected.is_design() ? Look::names : Look::rather_names;
+  if (look == Look::either && is_numbered_by_pandas(numbers, values)) return likely_names;
   return corner.is_word && names_the_rows(first, below) ? Look::either : look;
 }
 
@@ -165,29 +197,14 @@ Look look_of_first_column(const Cells& header, Rows rows, const Expectation& exp
   if (ids >= 1 || (has_title ? header[0].text.empty() : ids > 0.5)) return Look::names;
 
   const Look look = look_of_cells(cells, values, has_title);
-  const bool has_words = count_words(cells, 0) > 0;
   if (has_title && is_index_title(header[0].text))
     return look > Look::either || all_of(cells, is_label) ? Look::names : Look::either;
-  if (std::ssize(header) == widest(rows) - 1) {  // as R writes a header; but it may be a title
-    if (look > Look::either || quotes_set_apart(cells, values)) return Look::names;
-    if (has_words || are_ids(cells)) return Look::rather_names;
-    return header.size() > 1 && all_of(cells, is_unsigned) && are_distinct(cells)
-               ? Look::either
-               : Look::rather_values;
-  }
-  if (look > Look::either && has_words)
+  if (std::ssize(header) == widest(rows) - 1)
+    return look_under_no_corner(look, header, cells, values);
+  if (look > Look::either && count_words(cells, 0) > 0)
     return expected.is_design() && !are_distinct(cells) ? Look::values : look;
   if (ids > 0.5 || (expected.samples && begin_like_ids(rows))) return Look::either;
-  if (!has_title) return look;
-  if (is_bare_number(header[0]) && !has_words) return Look::values;  // no corner is a number
-  if (quotes_set_apart(cells, values) || names_the_rows(header, rows) ||
-      (are_ids(cells) && std::all_of(header.begin() + 1, header.end(), is_bare_number)))
-    return Look::either;
-  // Numbers with a title of their own are a variable, unless they run as an index does.
-  const bool runs =
-      cells.size() > 2 && are_ascending(cells) &&
-      (cells[0].text != "1" || 2 * count_if(values, is_fraction) > std::ssize(values));
-  return runs ? look : std::min(look, Look::rather_values);
+  return has_title ? look_under_title(look, header, rows, values) : look;
 }
 
 Index count_name_columns(const Cells& header, Rows rows, const Expectation& expected) {

@@ -88,8 +88,8 @@ Reading tried(Reading reading, const Cut& cut, Index top, const Expectation& exp
 }
 
 // Tries the rows from `top` on under `reading`'s header, with row names and without.
-void add_under_header(Reading reading, const Cut& cut, Index top, const Expectation& expected,
-                      std::vector<Reading>& all) {
+void add_under_header(const Reading& reading, const Cut& cut, Index top,
+                      const Expectation& expected, std::vector<Reading>& all) {
   const Rows rows = cut.from(top);
   if (widest(rows) == 1) return all.push_back(tried(reading, cut, top, expected));
   const Look look = look_of_first_column(reading.header, rows, expected);
@@ -176,8 +176,9 @@ std::string choice_among(const std::vector<Reading>& rivals, const Expectation& 
 
 Reading likeliest(const std::filesystem::path& path, std::vector<Reading> all,
                   const Expectation& expected) {
-  const auto least = std::ranges::min(all, {}, &Reading::objections).objections;
-  std::erase_if(all, [&](const Reading& each) { return each.objections != least; });
+  const auto objections = [](const Reading& each) { return each.objections.key(); };
+  const auto least = std::ranges::min(all, {}, objections).objections;
+  std::erase_if(all, [&](const Reading& each) { return objections(each) != least.key(); });
   std::ranges::stable_sort(all, {}, &Reading::doubts);
   Reading best = all[0];
   // No option could choose a rival that only takes another line for the header.
@@ -204,12 +205,13 @@ Reading likeliest(const std::filesystem::path& path, std::vector<Reading> all,
 char decimal_mark(const std::filesystem::path& path, const Reading& reading,
                   const Expectation& expected) {
   const auto [usual, other] = reading.delimiter == ';' ? std::pair(',', '.') : std::pair('.', ',');
+  const char sign_of_commas = reading.delimiter == ',' ? '"' : ',';
   std::optional<Record> doubtful;
   Index undecided = 0;
   for (RecordReader records(path);
        undecided < tuning::sampled_fractions && records.next_from(reading.first_line);) {
     const std::string_view text = records.text();
-    if (!has(text, '.') && !has(text, reading.delimiter == ',' ? '"' : ',')) continue;
+    if (!has(text, '.') && !has(text, sign_of_commas)) continue;
     CellCursor cursor(text, reading.delimiter);
     for (Index column = 0; cursor.has_more(); ++column) {
       const std::string cell = cursor.take().text;

@@ -2,7 +2,7 @@
 
 #include <optional>
 #include <string>
-#include <string_view>
+#include <tuple>
 
 #include "tiles/io/reader.hpp"
 #include "tiles/io/table/cells.hpp"
@@ -34,7 +34,7 @@ struct Reading {
     bool mistakes_commas = false;
     Index faults = 0;  // such as words among the values
     bool has_wrong_shape = false;
-    auto operator<=>(const Objections&) const = default;
+    [[nodiscard]] auto key() const { return std::tuple(mistakes_commas, faults, has_wrong_shape); }
   } objections{};
   /// For names that look rather like values, and the other way round.
   int doubts = 0;
