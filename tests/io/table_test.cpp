@@ -162,6 +162,7 @@ TEST_F(Tables, BrokenOnesAreRefusedWithThePlace) {
   expect_refusal(",a,b,c\na,4\nb,1,3\n", "line 1: the header has 4 cells");
   expect_refusal("a,4,1\nb,1,3\nTotal,5,4\n", "which begins with \"Total\"");
   expect_refusal("4,1\n1,3\nSource: ours\n", "line 3: cell 1 is \"Source: ours\"");
+  expect_refusal("a,b,note\n4,1,fine\n1,3,good\n", "line 2: cell 3 is \"fine\"");
   expect_refusal("4,x,0\n1,3,2\n0,2,9\n", "line 1: cell 2 is \"x\"");
   expect_refusal("4,\u20141\n-1,3\n", "line 1: cell 2 is");
   expect_refusal("4,1\n(1),3\n", "line 2: cell 1 is \"(1)\"");
@@ -249,7 +250,8 @@ TEST_F(Tables, NoColumnOfValuesIsLostAsNames) {
   for (const char* text :
        {"id,y\n8,3\n8,5\n9,7\n", "id,y\n1,3\n2,5\nX,7\n", "id,y\n1M,3\n3M,5\n6M,7\n",
         "10_A\t3\n11_A\t5\n12_A\t7\n", "\"1\" 3\n\"2\" 5\n\"X\" 7\n",
-        "2020Q4,3\n2021Q1,5\n2021Q2,7\n", "day,y\n1Q20,3\n2Q21,5\n3Q22,7\n"})
+        "2020Q4,3\n2021Q1,5\n2021Q2,7\n", "day,y\n1 Jan 2024,3\n2 Jan 2024,5\n3 Jan 2024,7\n",
+        "day;y\n01.01.2024;3\n02.01.2024;5\n03.01.2024;7\n"})
     EXPECT_EQ(read_general(text, 3), (Values{3, 5, 7})) << text;
 }
 

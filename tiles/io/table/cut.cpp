@@ -13,12 +13,16 @@ bool is_value(const Cell& cell) {
   return cell.is_number || !(cell.is_word || cell.text.empty() || cell.quoted);
 }
 
-// Names, and then values. Cut at their commas, `"a" 1,5` and `a;1,5` leave no name.
-bool is_plain_row(const Cells& cells) {
+// Cut at their commas, `"a" 1,5` and `a;1,5` leave no name.
+bool holds_other_cells(const Cells& cells) {
   const std::string name = cells[0].is_word && !cells[0].quoted ? cells[0].text : "";
-  const bool holds_cells = name.starts_with('"') || name.ends_with(',') ||
-                           (cells.size() == 2 && (has(name, ';') || has(name, '\t')));
-  return !holds_cells && is_value(cells.back()) && count_words(cells, most_name_columns) == 0;
+  return name.starts_with('"') || name.ends_with(',') ||
+         (cells.size() == 2 && (has(name, ';') || has(name, '\t')));
+}
+
+bool is_plain_row(const Cells& cells) {
+  return is_value(cells.back()) && count_words(cells, most_name_columns) == 0 &&
+         !holds_other_cells(cells);
 }
 
 // A row with faults must count as one, so that they are reported. But a line like "Year 2024" is a
@@ -71,14 +75,16 @@ std::optional<Index> Cut::heading() const {
 
 std::vector<Cut> plausible_cuts(const Sample& sample, const TableFormat& given) {
   std::vector<Cut> cuts;
-  Index best = 1;
+  Index best = 0;
   for (const auto& [delimiter, name] : delimiters) {
     if (delimiter != given.delimiter.value_or(delimiter)) continue;
     Cut cut(sample, delimiter, given.decimal);
     if (cut.top == cut.size()) continue;
     if (given.delimiter) return {cut};
     const bool ends_lines = !is_blank(delimiter) && sample.records.back().text.back() == delimiter;
-    if (widest(cut.from(cut.top)) == 1 && delimiter != no_delimiter && !ends_lines) continue;
+    const bool is_unused =
+        widest(cut.from(cut.top)) == 1 && delimiter != no_delimiter && !ends_lines;
+    if (is_unused || std::ranges::all_of(cut.from(cut.top), holds_other_cells)) continue;
     // Tabs and semicolons are seldom there by chance, so they count as more than a row.
     const Index score = 2 * std::ranges::count_if(cut.from(cut.top), is_plain_row) +
                         (has("\t;", delimiter) ? 3 : 0);

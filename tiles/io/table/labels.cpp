@@ -83,7 +83,9 @@ std::optional<std::string> unit_of(const std::string& text) {
   if (start == std::string::npos || any_of(text.substr(from, start - from), is_letter)) return {};
   const std::string end =
       text.substr(std::min(text.find_first_not_of("0123456789.,' ", start), text.size()));
-  const bool is_date = end.size() > 1 && is_digit(end[1]) && !is_letter(end[0]) && end[0] != '(';
+  const Index year = text.size() > 7 ? parse_integer(text.substr(text.size() - 4)).value_or(0) : 0;
+  const bool is_date = (start == 0 && year >= 1900 && year < 2100) ||
+                       (end.size() > 1 && is_digit(end[1]) && !is_letter(end[0]) && end[0] != '(');
   if (is_date || end.starts_with('_') || end.starts_with('-')) return {};
   return text.substr(0, start) + end;
 }
