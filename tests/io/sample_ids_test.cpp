@@ -56,6 +56,8 @@ TEST_F(Samples, FaultsAreRefusedByName) {
   expect_refused("1 11 1\n1 12 NA\n2 13 3\n",
                  "line 2: entry (2, 1) is empty or NA, in the row of \"1 12\"");
   expect_refused("2 13 NA\n1 11 1\n1 12 2\n", "in the row of \"2 13\"");
+  for (const char* text : {"IID,y\n11,1.5\n12,\n13,3\n", "FID,IID,y\n1,11,1\n2,13,3\n1,12,\n"})
+    expect_refused(text, "12\"");
   expect_refused("2 13 3\n1 11 nan\n1 12 2\n", "sample \"1 11\" has NaN");
   expect_refused("2 13 3\n1 11 .\n1 12 2\n", "in the row of \"1 11\"");
   expect_refused("id,y\n7,1\n8,2\n9,3\n", "sample \"7\", in row 1, is not in");

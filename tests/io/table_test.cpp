@@ -76,6 +76,8 @@ TEST_F(Tables, WithNamesThatEndInNumbers) {
       {"\tLine 1\tLine 2\tLine 3\nLine 1\t4\t1\t-0.5\nLine 2\t1\t3\t2\nLine 3\t-0.5\t2\t9\n",
        "Line 1\t4\t1\t-0.5\nLine 2\t1\t3\t2\nLine 3\t-0.5\t2\t9\n"},
       {"Line 1", "Line 2", "Line 3"});
+  EXPECT_EQ(read_general("name,Year 1\nPlot 1,10\nPlot 2,11\nPlot 3,15\n", 3),
+            (Values{10, 11, 15}));
   EXPECT_EQ(read_general("\ty\nLine 1\t3\nLine 2\t5\nLine 3\t7.5\n", 3), (Values{3, 5, 7.5}));
 }
 
@@ -319,13 +321,29 @@ TEST_F(Tables, RowsAreNeverLostAsTitlesUnderAnotherDelimiter) {
 }
 
 TEST_F(Tables, ATitleMayEndInANumber) {
-  for (const char* title : {"Table 1\n", "Year 2024\n\n", "N = 250\n\n"}) {
+  for (const char* title : {"Table 1\n\n", "N = 250\n\n"}) {
     SCOPED_TRACE(title);
     for (const char* table : {"   a b c\na 4 1 -0.5\nb 1 3 2\nc -0.5 2 9\n",
                               "   0 1 2\n0 4 1 -0.5\n1 1 3 2\n2 -0.5 2 9\n"})
       EXPECT_EQ(read(std::string(title) + table), matrix_) << table;
     for (const char* table : {"y\na 3\nb 5\nc 7.5\n", "name y\na 3\nb 5\nc 7.5\n"})
       EXPECT_EQ(read_general(std::string(title) + table, 3), (Values{3, 5, 7.5})) << table;
+  }
+}
+
+TEST_F(Tables, AHeaderOfNumbersMayFollowAnotherLine) {
+  for (const char* text :
+       {"site,rain,rain\n,2001,2002\na,1.5,2\nb,2.5,3\n", "Yield, t/ha\n,0,1\n0,1.5,2\n1,2.5,3\n"})
+    EXPECT_EQ(read_general(text), (Values{1.5, 2.5, 2, 3})) << text;
+  EXPECT_EQ(read("Table 1\n   a b\na 4 1\nb 1 3\n"), real_);
+}
+
+TEST_F(Tables, NoRowIsDroppedOrAddedWithoutAWord) {
+  for (const auto& [text, warning] :
+       {std::pair{"id,y\na,<0.1\nb,2.5\nc,3.5\n", "line 2: \"a,<0.1\" has as many cells as a row"},
+        {"Table 1\nname,2001\na,1.5\nb,2.5\n", "line 2 was taken as values"}}) {
+    EXPECT_THAT(GeneralMatrixFile(folder_.write("t.csv", text)).warnings(),
+                ::testing::Contains(HasSubstr(warning)));
   }
 }
 
@@ -336,11 +354,26 @@ TEST_F(Tables, ATitleOfTwoCellsDoesNotHideTheHeader) {
 }
 
 TEST_F(Tables, ARowWithAFaultIsNoTitle) {
-  for (const char* text : {"id,u,v\na,n.d.,0.5\nb,1,2\nc,3,4\n", ",y\na,1.5\nb,<0.1\nc,2.5\n",
-                           "0,n.d.\n1,2.5\n", "a,4,1\n5\n"}) {
-    EXPECT_THAT([&] { read_general(text); }, ThrowsMessage<InvalidArgument>(HasSubstr("line ")))
+  for (const auto& [text, line] : {std::pair{"id,u,v\na,n.d.,0.5\nb,1,2\nc,3,4\n", 2},
+                                   {",y\na,1.5\nb,<0.1\nc,2.5\n", 3},
+                                   {"a,1.5\nb,n.d.\nc,3.5\n", 2},
+                                   {"day,x,y\nMon,1.5,\nTue,2.5,\nWed,3.5,2\nThu,1,4\n", 2},
+                                   {"name,x\na,\nb,1.5\nc,2\n", 2},
+                                   {"name,x\na,1.5\nb,\nc,3.5\n", 3},
+                                   {"name,x\na,1.5\nb,2.5\nc,\n", 4},
+                                   {"0,n.d.\n1,2.5\n", 1},
+                                   {"1.5,2.5,\n3,1,4\n2,7,1\n", 1},
+                                   {"a,4,1\n5\n", 1}}) {
+    EXPECT_THAT(([&, text = text] { read_general(text); }),
+                ThrowsMessage<InvalidArgument>(HasSubstr(fmt::format("line {}: ", line))))
         << text;
   }
+}
+
+TEST_F(Tables, ALastLineBeyondManyTitlesIsNotTakenForASize) {
+  std::string text;
+  for (int line = 0; line < 250; ++line) text += "no numbers\n";
+  expect_refusal(text + "3\n", "no row of numbers");
 }
 
 TEST_F(Tables, EachOptionSettlesWhatTheRefusalNamesItFor) {

@@ -75,8 +75,8 @@ Cells cells_of(std::string_view line, char delimiter, std::optional<char> decima
   while (cells.size() > 1 && cells.back().text.empty()) cells.pop_back();
   for (Cell& cell : cells) {
     const std::string_view text = trimmed(cell.text);
-    const bool has_loose_comma = text.starts_with(',') || text.ends_with(',');
-    cell.is_number = !has_loose_comma && (parse_cell(text, decimal.value_or('.')) ||
+    const bool has_outer_comma = text.starts_with(',') || text.ends_with(',');
+    cell.is_number = !has_outer_comma && (parse_cell(text, decimal.value_or('.')) ||
                                           parse_cell(text, decimal.value_or(',')));
     cell.is_word = !cell.is_number && !means_missing(text);
   }

@@ -35,6 +35,10 @@ inline Index count_words(const Cells& cells, Index first) {
                                cells.end(), &Cell::is_word);
 }
 
+inline bool has_loose_comma(const Cell& cell) {
+  return cell.is_word && !cell.quoted && has(cell.text, ',');
+}
+
 inline Index widest(Rows rows) {
   return std::ssize(*std::ranges::max_element(rows, {}, &Cells::size));
 }

@@ -20,24 +20,36 @@ bool holds_other_cells(const Cells& cells) {
          (cells.size() == 2 && (has(name, ';') || has(name, '\t')));
 }
 
-bool is_plain_row(const Cells& cells) {
-  return is_value(cells.back()) && count_words(cells, most_name_columns) == 0 &&
-         !holds_other_cells(cells);
+Index count_plain_rows(const Cut& cut) {
+  return std::ranges::count_if(cut.from(cut.top), [&](const Cells& cells) {
+    return is_value(cells.back()) && count_words(cells, most_name_columns) == 0 &&
+           !holds_other_cells(cells) && !(cut.delimiter == blanks && has_loose_comma(cells[0]));
+  });
 }
 
 // A row with faults must count as one, so that they are reported. But a line like "Year 2024" is a
-// row only where the next is like it.
+// row only among others of its length.
 bool is_title(const Cut& cut, Index line) {
   const Cells& cells = cut.lines[line];
-  const Cells& next = cut.lines[std::min(line + 1, cut.size() - 1)];
+  const Index below = std::min(line + 1, cut.size() - 1);
+  const Cells& next = cut.lines[below];
   const Index values = std::ranges::count_if(cells, is_value);
   const Index words = count_words(cells, 1);
-  if (values == 0) return cells.size() > 1 || !cells[0].text.empty() || !is_value(next[0]);
-  if (values >= words && (values > 1 || !cells[0].is_word)) return false;
-  const bool is_alike = cells.size() == cut.lines.back().size() && cells.size() == next.size() &&
-                        words <= count_words(next, 1) + values;
-  const bool is_among_rows = is_value(next.back()) || cut.width_of(line - 1) == cut.width_of(line);
-  return !is_among_rows || !(is_alike || (next[0].is_word && cut.starts_triangle(line, 1)));
+  if (values > 0 && values >= words && (values > 1 || !cells[0].is_word)) return false;
+  if (cells.size() == 1 && cells[0].text.empty()) return !is_value(next[0]);  // a gap in a column
+
+  // Above rows with no names, empty cells at the end are a spreadsheet's padding.
+  const bool are_named = cut.lines.back()[0].is_word;
+  const auto length_of = [&](Index at) { return are_named ? cut.length_of(at) : cut.width_of(at); };
+  const bool has_header = cut.width_of(line - 1) > 1 && length_of(line - 1) == length_of(line);
+  if (values == 0) return !(are_named && has_header && words == 0);
+  if (words > count_words(next, 1) + values) return true;
+  const bool is_as_long = length_of(line) == length_of(below);
+  if (next[0].is_word && is_value(next.back()) && (is_as_long || cut.starts_triangle(line, 1)))
+    return false;
+  const bool may_lead_on = are_named && count_words(next, 1) < 2 && !cut.sample->is_apart(line);
+  return !(is_as_long && length_of(line) == length_of(cut.size() - 1) &&
+           (is_value(next.back()) || has_header || may_lead_on));
 }
 
 }  // namespace
@@ -47,6 +59,15 @@ Cut::Cut(const Sample& its_sample, char its_delimiter, std::optional<char> decim
   for (const Record& record : sample->records)
     lines.push_back(cells_of(record.text, delimiter, decimal));
   while (top < size() && is_title(*this, top)) ++top;
+  // Lines are left out before the file's last, so the rows cannot begin there.
+  if (sample->count > size() && top + 2 >= size()) top = size();
+}
+
+Index Cut::length_of(Index line) const {
+  std::string_view text = sample->records[line].text;
+  const std::size_t end = text.find_last_not_of(std::string{delimiter, ' '}) + 1;
+  return width_of(line) +
+         (delimiter == blanks ? 0 : std::ranges::count(text.substr(end), delimiter));
 }
 
 bool Cut::starts_triangle(Index line, Index names) const {
@@ -86,8 +107,7 @@ std::vector<Cut> plausible_cuts(const Sample& sample, const TableFormat& given) 
         widest(cut.from(cut.top)) == 1 && delimiter != no_delimiter && !ends_lines;
     if (is_unused || std::ranges::all_of(cut.from(cut.top), holds_other_cells)) continue;
     // Tabs and semicolons are seldom there by chance, so they count as more than a row.
-    const Index score = 2 * std::ranges::count_if(cut.from(cut.top), is_plain_row) +
-                        (has("\t;", delimiter) ? 3 : 0);
+    const Index score = 2 * count_plain_rows(cut) + (has("\t;", delimiter) ? 3 : 0);
     if (score > best) cuts.clear();
     if (score >= best) cuts.push_back(std::move(cut));
     best = std::max(best, score);

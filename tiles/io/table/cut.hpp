@@ -18,6 +18,8 @@ struct Cut {
   [[nodiscard]] Index width_of(Index line) const {
     return line >= 0 && line < size() ? std::ssize(lines[line]) : 0;
   }
+  /// The same, with the empty cells at its end.
+  [[nodiscard]] Index length_of(Index line) const;
   /// Whether the rows from this one on grow as a lower triangle's do.
   [[nodiscard]] bool starts_triangle(Index line, Index names) const;
   /// The line above `top` that is a header and not a title, if there is one.

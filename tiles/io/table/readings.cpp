@@ -23,7 +23,9 @@ std::vector<std::pair<bool, int>> choices_for(Look look, std::optional<bool> giv
 bool mistakes_commas(const Cut& cut, const Expectation& expected) {
   const Cell above = cut.width_of(cut.top - 1) == 1 ? cut.lines[cut.top - 1][0] : Cell{};
   if (cut.delimiter != ',')
-    return has(cut.sample->records.back().text, ',') && has(above.text, ',') && !above.quoted;
+    return has(cut.sample->records.back().text, ',') &&
+           (has_loose_comma(above) ||
+            (cut.delimiter == blanks && has_loose_comma(cut.lines[cut.top][0])));
   // No whole number is written as -0 or 05, and R would quote row names under a name in quotes.
   const auto is_one_number = [&](const Cells& row) {
     const std::string& end = row.back().text;
@@ -65,12 +67,35 @@ std::optional<Uplo> only_triangle(Rows rows, const Reading& reading) {
   return std::nullopt;
 }
 
+// A line that is passed over may be a row with faults, or say how the values are scaled.
+std::vector<std::string> warnings_of_titles(const Cut& cut, Index top, const Reading& reading) {
+  std::vector<std::string> warnings;
+  for (Index line = 0; line < top - (reading.size > 0 ? 1 : 0); ++line) {
+    const Record& record = cut.sample->records[line];
+    const bool is_header =
+        std::ranges::equal(cut.lines[line], reading.header, {}, &Cell::text, &Cell::text);
+    const std::string text = lower_case(record.text);
+    const auto is_in_it = [&](const char* power) { return text.find(power) != std::string::npos; };
+    if (is_header && reading.header.size() > 1) continue;
+    if (std::ranges::any_of(std::array{"10^", "1e-", "1e+", "1.0e"}, is_in_it)) {
+      warnings.push_back(excerpt(record.text) + " may give a scale factor, which was not applied");
+    } else if (cut.width_of(line) > 1 && cut.width_of(line) == widest(cut.from(top)) &&
+               !cut.sample->is_apart(line)) {
+      warnings.push_back(fmt::format(
+          "line {}: {} has as many cells as a row, but was passed over as a title or units",
+          record.line, excerpt(record.text)));
+    }
+  }
+  return warnings;
+}
+
 // Completes a reading whose names are chosen, and whose values begin in line `top`.
 Reading tried(Reading reading, const Cut& cut, Index top, const Expectation& expected) {
   const Index rows = reading.rows = cut.sample->count - top;
   const Index cols = reading.cols = widest(cut.from(top)) - reading.name_columns;
   reading.first_line = cut.sample->records[top].line;
   reading.line_above = top == 0 ? 0 : cut.sample->records[top - 1].line;
+  reading.warnings = warnings_of_titles(cut, top, reading);
   auto& [mistakes_commas, faults, has_wrong_shape] = reading.objections;
   // A word in the first column must not make the reading with row names the better one.
   for (const Cells& row : cut.from(top))
@@ -106,9 +131,18 @@ void add_under_header(const Reading& reading, const Cut& cut, Index top,
 
 // Whether a header of numbers may follow a line that would do as a header itself.
 bool may_be_title(const Cut& cut, Index heading) {
+  const Cells& first = cut.lines[cut.top];
+  const Index width = widest(cut.from(cut.top));
+  const bool is_short = cut.width_of(heading) < width;
+  if (first[0].text.empty() && (is_short || cut.lines.back()[0].is_word)) return true;
   return cut.width_of(heading) == 1 || cut.sample->is_apart(heading) ||
-         std::max(cut.width_of(heading), cut.width_of(cut.top)) < widest(cut.from(cut.top)) ||
-         std::ranges::all_of(cut.lines[cut.top], &Cell::quoted);
+         (is_short && std::ssize(first) < width) || std::ranges::all_of(first, &Cell::quoted);
+}
+
+// A first row that ends in an empty cell is no header that lacks its corner.
+bool ends_in_gap(const Cut& cut) {
+  return cut.lines[cut.top][0].is_number && cut.width_of(cut.top) < cut.width_of(cut.top + 1) &&
+         cut.length_of(cut.top) == cut.length_of(cut.top + 1);
 }
 
 bool is_header_in_comment(const Cells& comment, Rows rows, bool is_needed) {
@@ -133,7 +167,8 @@ void add_readings(Cut cut, const Expectation& expected, std::vector<Reading>& al
         heading && cut.width_of(*heading) > 1 && cut.width_of(*heading) >= widest(rows);
     return add_under_header(reading, cut, is_row ? *heading : cut.top, expected, all);
   }
-  Look look = look_of_first_row(rows[0], rows.subspan(1), expected);
+  Look look =
+      ends_in_gap(cut) ? Look::values : look_of_first_row(rows[0], rows.subspan(1), expected);
   Cells above;
   if (heading) {
     above = cut.lines[*heading];
@@ -150,109 +185,13 @@ void add_readings(Cut cut, const Expectation& expected, std::vector<Reading>& al
   }
 }
 
-// How readings differ, and the options that choose each.
-std::string choice_among(const std::vector<Reading>& rivals, const Expectation& expected) {
-  const Reading& one = rivals.front();
-  const Reading& other = rivals.back();
-  const bool by_delimiter = one.delimiter != other.delimiter;
-  const bool by_names =
-      std::ranges::count(rivals, one.name_columns, &Reading::name_columns) < std::ssize(rivals);
-  std::string text = by_names ? "the first column may be row names or values"
-                              : "the first row may be column names or values";
-  if (by_delimiter) text = "a comma or a blank may be between cells, or within them";
-  if (one.delimiter == ',' && other.delimiter == no_delimiter)
-    text = "this is either two columns, or one with decimal commas";
-  for (const Reading& each : rivals) {
-    text += &each == &one ? "; give " : ", or ";
-    if (by_delimiter)
-      text += expected.option("delimiter", name_among(delimiters, each.delimiter)) + ' ';
-    if (by_delimiter || one.header.empty() != other.header.empty())
-      text += expected.option("header", each.header.empty() ? "no" : "yes") + ' ';
-    if (by_names) text += expected.option("row-names", each.name_columns == 0 ? "no" : "yes") + ' ';
-    text += fmt::format("for {} x {}", each.rows, each.cols);
-  }
-  return text;
-}
-
-Reading likeliest(const std::filesystem::path& path, std::vector<Reading> all,
-                  const Expectation& expected) {
-  const auto objections = [](const Reading& each) { return each.objections.key(); };
-  const auto least = std::ranges::min(all, {}, objections).objections;
-  std::erase_if(all, [&](const Reading& each) { return objections(each) != least.key(); });
-  std::ranges::stable_sort(all, {}, &Reading::doubts);
-  Reading best = all[0];
-  // No option could choose a rival that only takes another line for the header.
-  const auto options = [](const Reading& each) {
-    return std::tuple(each.delimiter, each.header.empty(), each.name_columns);
-  };
-  all.erase(std::remove_if(all.begin() + 1, all.end(),
-                           [&](const Reading& each) { return options(each) == options(best); }),
-            all.end());
-  if (all.size() == 1 || least.faults > 0 || (least.has_wrong_shape && expected.square))
-    return best;
-  if (all[1].doubts == best.doubts) {
-    std::erase_if(all, [&](const Reading& each) { return each.doubts > best.doubts; });
-    refuse(path, best.first_line, choice_among(all, expected));
-  }
-  if (!expected.square)  // a square matrix's rival has short rows
-    best.warnings.push_back(fmt::format("line {}: {}; without that, it is {} x {}", best.first_line,
-                                        choice_among(all, expected), best.rows, best.cols));
-  return best;
-}
-
-// The first number that reads with only one mark decides. Until then, 1.200 passes for 1.2 if
-// points are usual with the delimiter, but 1,200 could be either.
-char decimal_mark(const std::filesystem::path& path, const Reading& reading,
-                  const Expectation& expected) {
-  const auto [usual, other] = reading.delimiter == ';' ? std::pair(',', '.') : std::pair('.', ',');
-  const char sign_of_commas = reading.delimiter == ',' ? '"' : ',';
-  std::optional<Record> doubtful;
-  Index undecided = 0;
-  for (RecordReader records(path);
-       undecided < tuning::sampled_fractions && records.next_from(reading.first_line);) {
-    const std::string_view text = records.text();
-    if (!has(text, '.') && !has(text, sign_of_commas)) continue;
-    CellCursor cursor(text, reading.delimiter);
-    for (Index column = 0; cursor.has_more(); ++column) {
-      const std::string cell = cursor.take().text;
-      if (column < reading.name_columns || (!has(cell, usual) && !has(cell, other))) continue;
-      if (!parse_cell(cell, other)) return usual;
-      if (!parse_cell(cell, usual)) return other;
-      ++undecided;
-      if (!doubtful && has(cell, other)) doubtful = {records.line(), cell};
-    }
-  }
-  if (!doubtful) return usual;
-  refuse(path, doubtful->line,
-         fmt::format("{} may have a decimal mark or one between thousands; give {}, or {}",
-                     excerpt(doubtful->text), expected.option("decimal", "point"),
-                     expected.option("decimal", "comma")));
-}
-
 }  // namespace
 
-Reading choose_reading(const std::filesystem::path& path, const Expectation& expected) {
-  const Sample sample = sample_of(path);
+std::vector<Reading> plausible_readings(const Sample& sample, const Expectation& expected) {
   std::vector<Reading> all;
   for (Cut& cut : plausible_cuts(sample, expected.format))
     add_readings(std::move(cut), expected, all);
-  if (all.empty()) {
-    refuse(path, sample.records.back().line,
-           "there is no row of numbers, plain and with no units, up to this line, which is " +
-               excerpt(sample.records.back().text));
-  }
-  Reading best = likeliest(path, std::move(all), expected);
-  best.decimal =
-      expected.format.decimal ? *expected.format.decimal : decimal_mark(path, best, expected);
-  for (const Record& title : sample.records) {
-    if (title.line > best.line_above - (best.header.size() > 1 || best.size > 0 ? 1 : 0)) break;
-    for (const char* power : {"10^", "1e-", "1e+", "1.0e"}) {
-      if (lower_case(title.text).find(power) != std::string::npos)
-        best.warnings.push_back(excerpt(title.text) +
-                                " may give a scale factor, which was not applied");
-    }
-  }
-  return best;
+  return all;
 }
 
 }  // namespace tilesolve::io

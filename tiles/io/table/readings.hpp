@@ -6,6 +6,7 @@
 
 #include "tiles/io/reader.hpp"
 #include "tiles/io/table/cells.hpp"
+#include "tiles/io/table/records.hpp"
 
 namespace tilesolve::io {
 
@@ -47,9 +48,7 @@ struct Reading {
   }
 };
 
-/// Tries each plausible reading. If several fit, it takes the likeliest with a warning, or refuses
-/// the table if none is likelier. If none fits, it gives the nearest, so that parsing finds the
-/// cause.
-Reading choose_reading(const std::filesystem::path& path, const Expectation& expected);
+/// For each delimiter that makes rows: with a header or none, and with row names or none.
+std::vector<Reading> plausible_readings(const Sample& sample, const Expectation& expected);
 
 }  // namespace tilesolve::io

@@ -6,9 +6,9 @@
 
 #include "tiles/io/numbers.hpp"
 #include "tiles/io/phenotypes.hpp"
+#include "tiles/io/table/choice.hpp"
 #include "tiles/io/table/labels.hpp"
 #include "tiles/io/table/names.hpp"
-#include "tiles/io/table/readings.hpp"
 #include "tiles/io/table/records.hpp"
 #include "tiles/io/text_reader.hpp"
 
