@@ -25,11 +25,6 @@ bool is_large_and_misaligned(const TiledMatrix& matrix) {
          0;
 }
 
-// What one device reads of a tile row and a tile column.
-Index tiles_of_a_step(Index tiles, Grid grid) {
-  return ceil_div(tiles, grid.rows) + ceil_div(tiles, grid.cols);
-}
-
 }  // namespace
 
 Placement::Placement(Executor& executor, const PlacementOptions& options)
@@ -104,7 +99,8 @@ Arithmetic Placement::choose_arithmetic(const std::vector<Task>& tasks, Arithmet
 
 bool Placement::has_room_for_residues(const TiledMatrix& matrix, std::size_t workspaces) {
   const Layout records = records_for_cholesky(matrix);
-  const auto step = static_cast<std::size_t>(tiles_of_a_step(matrix.tile_rows(), grid_));
+  const Index tiles = matrix.tile_rows();
+  const auto step = static_cast<std::size_t>(tiles_of_a_step(grid_, tiles, tiles));
   std::size_t replicas = devices() > 1 ? step * records.tile_bytes() : 0;
   if (matrix.on_host() && !device_copies_.contains(&matrix))
     replicas += tuning::steps_of_slots_beside_records * step * matrix.tile_bytes();
@@ -224,7 +220,7 @@ Index Placement::window_for(const TiledMatrix& matrix) const {
   if (device_copies_.contains(&matrix)) return longest;
   const auto slots =
       static_cast<Index>(pools_[0].capacity() / std::max<std::size_t>(matrix.tile_bytes(), 1));
-  const Index slots_per_step = std::min(tiles, tiles_of_a_step(tiles, grid_));
+  const Index slots_per_step = std::min(tiles, tiles_of_a_step(grid_, tiles, tiles));
   return std::clamp<Index>(tuning::slots_for_window(slots) / slots_per_step, 1, longest);
 }
 

@@ -33,14 +33,12 @@ void for_each_tile_of(const Task& piece, Visit visit) {
 
 }  // namespace
 
-// A step reads a tile column and a tile row.
 StepBytes bytes_of_a_step(std::span<const Task> tasks, Grid grid) {
   StepBytes most;
   for (const Task& task : tasks) {
     for (const Operand& operand : task.operands()) {
       const TiledMatrix& matrix = *operand.block.matrix;
-      const Index tiles =
-          ceil_div(matrix.tile_rows(), grid.rows) + ceil_div(matrix.tile_cols(), grid.cols);
+      const Index tiles = tiles_of_a_step(grid, matrix.tile_rows(), matrix.tile_cols());
       if (matrix.fixed_device) {
         most.panel = std::max(most.panel, matrix.bytes({0, matrix.tile_rows()}, 0));
       } else if (device_count(grid) > 1 || matrix.is_transient) {
