@@ -53,6 +53,12 @@ class FileTest : public ::testing::Test {
         << content.substr(0, 200);
   }
 
+  void expect_rhs_refusal(std::string_view content, const char* cause) {
+    EXPECT_THAT([&] { read_general(content, 3); }, ThrowsMessage<InvalidArgument>(HasSubstr(cause)))
+        << content;
+  }
+
+  const Values matrix_{4, 1, -0.5, 1, 3, 2, -0.5, 2, 9};
   const Values real_{4, 1, 1, 3};
   const Values complex_{4, {1, 2}, {1, -2}, 9};
   ScratchFolder folder_;
