@@ -1,5 +1,5 @@
 # The commands are tested from outside, and the library from within a job.
-target_sources(tilesolve_tests PRIVATE command_test.cpp)
+target_sources(tilesolve_tests PRIVATE command_test.cpp throttle_test.cpp)
 target_compile_definitions(tilesolve_tests PRIVATE TILESOLVE_MPIEXEC="${MPIEXEC_EXECUTABLE}")
 if(NOT TILESOLVE_HAVE_STARPU OR NOT MPIEXEC_EXECUTABLE)
   return()

@@ -97,6 +97,8 @@ inline constexpr Index least_rows_for_refined_side = 512;
 /// as a task asks for it. Submission goes on in bursts, once a quarter of them have finished.
 inline constexpr Index most_starpu_tasks = 1024;
 inline constexpr Index resume_starpu_tasks = most_starpu_tasks * 3 / 4;
+/// Copies on their way to and from a panel's buffer come on top of it, so fewer of them may lag.
+constexpr std::size_t lag_beside_panel(std::size_t most_lag) { return most_lag / 4; }
 /// A panel's buffer has this many spare rows, or a power of two would put a row in one cache set.
 inline constexpr Index panel_padding = 16;
 /// A GPU needs room for the operands of this many tasks, which StarPU fetches while one runs.

@@ -42,6 +42,7 @@ void Copies::track(const TiledMatrix& matrix) {
 void Copies::expect(const Operand& operand, int rank) {
   Tile& tile = tile_of(operand.block);
   ++tile.uses;
+  if (operand.access != Access::Read) ++tile.writes;
   if (rank == ranks_.rank() && !overwrites(operand)) ++tile.own_reads;
 }
 
@@ -61,11 +62,11 @@ void Copies::after_use(const Operand& operand, int rank, Urgency urgency) {
   Tile& tile = tile_of(operand.block);
   const int own = ranks_.rank();
   if (rank == own && !overwrites(operand)) --tile.own_reads;
-  if (operand.access != Access::Read) tile.holders = {rank};
-  if (--tile.uses == 0) {
-    if (tile.home != nowhere) bring(tile, tile.home, urgency);
-    tile.holders.assign(tile.home == nowhere ? 0 : 1, tile.home);
+  if (operand.access != Access::Read) {
+    tile.holders = {rank};
+    if (--tile.writes == 0 && tile.home != nowhere) send_home(tile, urgency);
   }
+  if (--tile.uses == 0) tile.holders.resize(tile.home == nowhere ? 0 : 1);
   const auto holder = std::ranges::find(tile.holders, own);
   if (holder == tile.holders.end() || (holder != tile.holders.begin() && tile.own_reads == 0))
     drop_copy(tile);
@@ -87,21 +88,30 @@ void Copies::bring(Tile& tile, int rank, Urgency urgency) {
   }
 }
 
+// The home then sends the tile to its readers, so a panel's rank need not keep it for them.
+void Copies::send_home(Tile& tile, Urgency urgency) {
+  bring(tile, tile.home, urgency);
+  std::swap(tile.holders.front(), tile.holders.back());
+}
+
 void Copies::count_copy(Tile& tile) {
   if (tile.home != ranks_.rank() && !std::exchange(tile.has_copy, true))
     throttle_.receive(tile.view.bytes());
 }
 
+// The parity is no member of Tile, since the next step may drop the tile again before this runs.
+template <int ParityAtDrop>
+void Copies::free_copy(void* argument) {
+  const Tile& tile = *static_cast<const Tile*>(argument);
+  tile.throttle->free(tile.view.bytes(), ParityAtDrop);
+  starpu_data_release_on_node(tile.handle, STARPU_ACQUIRE_NO_NODE);
+}
+
 void Copies::drop_copy(Tile& tile) {
   if (!std::exchange(tile.has_copy, false)) return;
-  throttle_.flush(tile.view.bytes());
-  const auto after_last_use = [](void* argument) {
-    const Tile& used = *static_cast<const Tile*>(argument);
-    used.throttle->free(used.view.bytes());
-    starpu_data_release_on_node(used.handle, STARPU_ACQUIRE_NO_NODE);
-  };
-  starpu_data_acquire_on_node_cb(tile.handle, STARPU_ACQUIRE_NO_NODE, STARPU_W, after_last_use,
-                                 &tile);
+  throttle_.drop(tile.view.bytes());
+  starpu_data_acquire_on_node_cb(tile.handle, STARPU_ACQUIRE_NO_NODE, STARPU_W,
+                                 throttle_.step_parity() == 0 ? free_copy<0> : free_copy<1>, &tile);
   starpu_data_invalidate_submit(tile.handle);
 }
 

@@ -26,7 +26,7 @@ class Copies {
   /// Brings the tile to the rank, and returns how a task there is to access it.
   starpu_data_access_mode before_use(const Operand& operand, int rank, Urgency urgency);
   /// After that task has been submitted: drops the copies that are stale or needless, and sends the
-  /// tile home after its last use in the step.
+  /// tile home after its last write in the step.
   void after_use(const Operand& operand, int rank, Urgency urgency);
 
   starpu_data_handle_t handle_of(const Block& block) { return handle_of(tile_of(block)); }
@@ -43,10 +43,12 @@ class Copies {
     starpu_mpi_tag_t tag = 0;
     int home = nowhere;
     starpu_data_handle_t handle = nullptr;
-    /// The ranks that have its value. The first made it, and sends it to the others.
+    /// The ranks that have its value. The first sends it to the others. That is its home, or its
+    /// last writer if it has none or the step is to write it again.
     std::vector<int> holders{};
-    /// In what is left of the step: all its uses, and those on this rank that read it.
+    /// In what is left of the step: all its uses, its writes, and its reads on this rank.
     Index uses = 0;
+    Index writes = 0;
     Index own_reads = 0;
     /// This rank has memory for it, away from its home.
     bool has_copy = false;
@@ -57,8 +59,11 @@ class Copies {
   Tile& tile_of(const Block& block);
   starpu_data_handle_t handle_of(Tile& tile);
   void bring(Tile& tile, int rank, Urgency urgency);
+  void send_home(Tile& tile, Urgency urgency);
   void count_copy(Tile& tile);
   void drop_copy(Tile& tile);
+  template <int ParityAtDrop>
+  static void free_copy(void* argument);
 
   const Ranks& ranks_;
   Throttle& throttle_;

@@ -92,6 +92,7 @@ FlowCost Submission::run() noexcept {
 }
 
 void Submission::submit_step(std::span<const Task> step) {
+  state_.throttle.begin_step();
   for_each_piece(step, [this](const Task& piece) {
     for_each_tile_of(piece, [&](const Operand& tile) { copies_.expect(tile, runner_of(piece)); });
   });
@@ -101,7 +102,7 @@ void Submission::submit_step(std::span<const Task> step) {
 void Submission::submit(const Task& piece) {
   const int runner = runner_of(piece);
   const bool runs_here = runner == ranks_.rank();
-  if (runs_here) state_.throttle.admit_task();
+  if (runs_here) state_.throttle.admit_task(piece.fixed_device().has_value());
   std::array<starpu_data_descr, max_operands> buffers{};
   int count = 0;
   for_each_tile_of(piece, [&](const Operand& tile) {
