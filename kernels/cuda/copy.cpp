@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <memory>
+#include <optional>
 #include <thread>
 #include <utility>
 
@@ -41,40 +42,49 @@ int gpu_of(const View& view) {
   return attributes.device;
 }
 
+struct GpuPair {
+  int from;
+  int to;
+};
+
+// Nothing, unless the copy takes the route between GPUs.
+std::optional<GpuPair> gpus_crossed(const Stream& stream, const View& from, const View& to) {
+  if (!is_device(from.space) || !is_device(to.space) || from.space == to.space) return std::nullopt;
+  const GpuPair gpus{gpu_of(from), gpu_of(to)};
+  if (gpus.from == gpus.to && stream.copy_route() != CopyRoute::Peer) return std::nullopt;
+  return gpus;
+}
+
 // Only the peer calls reach all of another GPU's memory. The plain ones fail on some that is not
 // from cudaMalloc, such as PyTorch's expandable segments.
-void copy_between_gpus(Stream& stream, const View& from, const View& to) {
+void copy_between_gpus(Stream& stream, GpuPair gpus, const View& from, const View& to) {
   const std::size_t element = element_bytes(from.type);
   const auto pitched = [&](const View& view) {
     return cudaPitchedPtr{view.data, view.ld * element, view.rows * element,
                           static_cast<std::size_t>(view.cols)};
   };
   if (is_contiguous(from) && is_contiguous(to)) {
-    return check(cudaMemcpyPeerAsync(to.data, gpu_of(to), from.data, gpu_of(from), from.bytes(),
-                                     stream.get()),
-                 "copying a tile between GPUs");
+    return check(
+        cudaMemcpyPeerAsync(to.data, gpus.to, from.data, gpus.from, from.bytes(), stream.get()),
+        "copying a tile between GPUs");
   }
   cudaMemcpy3DPeerParms copy{};
   copy.srcPtr = pitched(from);
-  copy.srcDevice = gpu_of(from);
+  copy.srcDevice = gpus.from;
   copy.dstPtr = pitched(to);
-  copy.dstDevice = gpu_of(to);
+  copy.dstDevice = gpus.to;
   copy.extent = {copy.srcPtr.xsize, copy.srcPtr.ysize, 1};
   check(cudaMemcpy3DPeerAsync(&copy, stream.get()), "copying a tile between GPUs");
 }
 
 // On the receiver's stream. One copy of the rectangle is far faster than one for each column.
-void copy_triangle_between_gpus(Stream& stream, Part part, const View& from, const View& to) {
+void copy_triangle_between_gpus(Stream& stream, GpuPair gpus, Part part, const View& from,
+                                const View& to) {
   View buffer = to;
   buffer.data = stream.workspace(Stream::Purpose::copy, to.bytes());
   buffer.ld = to.rows;
-  copy_between_gpus(stream, from, buffer);
+  copy_between_gpus(stream, gpus, from, buffer);
   lacpy(stream, part, Outside::Keep, buffer, to);
-}
-
-bool crosses_gpus(const Stream& stream, const View& from, const View& to) {
-  return is_device(from.space) && is_device(to.space) && from.space != to.space &&
-         (stream.copy_route() == CopyRoute::Peer || gpu_of(from) != gpu_of(to));
 }
 
 void copy_rectangle(Stream& stream, const View& from, const View& to) {
@@ -106,9 +116,9 @@ void copy(Stream& stream, Part part, const View& from, const View& to) {
     std::swap(column.rows, column.cols);
     column.ld = column.rows;
     lacpy(stream, part, Outside::Keep, from.with(Op::Trans), column);
-  } else if (crosses_gpus(stream, from, to)) {
-    part == Part::Full ? copy_between_gpus(stream, from, to)
-                       : copy_triangle_between_gpus(stream, part, from, to);
+  } else if (const auto gpus = gpus_crossed(stream, from, to)) {
+    part == Part::Full ? copy_between_gpus(stream, *gpus, from, to)
+                       : copy_triangle_between_gpus(stream, *gpus, part, from, to);
   } else if (part == Part::Full && from.space != to.space) {
     copy_rectangle(stream, from, to);
   } else {
