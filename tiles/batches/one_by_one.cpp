@@ -8,7 +8,6 @@
 #include "tiles/batches/direct.hpp"
 #include "tiles/batches/outcome.hpp"
 #include "tiles/batches/tuning.hpp"
-#include "tiles/core/grid.hpp"
 #include "tiles/routines/reductions.hpp"
 #include "tiles/solvers/internals.hpp"
 #include "tilesolve/lu.hpp"
@@ -82,10 +81,9 @@ class OneMatrix final : private Source {
 
   [[nodiscard]] Matrix square(const Context& context, const Stack& seen) const {
     Engine& engine = engine_of(context);
-    const bool on_one_gpu = engine.backend() == Backend::Cuda &&
-                            device_count(context.grid()) == 1 && !engine.placer().has_budget();
+    const bool stays_on_gpus = engine.backend() == Backend::Cuda && !engine.placer().has_budget();
     return wrap(context, call_.precision, posed_.as_given(seen), call_.n, call_.n,
-                on_one_gpu && !call_.is_general() && call_.routine != Routine::MixedSolve
+                stays_on_gpus && !call_.is_general() && call_.routine != Routine::MixedSolve
                     ? tuning::definite_tile_size(call_.n)
                     : 0);
   }
