@@ -69,6 +69,7 @@ std::optional<Uplo> only_triangle(Rows rows, const Reading& reading) {
 
 // A line that is passed over may be a row with faults, or say how the values are scaled.
 std::vector<std::string> warnings_of_titles(const Cut& cut, Index top, const Reading& reading) {
+  const Index row_width = reading.name_columns + reading.cols;
   std::vector<std::string> warnings;
   for (Index line = 0; line < top - (reading.size > 0 ? 1 : 0); ++line) {
     const Record& record = cut.sample->records[line];
@@ -79,8 +80,7 @@ std::vector<std::string> warnings_of_titles(const Cut& cut, Index top, const Rea
     if (is_header && reading.header.size() > 1) continue;
     if (std::ranges::any_of(std::array{"10^", "1e-", "1e+", "1.0e"}, is_in_it)) {
       warnings.push_back(excerpt(record.text) + " may give a scale factor, which was not applied");
-    } else if (cut.width_of(line) > 1 && cut.width_of(line) == widest(cut.from(top)) &&
-               !cut.sample->is_apart(line)) {
+    } else if (row_width > 1 && cut.width_of(line) == row_width && !cut.sample->is_apart(line)) {
       warnings.push_back(fmt::format(
           "line {}: {} has as many cells as a row, but was passed over as a title or units",
           record.line, excerpt(record.text)));
