@@ -199,6 +199,48 @@ TEST_P(ResidueProduct, IsAsAccurateOnRowsOfEqualEntries) {
   }
 }
 
+TEST_P(ResidueProduct, SubtractsSquaresOfARoundedRootAsNativeSumsDo) {
+  for (const long double square : {2, 3, 5, 7, 10}) {
+    Array a(precision(), 1, 1000);
+    a.assign([&](Index, Index) { return std::sqrt(square); });
+    Array c(precision(), 1, 1);
+    c.assign([&](Index, Index) { return 1001 * square; });
+    const Converted converted = machine->convert(format_of(a.cols()), a);
+    machine->multiply(converted, converted, c, {.alpha = -1, .beta = 1});
+    EXPECT_EQ(c.at(0, 0), Number(square));
+  }
+}
+
+TEST_P(ResidueProduct, SnapsOnlyDeepInexactSumsWithinFourUlps) {
+  const long double ulp = 2 * epsilon();
+  const long double split = is_single(precision()) ? 0x1p12 : 0x1p26;
+  // base - (base + ulps), in ulps
+  const auto remainder = [&](Number base, long double ulps, Index depth) {
+    Array a(precision(), 1, depth);
+    Array b(precision(), 1, depth);
+    const Number sign = base / std::abs(base);
+    a.assign([&](Index, Index l) { return l == 0 ? base : l == 1 ? sign / split : 0; });
+    b.assign([&](Index, Index l) { return l == 0 ? 1 : l == 1 ? ulps * ulp * split : 0; });
+    Array c(precision(), 1, 1);
+    c.set(0, 0, base);
+    machine->multiply(machine->convert(format_of(depth), a), machine->convert(format_of(depth), b),
+                      c, {.alpha = -1, .beta = 1});
+    return c.at(0, 0) / sign / ulp;
+  };
+  for (const Number base : {Number(1.5), Number(-1.5), Number(0, 1.5)}) {
+    if (base.imag() != 0 && !is_complex(precision())) continue;
+    for (const long double side : {-1, 1}) {
+      EXPECT_EQ(remainder(base, 4.25 * side, 16), Number(0));
+      EXPECT_EQ(remainder(base, 5.25 * side, 16), Number(-5 * side));
+      EXPECT_EQ(remainder(base, 4 * side, 16), Number(-4 * side));
+      EXPECT_EQ(remainder(base, 4.25 * side, 15), Number(-4 * side));
+    }
+  }
+  // Below a power of two, the last place is worth half.
+  EXPECT_EQ(remainder(1, -1.75, 16), Number(0));
+  EXPECT_EQ(remainder(1, -2.75, 16), Number(3));
+}
+
 TEST_P(ResidueProduct, ReachesBothEndsOfTheExponentRange) {
   const auto scale_rows = [](Array x, const std::vector<int>& exponents) {
     x.assign([&](Index i, Index l) { return scaled(x.at(i, l), exponents[i]); });

@@ -4,6 +4,7 @@
 
 #include "tests/support/dense.hpp"
 #include "tests/support/machine.hpp"
+#include "tiles/executors/thresholds.hpp"
 
 // Choosing residues, and what they cost. The machines called "residues" test every routine by them.
 
@@ -121,6 +122,22 @@ TEST_P(ChosenArithmetic, LetsNoRightHandSideSpoilTheOthers) {
                           [](const Matrix&a, const Matrix&b) { Lu(a).solve(b); }, least_squares}) {
     EXPECT_TRUE(last_solution(solve, 1e30) == last_solution(solve, 1));
   }
+}
+
+TEST(ResidueThresholds, DependOnTheCardThePrecisionTheOrderAndTheTiles) {
+  using namespace detail;
+  const auto gains = [](const tuning::ResidueThresholds& card, ElementType type, Index n,
+                        Index tile_size, bool ends_with_trtri = false) {
+    return reaches(card, {n, n, tile_size, type, Part::Lower}, ends_with_trtri);
+  };
+  EXPECT_TRUE(gains(tuning::residues_on_hopper, ElementType::Double, 16384, 1024));
+  EXPECT_FALSE(gains(tuning::residues_on_hopper, ElementType::Double, 16384, 1024, true));
+  EXPECT_FALSE(gains(tuning::residues_on_hopper, ElementType::Double, 16384, 512));
+  EXPECT_FALSE(gains(tuning::residues_on_hopper, ElementType::Double, 8192, 1024));
+  EXPECT_TRUE(gains(tuning::residues_on_hopper, ElementType::Single, 8192, 1024));
+  EXPECT_FALSE(gains(tuning::residues_with_fast_fp64, ElementType::Double, 131072, 4096));
+  EXPECT_TRUE(gains(tuning::residues_with_slow_fp64, ElementType::Double, 8192, 1024));
+  EXPECT_FALSE(gains(tuning::residues_with_slow_fp64, ElementType::Single, 131072, 4096));
 }
 
 class AutomaticArithmetic : public OnEachBackend {

@@ -1,4 +1,5 @@
 #include <fmt/format.h>
+#include <gmock/gmock.h>
 
 #include <cmath>
 #include <functional>
@@ -19,8 +20,6 @@ namespace {
 
 using Formula = std::function<Value(Index, Index)>;
 
-enum class Judged { ResidualsAndDiagonal, ResidualsAlone };
-
 template <Element T>
 class ResidueGate {
  public:
@@ -37,7 +36,7 @@ class ResidueGate {
   }
 
   /// Returns whether the matrix is positive definite, and native arithmetic could invert it.
-  bool expect_parity(Index tiles, Judged judged) {
+  bool expect_parity(Index tiles) {
     const Index tile_size = detail::ceil_div(n_, tiles);
     bool inverted = false;
     for (const Uplo uplo : both_triangles) {
@@ -46,9 +45,21 @@ class ResidueGate {
       inverted = true;
       const std::optional<Errors> found = errors_of(Arithmetic::Residues, uplo, tile_size);
       EXPECT_TRUE(found) << "residues fail where native arithmetic does not";
-      if (found) expect_as_small(*found, *native, judged);
+      if (found) expect_as_small(*found, *native);
     }
     return inverted;
+  }
+
+  void expect_info(Index info, Index tile_size) {
+    for (const Arithmetic arithmetic : {Arithmetic::Native, Arithmetic::Residues}) {
+      context_.set_arithmetic(arithmetic);
+      for (const Uplo uplo : both_triangles) {
+        std::vector<T> a = a_;
+        EXPECT_THAT([&] { cholesky(context_.wrap(a.data(), n_, n_, n_, tile_size), uplo); },
+                    ::testing::Throws<NotPositiveDefinite>(
+                        ::testing::Property(&NotPositiveDefinite::info, info)));
+      }
+    }
   }
 
  private:
@@ -57,7 +68,7 @@ class ResidueGate {
     double diagonal;      // the largest relative error on the inverse's
   };
 
-  void expect_as_small(const Errors& found, const Errors& native, Judged judged) const {
+  void expect_as_small(const Errors& found, const Errors& native) const {
     fmt::print(
         "{} N {}: factor {:.1e} against {:.1e}, inverse {:.1e} against {:.1e}, diagonal {:.1e} "
         "against {:.1e}\n",
@@ -66,7 +77,6 @@ class ResidueGate {
     const double negligible = detail::unit_roundoff(precision_of<T>) / 4;
     EXPECT_LE(found.residuals.factor, std::max(3 * native.residuals.factor, negligible));
     EXPECT_LE(found.residuals.inverse, std::max(3 * native.residuals.inverse, negligible));
-    if (judged == Judged::ResidualsAlone) return;
     EXPECT_LE(found.diagonal, 10 * native.diagonal);
   }
 
@@ -131,10 +141,15 @@ class ResidueAccuracy : public ::testing::TestWithParam<std::tuple<Backend, Prec
   // The CPU's product is a plain reference, and slow.
   static Index size() { return on_cpu() ? 200 : 600; }
 
-  [[nodiscard]] bool expect_parity(Index n, const Formula& formula, Index tiles = 6,
-                                   Judged judged = Judged::ResidualsAndDiagonal) const {
+  [[nodiscard]] bool expect_parity(Index n, const Formula& formula, Index tiles = 6) const {
     return detail::with_element_type(precision(), [&]<class T>() {
-      return ResidueGate<T>(*context_, n, formula).expect_parity(tiles, judged);
+      return ResidueGate<T>(*context_, n, formula).expect_parity(tiles);
+    });
+  }
+
+  void expect_info(Index info, Index n, const Formula& formula, Index tile_size) const {
+    detail::with_element_type(precision(), [&]<class T>() {
+      ResidueGate<T>(*context_, n, formula).expect_info(info, tile_size);
     });
   }
 
@@ -191,13 +206,34 @@ TEST_P(ResidueAccuracy, OnMaternAndBrownianCovariances) {
 }
 
 // All entries of the factor are equal, so rounding errors may add up. For such steps, native sums
-// may also round to the very answer, whose diagonal not even an exact product would then match.
+// also round to the very answer.
 TEST_P(ResidueAccuracy, OnBrownianCovariancesWithRoundSteps) {
-  for (const double step : {2.0, 3.0, 0.01}) {
+  for (const double step : {2.0, 3.0, 10.0, 0.01}) {
     SCOPED_TRACE(step);
     const auto entry = [&](Index /*i*/, Index j) { return step * static_cast<double>(j + 1); };
-    EXPECT_TRUE(expect_parity(on_cpu() ? size() : 1024, entry, 2, Judged::ResidualsAlone));
+    EXPECT_TRUE(expect_parity(on_cpu() ? 2 * size() : 1024, entry, 2));
   }
+}
+
+// The products of a step are all equal, so whatever befalls one befalls all.
+TEST_P(ResidueAccuracy, OnEqualCorrelations) {
+  for (const double correlation : {0.637, 0.98}) {
+    for (const Index n : {64, 96})
+      EXPECT_TRUE(expect_parity(
+          n, [&](Index i, Index j) { return i == j ? 1 : correlation; }, 2));
+  }
+}
+
+// One variable repeats the one before it, with a variance that is a little too small.
+TEST_P(ResidueAccuracy, FindsAPivotThatIsBarelyNegative) {
+  const Index twin = size() - 10;
+  const double deficit = 100 * detail::unit_roundoff(precision());
+  const auto entry = [&](Index i, Index j) {
+    const auto point = [&](Index k) { return k == twin ? k - 1 : k; };
+    return std::pow(0.9, point(i) - point(j)) - (i == twin && j == twin ? deficit : 0);
+  };
+  expect_info(twin + 1, size(), entry, twin - 1);
+  expect_info(twin + 1, size(), entry, twin / 5);
 }
 
 // A row has a few large entries, and many small ones that native arithmetic rounds to their own
@@ -238,13 +274,18 @@ TEST_P(ResidueAccuracy, OnThePublicMatrices) {
   const std::vector<PublicMatrix> matrices = public_matrices();
   if (matrices.empty()) GTEST_SKIP() << "the public matrices are not there";
   for (const PublicMatrix& matrix : matrices) {
-    if (matrix.info != 0) continue;
+    const bool is_indefinite = matrix.path.parent_path().filename() == "indefinite";
+    if (matrix.info != 0 && !is_indefinite) continue;
     SCOPED_TRACE(matrix.path);
     const MatrixFile file(matrix.path);
     if (file.size() == 1 || (on_cpu() && file.size() > 2 * size())) continue;
     if (is_complex(file.precision()) && !is_complex(precision())) continue;
     const Dense a = loaded(file, file.size());
-    EXPECT_TRUE(expect_parity(a.rows, std::cref(a)) || is_single());
+    if (is_indefinite) {
+      expect_info(matrix.info.value_or(0), a.rows, std::cref(a), 4);
+    } else {
+      EXPECT_TRUE(expect_parity(a.rows, std::cref(a)) || is_single());
+    }
   }
 }
 
