@@ -7,6 +7,7 @@ import pytest
 from support import KINDS, Kind, has_gpu
 
 os.environ.setdefault("JAX_ENABLE_X64", "1")
+os.environ.setdefault("JAX_NUM_CPU_DEVICES", "2")
 os.environ.setdefault("XLA_PYTHON_CLIENT_MEM_FRACTION", "0.25")  # the tests start other processes
 
 

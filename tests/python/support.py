@@ -24,6 +24,9 @@ class Kind:
         self.framework, _, self.device = name.partition("-")
         self.module = pytest.importorskip(self.framework)
         self.is_mutable = name in MUTABLE_KINDS
+        if self.framework == "jax":
+            # The CPU's is not JAX's default device, as on a machine with a GPU.
+            self.jax_device = self.module.devices(self.device)[-1 if self.device == "cpu" else 0]
 
     def make(self, values):
         """A copy, in the same order where the framework has orders."""
@@ -31,7 +34,7 @@ class Kind:
         if self.framework == "torch":
             return self.module.from_numpy(values).to(self.device)
         if self.framework == "jax":
-            return self.module.device_put(values, self.module.devices(self.device)[0])
+            return self.module.device_put(values, self.jax_device)
         return self.module.asarray(values)
 
     def read(self, array):

@@ -96,6 +96,14 @@ def test_a_factor_is_a_pytree(kind):
     kind.check(by_leaf.factor, stack, np.diag([2 / 3, 1]))
 
 
+def test_a_result_is_committed_to_its_device_if_the_matrix_is(kind):
+    for a in kind.make(A), jax.numpy.asarray(A):
+        lu, factor = tilesolve.lu(a), tilesolve.cholesky(a)
+        for result in tilesolve.inv(a), factor.factor, factor.rcond(), lu.factors, lu.pivots:
+            assert result.committed == a.committed
+            assert (result + 1).device == a.device
+
+
 def test_a_failed_matrix_gives_nan(kind):
     a = kind.make([A, [[1, 2], [2, 1]], [[2, 0], [1, 2]]])
     x = kind.read(jax.jit(tilesolve.inv)(a))

@@ -2,6 +2,7 @@
 
 import copy
 import pickle
+from contextlib import nullcontext
 from pathlib import Path
 
 import numpy as np
@@ -14,6 +15,13 @@ STORED = Path(__file__).parent / "stored"
 each_way = pytest.mark.parametrize(
     "twin_of", [copy.deepcopy, lambda x: pickle.loads(pickle.dumps(x))]
 )
+
+
+@pytest.fixture
+def kind(kind):
+    """JAX unpickles an array onto its default device."""
+    with kind.module.default_device(kind.jax_device) if kind.framework == "jax" else nullcontext():
+        yield kind
 
 
 @each_way
