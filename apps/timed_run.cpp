@@ -8,6 +8,7 @@
 
 #include "apps/pictures.hpp"
 #include "apps/tuning.hpp"
+#include "tiles/core/tuning.hpp"
 
 namespace tilesolve::app {
 namespace {
@@ -29,11 +30,15 @@ Matrix allocate_matrix(Context& context, Index rows, Index cols, Precision preci
                   : context.allocate(rows, cols, precision, tile_size);
 }
 
-// On a cluster one rank gathers a whole tile column, so an oblong matrix takes the smaller tiles of
-// its shorter side, unless they would be too many.
-Index tile_size_for(Context context, const Options& options, Index rows, Index cols) {
-  if (options.tile_size != 0 || context.backend() != Backend::Starpu || rows == cols)
-    return options.tile_size;
+// 0 leaves the choice to the context.
+Index tile_size_for(Context context, const Options& options, Index rows, Index cols,
+                    bool is_definite) {
+  if (options.tile_size != 0) return options.tile_size;
+  if (is_definite && context.backend() == Backend::Cuda && !options.context.device_memory)
+    return detail::tuning::definite_tile_size(rows);
+  if (context.backend() != Backend::Starpu || rows == cols) return 0;
+  // On a cluster one rank gathers a whole tile column, so an oblong matrix takes the smaller tiles
+  // of its shorter side, unless they would be too many.
   Index size = context.allocate(std::min(rows, cols), 0, Precision::Double).tile_size();
   while ((rows / size + 1) * (cols / size + 1) > tuning::most_oblong_tiles) size *= 2;
   return size;
@@ -61,7 +66,7 @@ TimedRun::TimedRun(const Options& its_options, Index rows, Index cols, Precision
     : options(its_options),
       context(start_context(options)),
       a(allocate_matrix(context, rows, cols, precision, triangle,
-                        tile_size_for(context, options, rows, cols))) {
+                        tile_size_for(context, options, rows, cols, triangle.has_value()))) {
   if (context.rank() == 0) std::fprintf(stderr, "Back end: %s\n", context.description().c_str());
   outcome.general = options.general;
   outcome.m = rows;

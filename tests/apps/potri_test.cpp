@@ -151,6 +151,13 @@ TEST_P(CommandOn, TakesItsArithmeticFromTheOptionOrTheEnvironment) {
   EXPECT_EQ(refused.json().at("arithmetic"), "residues");
 }
 
+TEST_P(CommandOn, TakesTheTilesThatSuitCholeskyOnAGpu) {
+  if (GetParam() == Backend::Cpu) GTEST_SKIP() << "it is too large for the CPU";
+  const Finished finished = run("16384 --matrix random --precision s --devices 0");
+  ASSERT_EQ(finished.status, 0) << finished.err;
+  EXPECT_EQ(finished.json().at("nb"), 2048);
+}
+
 TEST_P(CommandOn, TakesAnEmptyMatrix) {
   const Finished finished = run("0");
   EXPECT_EQ(finished.status, 0) << finished.err;

@@ -7,7 +7,7 @@
 
 #include "tiles/batches/direct.hpp"
 #include "tiles/batches/outcome.hpp"
-#include "tiles/batches/tuning.hpp"
+#include "tiles/core/tuning.hpp"
 #include "tiles/routines/reductions.hpp"
 #include "tiles/solvers/internals.hpp"
 #include "tilesolve/lu.hpp"

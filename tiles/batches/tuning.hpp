@@ -17,9 +17,6 @@ inline constexpr double most_direct_flops = 4e11;
 inline constexpr Index most_direct_sides = 64;
 /// A general matrix is judged by one thread block, which from here on would outlast its LU.
 inline constexpr Index largest_direct_general = 1024;
-/// Residues make Cholesky and its inverse a fifth faster with tiles of 2048. On one GPU a context
-/// chooses those only for larger matrices, for LU's sake. 0 leaves it the choice.
-constexpr Index definite_tile_size(Index n) { return n >= 16384 && n < 24576 ? 2048 : 0; }
 /// A core does this many flops in the few milliseconds that a flow or a trip to a GPU costs. So a
 /// host matrix is done by one thread if it takes no more than this for each that can work at once.
 inline constexpr double most_direct_host_flops = 1e8;
