@@ -3,7 +3,7 @@
 import numpy as np
 import pytest
 from derivatives import CASES, VARIANTS, assert_same, like, posed
-from support import general, only, positive_definite, random, run_python
+from support import general, only, positive_definite, random
 
 import tilesolve
 
@@ -156,22 +156,17 @@ def test_what_has_no_derivative_says_so(kind):
 def test_shards_get_their_own_gradients(kind):
     if kind.device != "cpu":
         pytest.skip("it takes two devices")
-    output = run_python("""
-        import jax, numpy as np, tilesolve
-        from jax.sharding import PartitionSpec as P
-        jax.config.update("jax_num_cpu_devices", 2)
-        mesh = jax.sharding.Mesh(np.array(jax.devices("cpu")), ("x",))
-        a, b = np.array([[9.0, 3], [3, 5]]), np.arange(4.0).reshape(2, 2, 1)
+    mesh = jax.sharding.Mesh(np.array(jax.devices("cpu")), ("x",))
+    assert mesh.size == 2
+    whole, split = jax.sharding.PartitionSpec(), jax.sharding.PartitionSpec("x")
+    a, b = np.array([[9.0, 3], [3, 5]]), np.arange(4.0).reshape(2, 2, 1)
 
-        def gradients(solve, mapped):
-            if mapped:
-                solve = jax.shard_map(solve, mesh=mesh, in_specs=(P(), P("x")), out_specs=P("x"))
-            return jax.jit(jax.grad(lambda a, b: (solve(a + a.T, b) ** 2).sum(), (0, 1)))(a, b)
+    def gradients(solve):
+        return jax.jit(jax.grad(lambda a, b: (solve(a + a.T, b) ** 2).sum(), (0, 1)))(a, b)
 
-        expected = gradients(lambda a, b: jax.numpy.linalg.inv(a) @ b, False)
-        print(*map(np.allclose, gradients(tilesolve.solve, True), expected))
-    """)
-    assert output == "True True\n"
+    mapped = jax.shard_map(tilesolve.solve, mesh=mesh, in_specs=(whole, split), out_specs=split)
+    expected = gradients(lambda a, b: jax.numpy.linalg.inv(a) @ b)
+    assert list(map(np.allclose, gradients(mapped), expected)) == [True, True]
 
 
 def test_a_step_along_a_factors_gradient_gives_a_factor(kind):
