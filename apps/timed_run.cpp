@@ -34,8 +34,9 @@ Matrix allocate_matrix(Context& context, Index rows, Index cols, Precision preci
 Index tile_size_for(Context context, const Options& options, Index rows, Index cols,
                     bool is_definite) {
   if (options.tile_size != 0) return options.tile_size;
-  if (is_definite && context.backend() == Backend::Cuda && !options.context.device_memory)
-    return detail::tuning::definite_tile_size(rows);
+  if (is_definite && !options.mixed)
+    return detail::tuning::definite_tile_size(rows, context.backend(),
+                                              options.context.device_memory.has_value());
   if (context.backend() != Backend::Starpu || rows == cols) return 0;
   // On a cluster one rank gathers a whole tile column, so an oblong matrix takes the smaller tiles
   // of its shorter side, unless they would be too many.

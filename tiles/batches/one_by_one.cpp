@@ -81,11 +81,11 @@ class OneMatrix final : private Source {
 
   [[nodiscard]] Matrix square(const Context& context, const Stack& seen) const {
     Engine& engine = engine_of(context);
-    const bool stays_on_gpus = engine.backend() == Backend::Cuda && !engine.placer().has_budget();
+    const bool is_cholesky = !call_.is_general() && call_.routine != Routine::MixedSolve;
     return wrap(context, call_.precision, posed_.as_given(seen), call_.n, call_.n,
-                stays_on_gpus && !call_.is_general() && call_.routine != Routine::MixedSolve
-                    ? tuning::definite_tile_size(call_.n)
-                    : 0);
+                is_cholesky ? tuning::definite_tile_size(call_.n, engine.backend(),
+                                                         engine.placer().has_budget())
+                            : 0);
   }
   [[nodiscard]] Matrix result(const Context& context) const {
     if (call_.result.data == work_.data) return square(context, work_);
