@@ -24,13 +24,15 @@ constexpr residues::Fill fill_of(Part part) {
 /// The operands of to_residues.
 struct Conversion {
   explicit Conversion(const Call& call)
-      : format{.precision = call.precision(), .depth = call.operands[0].op_cols()},
+      : format(residues::format_for(call.precision(), call.operation.extra_moduli,
+                                    call.operands[0].op_cols())),
         factor{call.operands[0].data,
                call.operands[0].ld,
                call.operands[0].op_rows(),
                call.operands[0].op,
                fill_of(call.operation.factor_part),
-               call.operation.omits_non_finite},
+               call.operation.omits_non_finite,
+               call.operands[0].op_first_row()},
         records{call.last().data, call.last().ld, factor.rows},
         scaling{call.operand_count > 2 ? call.operands[1].as<int>() : nullptr,
                 call.operation.side == Side::Left ? 1 : -1} {}
@@ -48,7 +50,7 @@ inline residues::Product product_of(const Call& call) {
   const auto fill_on = [&](Side side) {
     return fill_of(side == operation.side ? operation.factor_part : Part::Full);
   };
-  return {.format = {.precision = call.precision(), .depth = operation.depth},
+  return {.format = residues::format_for(call.precision(), operation.extra_moduli, operation.depth),
           .a = {a.data, a.ld, c.rows, operation.conjugates, fill_on(Side::Left)},
           .b = {b.data, b.ld, c.cols, operation.conjugates_second, fill_on(Side::Right)},
           .c = c.data,

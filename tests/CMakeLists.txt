@@ -12,6 +12,7 @@ add_executable(tilesolve_tests
   rewrite/rewrite_test.cpp
   routines/blas_test.cpp routines/failure_test.cpp
   runtime/arithmetic_test.cpp runtime/context_test.cpp runtime/embedding_test.cpp
+  runtime/residue_guard_test.cpp
   solvers/accuracy_test.cpp solvers/batch_test.cpp solvers/cholesky_test.cpp solvers/factor_test.cpp
   solvers/jitter_test.cpp solvers/lu_test.cpp solvers/mixed_solve_test.cpp solvers/qr_test.cpp
   solvers/residue_accuracy_test.cpp solvers/warnings_test.cpp

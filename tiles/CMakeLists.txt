@@ -27,7 +27,7 @@ add_library(tilesolve_runtime OBJECT
   runtime/aliases.cpp runtime/block_cyclic.cpp runtime/cluster_placer.cpp runtime/configuration.cpp
   runtime/context.cpp runtime/engine.cpp runtime/kept_memory.cpp
   runtime/local_placer.cpp runtime/matrix.cpp runtime/rank_access.cpp
-  runtime/start_engine.cpp runtime/tile_size.cpp runtime/trace.cpp)
+  runtime/residue_guard.cpp runtime/start_engine.cpp runtime/tile_size.cpp runtime/trace.cpp)
 target_compile_definitions(tilesolve_runtime PRIVATE TILESOLVE_VERSION="${PROJECT_VERSION}")
 target_link_libraries(tilesolve_runtime PUBLIC tilesolve_placement tilesolve_executors fmt::fmt)
 

@@ -25,7 +25,7 @@ void convert_row(const Format& format, const Factor& factor, Index row, const In
   const EntryReductions& reductions = moduli_of(format).entries;
   for (Index inner = 0; inner < format.depth; ++inner) {
     const auto scaled = scale_entry<K>(entry_of<K>(factor, row, inner), shift + scaling.at(inner),
-                                       dither_of(inner));
+                                       dither_of(factor.first_row + row, inner));
     for (int plane = 0; plane < format.planes(); ++plane) {
       record[format.plane_offset(plane) + inner] =
           static_cast<std::byte>(reduce_entry<K>(scaled, reductions[plane]));

@@ -52,6 +52,10 @@ struct Format {
   [[nodiscard]] constexpr Index record_bytes() const { return plane_offset(planes()); }
 };
 
+constexpr Format format_for(Precision precision, int extra_moduli, Index depth) {
+  return {precision, default_moduli(precision) + extra_moduli, depth};
+}
+
 /// The entries of a matrix that count. The diagonal starts in its corner, whatever its shape.
 enum class Fill { Full, Lower, Upper };
 
@@ -69,6 +73,8 @@ struct Factor {
   Fill fill = Fill::Full;
   /// A row that holds a NaN or an infinity becomes zero, for the caller to multiply by other means.
   bool omits_non_finite = false;
+  /// In the whole matrix. It sets the dither, so that a row's record is the same in any call.
+  Index first_row = 0;
 
   [[nodiscard]] constexpr Shift header_for(Shift shift) const {
     return shift == not_finite && omits_non_finite ? 0 : shift;

@@ -22,30 +22,11 @@ struct Scaled {
   int exponent;
 };
 
-/// A snap errs by up to 9 roundings, which from this depth on is within a native sum's bound.
-inline constexpr Index least_snapping_depth = 16;
-
-/// Rounds to nearest. With `snaps`, an inexact result within 4 ulps of a number whose lower half of
-/// bits is zero becomes that number. Native sums do the like: k squares of a rounded root of 3 add
-/// up to exactly 3k. Their exact sum keeps the root's error, which subtracting it from C magnifies.
-template <class Real>
-TILESOLVE_HOST_DEVICE Real round_integer(std::int64_t integer, bool snaps) {
-  constexpr Bits<Real> reach = 4;
-  constexpr int zeros = std::numeric_limits<Real>::digits / 2;
-  const auto rounded = static_cast<Real>(integer);
-  const Bits<Real> above = reinterpret_bits<Bits<Real>>(rounded) + reach;
-  const Bits<Real> tail = above % (Bits<Real>{1} << zeros);
-  // The cast comes last, since 2^63 would overflow it.
-  if (!snaps || tail > 2 * reach || tail == reach || static_cast<std::int64_t>(rounded) == integer)
-    return rounded;
-  return reinterpret_bits<Real>(above - tail);
-}
-
-/// Rounds an integer whose limbs overlap and have either sign. The exponent counts from the fourth
-/// limb from the top.
+/// Correctly rounds an integer whose limbs overlap and have either sign. The exponent counts from
+/// the fourth limb from the top.
 template <class K>
 TILESOLVE_HOST_DEVICE Scaled<typename K::Real> round_limbs(
-    const std::array<std::int32_t, K::limbs>& limbs, bool snaps) {
+    const std::array<std::int32_t, K::limbs>& limbs) {
   constexpr int count = (K::limbs + 1) / 2;
   std::array<Word, count> words;
   std::int64_t carry = 0;
@@ -78,16 +59,15 @@ TILESOLVE_HOST_DEVICE Scaled<typename K::Real> round_limbs(
     low = shift_left(words[count - 2], words[count - 3], bits) | (rest == 0 ? 0 : 1);
     exponent -= bits;
   }
-  const auto integer = static_cast<std::int64_t>(std::uint64_t{high} << 32 | low);
-  return {round_integer<typename K::Real>(integer, snaps), exponent};
+  return {static_cast<typename K::Real>(static_cast<std::int64_t>(std::uint64_t{high} << 32 | low)),
+          exponent};
 }
 
 /// The real or imaginary part of the integer nearest to zero that has these residues. The
 /// weighted sum, and the multiple of P that it loses, are exact.
 template <class K>
 TILESOLVE_HOST_DEVICE Scaled<typename K::Real> reconstruct(const EntryResidues<K>& residues,
-                                                           const Reconstruction& crt, int part,
-                                                           bool snaps) {
+                                                           const Reconstruction& crt, int part) {
   std::array<Word, K::limbs> sums{};
   TILESOLVE_UNROLL
   for (int pair = 0; pair < K::planes / 2; ++pair) {
@@ -105,7 +85,7 @@ TILESOLVE_HOST_DEVICE Scaled<typename K::Real> reconstruct(const EntryResidues<K
   for (int limb = 0; limb < K::limbs; ++limb) {
     limbs[limb] = static_cast<std::int32_t>(sums[limb] + quotient * crt.minus_product[limb]);
   }
-  const auto rounded = round_limbs<K>(limbs, snaps);
+  const auto rounded = round_limbs<K>(limbs);
   return {rounded.value, rounded.exponent + crt.exponent};
 }
 
@@ -129,7 +109,6 @@ struct Update {
   Fill fill;
   bool reads;
   bool only_adds;  ///< alpha is +-1, and beta is 1
-  bool snaps;      ///< as round_integer says
 
   explicit Update(const Product& product)
       : crt(moduli_of(product.format).reconstruction),
@@ -139,8 +118,7 @@ struct Update {
         beta(narrowed(product.beta)),
         fill(product.fill),
         reads(beta != Element{}),
-        only_adds(beta == Element{1} && (alpha == Element{1} || alpha == Element{-1})),
-        snaps(only_adds && alpha[0] < 0 && product.format.depth >= least_snapping_depth) {}
+        only_adds(beta == Element{1} && (alpha == Element{1} || alpha == Element{-1})) {}
 
   /// `old` is zero unless C is read, and `shifts` is the sum of the row's and the column's.
   [[nodiscard]] TILESOLVE_HOST_DEVICE Element updated(Element old, const Integers& integers,
@@ -168,7 +146,7 @@ struct Update {
     Integers integers;
     TILESOLVE_UNROLL
     for (int part = 0; part < K::parts; ++part)
-      integers[part] = reconstruct<K>(residues, crt, part, snaps);
+      integers[part] = reconstruct<K>(residues, crt, part);
     entry = updated(old, integers, shifts, row == col);
   }
 

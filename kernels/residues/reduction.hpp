@@ -30,10 +30,13 @@ TILESOLVE_HOST_DEVICE typename K::Element entry_of(const Factor& factor, Index r
 }
 
 /// Rounding to nearest would move a row's equal entries all one way, and their errors would add up.
-/// So an entry is rounded down after adding this many 128ths. Multiples of the golden ratio spread
-/// those evenly over any run of columns, and the errors cancel.
-TILESOLVE_HOST_DEVICE inline int dither_of(Index inner) {
-  return static_cast<int>(static_cast<Word>(inner) * 0x9e3779b9 >> 25);
+/// So an entry is rounded down after adding this many 128ths. Multiples of irrational numbers
+/// spread those evenly along rows and along columns, and the errors cancel.
+TILESOLVE_HOST_DEVICE inline int dither_of(Index row, Index inner) {
+  constexpr Word golden_ratio = 0x9e3779b9;  // its fraction, times 2^32
+  constexpr Word root_of_two = 0x6a09e667;
+  return static_cast<int>(
+      (static_cast<Word>(inner) * golden_ratio + static_cast<Word>(row) * root_of_two) >> 25);
 }
 
 /// Rounds entry 2^exponent, which must be within the norm's limit.

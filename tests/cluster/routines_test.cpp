@@ -69,6 +69,23 @@ TEST(Cluster, InvertsByResidues) {
   });
 }
 
+TEST(Cluster, GuardsResiduesOnEveryRank) {
+  std::vector<Context> grids = every_grid();
+  Dense brownian(45, 45);
+  for_each_index(45, 45, Part::Full, [&](Index i, Index j) {
+    brownian(i, j) = static_cast<double>(std::min(i, j) + 1);
+  });
+  expect_one_process_answer(grids, Precision::Double, [&](Context& context) {
+    context.set_arithmetic(Arithmetic::Residues);
+    const Matrix x = holding(context, brownian, Precision::Double, 10, Uplo::Upper);
+    cholesky(x, Uplo::Upper);
+    EXPECT_EQ(context.arithmetic_used(), Arithmetic::Native);
+    potri(Uplo::Upper, x);
+    EXPECT_EQ(context.arithmetic_used(), Arithmetic::Residues);
+    return download(x);
+  });
+}
+
 TEST(Cluster, RunsTheRestOfTheCholeskyFamily) {
   std::vector<Context> grids = every_grid();
   Random random;

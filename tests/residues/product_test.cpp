@@ -18,11 +18,11 @@ Number scaled(Number x, int exponent) {
   return {std::ldexp(x.real(), exponent), std::ldexp(x.imag(), exponent)};
 }
 
-// The entry in that column, as its row's shift scales it and the column's dither rounds it.
-Number integer_of(Number x, Shift shift, Index inner) {
+// The entry in that place, as its row's shift scales it and its dither rounds it.
+Number integer_of(Number x, Shift shift, Index row, Index inner) {
   const auto rounded = [&](long double part) {
     const long double whole = std::floor(part);
-    return whole + std::floor((std::rint((part - whole) * 128) + dither_of(inner)) / 128);
+    return whole + std::floor((std::rint((part - whole) * 128) + dither_of(row, inner)) / 128);
   };
   return {rounded(scaled(x, shift).real()), rounded(scaled(x, shift).imag())};
 }
@@ -51,8 +51,8 @@ class ResidueProduct : public OnMachine {
       ExactSum real;
       ExactSum imag;
       for (Index l = 0; l < format.depth; ++l) {
-        const Number x = integer_of(a.at(i, l), left.shift(i), l);
-        const Number y = integer_of(b.at(j, l), right.shift(j), l);
+        const Number x = integer_of(a.at(i, l), left.shift(i), i, l);
+        const Number y = integer_of(b.at(j, l), right.shift(j), j, l);
         real.add_product(x.real(), y.real());
         real.add_product(-x.imag(), y.imag());
         imag.add_product(x.real(), y.imag());
@@ -197,48 +197,6 @@ TEST_P(ResidueProduct, IsAsAccurateOnRowsOfEqualEntries) {
     const Number exact = 4096.0L * a.at(i, 0) * a.at(i, 0);
     EXPECT_LT(std::abs(c.at(i, i) - exact), 2 * epsilon() * std::abs(exact));
   }
-}
-
-TEST_P(ResidueProduct, SubtractsSquaresOfARoundedRootAsNativeSumsDo) {
-  for (const long double square : {2, 3, 5, 7, 10}) {
-    Array a(precision(), 1, 1000);
-    a.assign([&](Index, Index) { return std::sqrt(square); });
-    Array c(precision(), 1, 1);
-    c.assign([&](Index, Index) { return 1001 * square; });
-    const Converted converted = machine->convert(format_of(a.cols()), a);
-    machine->multiply(converted, converted, c, {.alpha = -1, .beta = 1});
-    EXPECT_EQ(c.at(0, 0), Number(square));
-  }
-}
-
-TEST_P(ResidueProduct, SnapsOnlyDeepInexactSumsWithinFourUlps) {
-  const long double ulp = 2 * epsilon();
-  const long double split = is_single(precision()) ? 0x1p12 : 0x1p26;
-  // base - (base + ulps), in ulps
-  const auto remainder = [&](Number base, long double ulps, Index depth) {
-    Array a(precision(), 1, depth);
-    Array b(precision(), 1, depth);
-    const Number sign = base / std::abs(base);
-    a.assign([&](Index, Index l) { return l == 0 ? base : l == 1 ? sign / split : 0; });
-    b.assign([&](Index, Index l) { return l == 0 ? 1 : l == 1 ? ulps * ulp * split : 0; });
-    Array c(precision(), 1, 1);
-    c.set(0, 0, base);
-    machine->multiply(machine->convert(format_of(depth), a), machine->convert(format_of(depth), b),
-                      c, {.alpha = -1, .beta = 1});
-    return c.at(0, 0) / sign / ulp;
-  };
-  for (const Number base : {Number(1.5), Number(-1.5), Number(0, 1.5)}) {
-    if (base.imag() != 0 && !is_complex(precision())) continue;
-    for (const long double side : {-1, 1}) {
-      EXPECT_EQ(remainder(base, 4.25 * side, 16), Number(0));
-      EXPECT_EQ(remainder(base, 5.25 * side, 16), Number(-5 * side));
-      EXPECT_EQ(remainder(base, 4 * side, 16), Number(-4 * side));
-      EXPECT_EQ(remainder(base, 4.25 * side, 15), Number(-4 * side));
-    }
-  }
-  // Below a power of two, the last place is worth half.
-  EXPECT_EQ(remainder(1, -1.75, 16), Number(0));
-  EXPECT_EQ(remainder(1, -2.75, 16), Number(3));
 }
 
 TEST_P(ResidueProduct, ReachesBothEndsOfTheExponentRange) {

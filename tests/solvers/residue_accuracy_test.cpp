@@ -1,8 +1,10 @@
 #include <fmt/format.h>
 #include <gmock/gmock.h>
 
+#include <algorithm>
 #include <cmath>
 #include <functional>
+#include <numeric>
 #include <optional>
 #include <tuple>
 
@@ -196,23 +198,47 @@ TEST_P(ResidueAccuracy, OnKernelMatricesDownToTheLeastJitter) {
 TEST_P(ResidueAccuracy, OnMaternAndBrownianCovariances) {
   EXPECT_TRUE(expect_parity(size(), matern_on_a_line));
   EXPECT_TRUE(expect_parity(size(), [](Index /*i*/, Index j) { return 0.1 * (j + 1); }));
-
-  Random random;
-  std::vector<double> times(size());
-  double time = 0;
-  for (double& each : times) each = time += std::uniform_real_distribution(0.5, 1.5)(random);
-  EXPECT_TRUE(expect_parity(
-      size(), [&](Index /*i*/, Index j) { return times[j]; }, 2));
 }
 
-// All entries of the factor are equal, so rounding errors may add up. For such steps, native sums
-// also round to the very answer.
+// For such steps, native sums round to the very answer.
 TEST_P(ResidueAccuracy, OnBrownianCovariancesWithRoundSteps) {
-  for (const double step : {2.0, 3.0, 10.0, 0.01}) {
+  for (const double step : {2.0, 3.0, 10.0, 0.01, 17.0, 365.0}) {
     SCOPED_TRACE(step);
     const auto entry = [&](Index /*i*/, Index j) { return step * static_cast<double>(j + 1); };
-    EXPECT_TRUE(expect_parity(on_cpu() ? 2 * size() : 1024, entry, 2));
+    EXPECT_TRUE(expect_parity(on_cpu() ? 196 : 1024, entry, on_cpu() ? 5 : 2));
+    if (step == 365) {
+      EXPECT_TRUE(expect_parity(666, entry, 2));
+    }
   }
+}
+
+TEST_P(ResidueAccuracy, OnBrownianCovariancesAtRandomTimes) {
+  Random random;
+  const auto draw = [&](double least, double most) {
+    return least * std::pow(most / least, std::uniform_real_distribution(0.0, 1.0)(random));
+  };
+  for (int round = 0; round < 24; ++round) {
+    SCOPED_TRACE(round);
+    const double step = draw(1, 1000);
+    const double nugget = round % 3 == 0 ? step * draw(1e-4, 1e3) : 0;
+    std::vector<double> times(static_cast<std::size_t>(draw(24, 120)));
+    double time = round % 3 == 1 ? std::round(step * draw(1, 100)) : 0;
+    for (double& each : times)
+      each = time += round % 2 == 0 ? std::round(step) : step * draw(0.5, 2);
+    const auto entry = [&](Index i, Index j) { return times[j] + (i == j ? nugget : 0); };
+    EXPECT_TRUE(expect_parity(std::ssize(times), entry, 2 + round % 4));
+  }
+}
+
+// The guard lets these through. The inverse is sparse, so errors that all rows share would show.
+TEST_P(ResidueAccuracy, OnBrownianCovariancesAtUnsortedTimes) {
+  Random random;
+  std::vector<double> times(on_cpu() ? 520 : 1024);
+  std::iota(times.rbegin(), times.rend(), 1.0);
+  const auto entry = [&](Index i, Index j) { return 3 * std::min(times[i], times[j]); };
+  EXPECT_TRUE(expect_parity(size(), entry, 2));
+  std::ranges::shuffle(times, random);
+  EXPECT_TRUE(expect_parity(std::ssize(times), entry, 2));
 }
 
 // The products of a step are all equal, so whatever befalls one befalls all.
@@ -222,6 +248,10 @@ TEST_P(ResidueAccuracy, OnEqualCorrelations) {
       EXPECT_TRUE(expect_parity(
           n, [&](Index i, Index j) { return i == j ? 1 : correlation; }, 2));
   }
+  const double jitter = 1800 * detail::unit_roundoff(precision());
+  EXPECT_TRUE(expect_parity(
+                  400, [&](Index i, Index j) { return i == j ? 1 + jitter : 1; }, 2) ||
+              !on_cpu());
 }
 
 // One variable repeats the one before it, with a variance that is a little too small.

@@ -184,6 +184,8 @@ struct Operation {
   /// `side` has entries, with the inner index along its columns.
   Index depth = 0;
   Part factor_part = Part::Full;
+  /// For to_residues and the products of its records: beyond the precision's default.
+  int extra_moduli = 0;
   /// to_residues takes a row that is not finite as zero, since add_non_finite will follow.
   bool omits_non_finite = false;
   Direction direction = Direction::Forward;

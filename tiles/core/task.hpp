@@ -52,6 +52,8 @@ struct Task {
   /// It helps to factor or invert a positive definite matrix. There residues meet Cholesky's own
   /// error bound, and an entry that is not finite ends in an error.
   bool in_cholesky = false;
+  /// The guard of residues has found that they would be less accurate.
+  bool stays_native = false;
   /// It may be dropped once a potrf of its flow has failed.
   bool stops_at_failed_pivot = false;
 

@@ -13,11 +13,11 @@ namespace tilesolve::detail {
 namespace {
 
 // Room for the records of one or two steps, each of which takes up to `step_tiles` tiles of rows.
-Layout records_of_steps(const Block& left, const Block& right, Index step_tiles) {
+Layout records_of_steps(const Block& left, const Block& right, Index step_tiles, int extra_moduli) {
   const TiledMatrix& matrix = *left.matrix;
   const Index tile_size = std::min(matrix.tile_size, std::max(left.rows(), right.rows()));
-  const residues::Format format{.precision = to_precision(matrix.type),
-                                .depth = std::min(matrix.tile_size, left.cols())};
+  const residues::Format format = residues::format_for(to_precision(matrix.type), extra_moduli,
+                                                       std::min(matrix.tile_size, left.cols()));
   const auto matrix_bytes =
       static_cast<double>(matrix.bytes({0, matrix.tile_rows()}, {0, matrix.tile_cols()}));
   const Index affordable = static_cast<Index>(tuning::most_record_bytes(matrix_bytes)) /
@@ -42,6 +42,8 @@ class GroupRewriter {
   }
 
  private:
+  [[nodiscard]] int extra_moduli() const { return group_.tasks()[0].operation.extra_moduli; }
+
   // Groups take the two ends of one buffer in turn, and so meet only if it is short.
   void place_records() {
     const GroupColumn& left = group_.column(Side::Left);
@@ -49,9 +51,9 @@ class GroupRewriter {
     const Index left_tiles = left.whole().tile_rows();
     const Index right_tiles = right.whole().tile_rows();
     const bool needs_both = !group_.is_gram() && left.span().overlaps(right.span());
-    const Layout layout =
-        records_of_steps(left.whole(), right.whole(),
-                         needs_both ? left_tiles + right_tiles : std::max(left_tiles, right_tiles));
+    const Layout layout = records_of_steps(
+        left.whole(), right.whole(),
+        needs_both ? left_tiles + right_tiles : std::max(left_tiles, right_tiles), extra_moduli());
     buffer_ = transpose(Block(allocator_.temporary(0, layout)));
 
     const Index before_right = group_.is_gram() ? 0 : left.span().size();
@@ -99,9 +101,11 @@ class GroupRewriter {
     const Factor factor = factor_of(product, side);
     append_like(ahead_of(product), result_, [&](Flow& flow) {
       for (const Factor& run : group_.column(side).take_unconverted(factor.rows())) {
-        flow.to_residues(
-            {.side = side, .factor_part = run.part, .omits_non_finite = !product.in_cholesky},
-            run.block, exponents_, records_of(run, side));
+        flow.to_residues({.side = side,
+                          .factor_part = run.part,
+                          .extra_moduli = extra_moduli(),
+                          .omits_non_finite = !product.in_cholesky},
+                         run.block, exponents_, records_of(run, side));
       }
     });
     return records_of(factor, side);
@@ -163,6 +167,7 @@ std::vector<Task> one_tile_deep(const std::vector<Task>& tasks) {
 }  // namespace
 
 bool suits_residues(const Task& task) {
+  if (task.stays_native) return false;
   const Operation& operation = task.operation;
   // Other routines multiply rows with a NaN or an infinity again, natively, which needs the factor
   // that a trmm has overwritten by then.
@@ -184,7 +189,7 @@ bool suits_residues(const Task& task) {
 }
 
 Layout records_for_cholesky(const TiledMatrix& matrix) {
-  return records_of_steps(Block(matrix), Block(matrix), matrix.tile_rows());
+  return records_of_steps(Block(matrix), Block(matrix), matrix.tile_rows(), 0);
 }
 
 std::vector<Task> multiply_by_residues(const std::vector<Task>& tasks,

@@ -155,11 +155,14 @@ const TiledMatrix& ClusterPlacer::transient(const Layout& layout, std::optional<
   return matrix;
 }
 
+bool ClusterPlacer::gains_from_residues(const ResidueOffer& offer) const {
+  return cluster_->gains_from_residues(*offer.matrix, offer.ends_with_trtri);
+}
+
 Arithmetic ClusterPlacer::run(std::vector<Task> tasks, Arithmetic requested) {
   const std::optional<ResidueOffer> offer = offer_residues(tasks, requested);
   const bool takes_residues =
-      offer && (requested == Arithmetic::Residues ||
-                cluster_->gains_from_residues(*offer->matrix, offer->ends_with_trtri));
+      offer && (requested == Arithmetic::Residues || gains_from_residues(*offer));
   Arithmetic arithmetic = takes_residues ? Arithmetic::Residues : Arithmetic::Native;
   transients_.clear();
   std::vector<Task> rewritten = rewrite(tasks, arithmetic, *this);

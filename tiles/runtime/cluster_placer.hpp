@@ -41,6 +41,7 @@ class ClusterPlacer final : public Placer, private TemporaryAllocator {
                                                              int first_col) const;
   [[nodiscard]] Index slab_width_at_home(const TiledMatrix& /*matrix*/) const override { return 0; }
 
+  [[nodiscard]] bool gains_from_residues(const ResidueOffer& offer) const override;
   Arithmetic run(std::vector<Task> tasks, Arithmetic requested) override;
   /// Each rank takes from the array what is its own, by itself. Or all ranks get all of the block.
   void transfer(const TiledMatrix& matrix, const View& array, Transfer direction) override;

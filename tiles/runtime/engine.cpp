@@ -8,6 +8,7 @@
 
 #include "tiles/core/names.hpp"
 #include "tiles/runtime/cluster_placer.hpp"
+#include "tiles/runtime/residue_guard.hpp"
 #include "tilesolve/errors.hpp"
 
 namespace tilesolve::detail {
@@ -107,7 +108,9 @@ std::shared_ptr<Report> Engine::new_report(BadRow meaning) {
 void Engine::run(Flow flow) {
   if (failure_) wait();  // more work would build on what has failed
   try {
-    if (placer_->run(std::move(flow).tasks(), arithmetic_) == Arithmetic::Residues)
+    std::vector<Task> tasks = std::move(flow).tasks();
+    const Arithmetic requested = guard_residues(*placer_, tasks, arithmetic_);
+    if (placer_->run(std::move(tasks), requested) == Arithmetic::Residues)
       arithmetic_used_ = Arithmetic::Residues;
   } catch (const Interrupted&) {
     drain();

@@ -33,6 +33,10 @@ class LocalPlacer final : public Placer {
     return placement_.slab_width_at_home(matrix);
   }
 
+  [[nodiscard]] bool gains_from_residues(const ResidueOffer& offer) const override {
+    return executor_->gains_from_residues(*offer.matrix, offer.ends_with_trtri,
+                                          offer.matrix->devices);
+  }
   Arithmetic run(std::vector<Task> tasks, Arithmetic requested) override {
     return placement_.run(std::move(tasks), requested);
   }

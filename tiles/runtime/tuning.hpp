@@ -5,7 +5,7 @@
 
 #include "tilesolve/types.hpp"
 
-// The default tile sizes, and the memory that is kept between calls.
+// The default tile sizes, the memory that is kept between calls, and the guard of residues.
 
 namespace tilesolve::detail::tuning {
 
@@ -50,5 +50,14 @@ inline constexpr Index least_tile_size = 32;
 
 /// To allocate takes longer than a small batch does, so this much of each kind is kept.
 inline constexpr std::size_t most_kept_bytes = std::size_t{64} << 20;
+
+/// The guard of residues reads so much of a column: one copy, in the tiles that `auto` needs.
+inline constexpr Index guarded_entries = 1024;
+/// A shorter column is constant by chance, and its products are too shallow to differ.
+inline constexpr Index least_guarded_order = 4;
+/// A diagonal entry that is so much larger than its column leaves little to cancel.
+inline constexpr double guarded_dominance = 64;
+/// About 7 more bits, which keep all digits of a row of up to 16384 equal entries.
+inline constexpr int guarded_extra_moduli = 2;
 
 }  // namespace tilesolve::detail::tuning

@@ -105,8 +105,8 @@ __device__ void convert_span(const Conversion& job, const Factor& factor, Index 
   ScaledEntry<K> scaled[span];
 #pragma unroll
   for (int i = 0; i < span; ++i) {
-    scaled[i] =
-        scale_entry<K>(entries.values[i], shift + entries.exponents[i], dither_of(first + i));
+    scaled[i] = scale_entry<K>(entries.values[i], shift + entries.exponents[i],
+                               dither_of(factor.first_row + row, first + i));
   }
   std::byte* target = job.records.record(row) + job.format.plane_offset(0) + first;
   for (int plane = 0; plane < job.format.planes(); ++plane, target += job.format.plane_bytes()) {

@@ -145,7 +145,7 @@ class StripRow {
 #pragma unroll
       for (int i = 0; i < batch; ++i) {
         integers[i][0] = integers[i][K::parts - 1];
-        integers[i][K::parts - 1] = reconstruct<K>(residues[i], update_.crt, part, update_.snaps);
+        integers[i][K::parts - 1] = reconstruct<K>(residues[i], update_.crt, part);
       }
     }
 
