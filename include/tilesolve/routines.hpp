@@ -14,7 +14,8 @@
 
 namespace tilesolve {
 
-/// Factors A = L L^H or U^H U in place. wait() throws NotPositiveDefinite.
+/// Factors A = L L^H or U^H U in place. wait() throws NotPositiveDefinite. Before it takes
+/// residues, it waits for earlier work.
 /// @param[in,out] a N x N. Its triangle is overwritten by L or U.
 TILESOLVE_API void potrf(Uplo uplo, const Matrix& a);
 

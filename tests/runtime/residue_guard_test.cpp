@@ -1,3 +1,4 @@
+#include <cmath>
 #include <functional>
 #include <vector>
 
@@ -9,14 +10,13 @@
 namespace tilesolve::testing {
 namespace {
 
-class ResidueGuard : public OnEachBackend {
+class GuardedResidues : public OnEachBackend {
  protected:
   static constexpr Index n = 100;
   using Formula = std::function<double(Index, Index)>;
   using Routine = std::function<void(const Matrix&, Uplo)>;
 
   static double brownian(Index i, Index j) { return 3 * static_cast<double>(std::min(i, j) + 1); }
-  static double backwards(Index i, Index j) { return brownian(n - 1 - i, n - 1 - j); }
 
   static void factors(const Matrix& a, Uplo uplo) { potrf(uplo, a); }
   static void inverts(const Matrix& a, Uplo uplo) { invert(a, uplo); }
@@ -43,15 +43,16 @@ class ResidueGuard : public OnEachBackend {
     }
   }
 };
-RUN_ON_EACH_BACKEND(ResidueGuard);
+RUN_ON_EACH_BACKEND(GuardedResidues);
 
-TEST_P(ResidueGuard, LeavesOnlyTheFactorizationNativeIfResiduesAreForced) {
+TEST_P(GuardedResidues, LeavesOnlyTheFactorizationNativeIfResiduesAreForced) {
   expect_used(Arithmetic::Residues, factors, brownian, Arithmetic::Native);
   expect_used(Arithmetic::Residues, inverts, brownian, Arithmetic::Residues);
 }
 
-TEST_P(ResidueGuard, MakesTheAutomaticChoiceNativeForTheMatrixAndItsFactor) {
+TEST_P(GuardedResidues, MakesTheAutomaticChoiceNativeForTheMatrixAndItsFactor) {
   expect_used(Arithmetic::Auto, inverts, brownian, Arithmetic::Native);
+  expect_used(Arithmetic::Auto, factors_inverse, brownian, Arithmetic::Native);
   const auto factors_then_inverts = [](const Matrix& a, Uplo uplo) {
     potrf(uplo, a);
     potri(uplo, a);
@@ -59,20 +60,34 @@ TEST_P(ResidueGuard, MakesTheAutomaticChoiceNativeForTheMatrixAndItsFactor) {
   expect_used(Arithmetic::Auto, factors_then_inverts, brownian, Arithmetic::Native);
 }
 
-TEST_P(ResidueGuard, LooksWhereTheFactorizationBegins) {
-  expect_used(Arithmetic::Auto, factors_inverse, backwards, Arithmetic::Native);
-  expect_used(Arithmetic::Auto, factors_inverse, brownian, Arithmetic::Residues);
-  expect_used(Arithmetic::Auto, factors, backwards, Arithmetic::Residues);
+TEST_P(GuardedResidues, FindsScaledAndInterleavedWalks) {
+  const auto scaled = [](Index i, Index j) {
+    return brownian(i, j) * static_cast<double>((1 + i % 7) * (1 + j % 7));
+  };
+  const auto interleaved = [](Index i, Index j) { return (i - j) % 8 == 0 ? brownian(i, j) : 0; };
+  expect_used(Arithmetic::Auto, factors, scaled, Arithmetic::Native);
+  expect_used(Arithmetic::Auto, factors, interleaved, Arithmetic::Native);
 }
 
-TEST_P(ResidueGuard, LetsADominantDiagonalThrough) {
+TEST_P(GuardedResidues, LetsADominantDiagonalThrough) {
   for (const double beside : {0.0, 1.0}) {
     const auto entry = [&](Index i, Index j) { return i == j ? n : beside; };
     expect_used(Arithmetic::Auto, factors, entry, Arithmetic::Residues);
   }
 }
 
-TEST_P(ResidueGuard, LeavesAnEarlierFailureToTheWait) {
+// The rows are parallel but for rounding, or nearly constant.
+TEST_P(GuardedResidues, LetsKernelMatricesThrough) {
+  for (const double power : {1, 2}) {
+    const auto entry = [&](Index i, Index j) {
+      return std::exp(-std::pow(static_cast<double>(std::abs(i - j)) / 1e6, power)) +
+             (i == j ? 0.01 : 0);
+    };
+    expect_used(Arithmetic::Auto, factors, entry, Arithmetic::Residues);
+  }
+}
+
+TEST_P(GuardedResidues, LeavesAnEarlierFailureToTheWait) {
   Context context({GetParam()});
   context.set_arithmetic(Arithmetic::Residues);
   const Matrix zeros = context.allocate(n, n, Precision::Double, 16);

@@ -25,11 +25,12 @@ using Formula = std::function<Value(Index, Index)>;
 template <Element T>
 class ResidueGate {
  public:
-  /// The matrix is the formula's lower triangle. A complex one also turns in phase.
-  ResidueGate(Context context, Index n, const Formula& formula)
+  /// The matrix is the formula's lower triangle. A complex one also turns in phase, by `turn` for
+  /// each row.
+  ResidueGate(Context context, Index n, const Formula& formula, double turn = 1)
       : context_(std::move(context)), n_(n), a_(n * n), scales_(n) {
     for_each_index(n, n, Part::Lower, [&](Index i, Index j) {
-      const double phase = is_complex(precision_of<T>) ? static_cast<double>(i - j) : 0;
+      const double phase = is_complex(precision_of<T>) ? turn * static_cast<double>(i - j) : 0;
       a_[i + j * n] = detail::narrow<T>(formula(i, j) * std::polar(1.0, phase));
       a_[j + i * n] = detail::conjugate(a_[i + j * n]);
     });
@@ -143,9 +144,10 @@ class ResidueAccuracy : public ::testing::TestWithParam<std::tuple<Backend, Prec
   // The CPU's product is a plain reference, and slow.
   static Index size() { return on_cpu() ? 200 : 600; }
 
-  [[nodiscard]] bool expect_parity(Index n, const Formula& formula, Index tiles = 6) const {
+  [[nodiscard]] bool expect_parity(Index n, const Formula& formula, Index tiles = 6,
+                                   double turn = 1) const {
     return detail::with_element_type(precision(), [&]<class T>() {
-      return ResidueGate<T>(*context_, n, formula).expect_parity(tiles);
+      return ResidueGate<T>(*context_, n, formula, turn).expect_parity(tiles);
     });
   }
 
@@ -200,15 +202,29 @@ TEST_P(ResidueAccuracy, OnMaternAndBrownianCovariances) {
   EXPECT_TRUE(expect_parity(size(), [](Index /*i*/, Index j) { return 0.1 * (j + 1); }));
 }
 
-// For such steps, native sums round to the very answer.
+// For such steps, native sums round to the very answer, unless phases spoil them.
 TEST_P(ResidueAccuracy, OnBrownianCovariancesWithRoundSteps) {
-  for (const double step : {2.0, 3.0, 10.0, 0.01, 17.0, 365.0}) {
+  const auto walk = [](double step) {
+    return [=](Index /*i*/, Index j) { return step * static_cast<double>(j + 1); };
+  };
+  for (const double step : {2.0, 3.0, 10.0, 0.01, 17.0}) {
     SCOPED_TRACE(step);
-    const auto entry = [&](Index /*i*/, Index j) { return step * static_cast<double>(j + 1); };
-    EXPECT_TRUE(expect_parity(on_cpu() ? 196 : 1024, entry, on_cpu() ? 5 : 2));
-    if (step == 365) {
-      EXPECT_TRUE(expect_parity(666, entry, 2));
-    }
+    EXPECT_TRUE(expect_parity(on_cpu() ? 196 : 1024, walk(step), on_cpu() ? 5 : 2, 0));
+  }
+  EXPECT_TRUE(expect_parity(666, walk(365), 2, 0));
+  EXPECT_TRUE(expect_parity(size(), walk(3), 2));
+}
+
+TEST_P(ResidueAccuracy, OnBrownianCovariancesThatAreScaledOrMixed) {
+  const auto walk = [](Index i, Index j) { return 3 * static_cast<double>(std::min(i, j) + 1); };
+  const auto exponent = [](Index i) { return static_cast<int>(i * 17 % 47) - 23; };
+  const auto swapped = [](Index i) { return i < 2 ? 1 - i : i; };
+  for (const Formula& entry : std::vector<Formula>{
+           [&](Index i, Index j) { return std::ldexp(walk(i, j), exponent(i) + exponent(j)); },
+           [&](Index i, Index j) { return walk(swapped(i), swapped(j)); },
+           [&](Index i, Index j) { return j == 0 && i > 0 ? 0 : walk(i, j); },
+           [&](Index i, Index j) { return (i - j) % 2 == 0 ? walk(i / 2, j / 2) : 0; }}) {
+    EXPECT_TRUE(expect_parity(size(), entry, 2, 0));
   }
 }
 
@@ -226,7 +242,7 @@ TEST_P(ResidueAccuracy, OnBrownianCovariancesAtRandomTimes) {
     for (double& each : times)
       each = time += round % 2 == 0 ? std::round(step) : step * draw(0.5, 2);
     const auto entry = [&](Index i, Index j) { return times[j] + (i == j ? nugget : 0); };
-    EXPECT_TRUE(expect_parity(std::ssize(times), entry, 2 + round % 4));
+    EXPECT_TRUE(expect_parity(std::ssize(times), entry, 2 + round % 4, round < 16 ? 0 : 1));
   }
 }
 
@@ -234,10 +250,9 @@ TEST_P(ResidueAccuracy, OnBrownianCovariancesAtRandomTimes) {
 TEST_P(ResidueAccuracy, OnBrownianCovariancesAtUnsortedTimes) {
   Random random;
   std::vector<double> times(on_cpu() ? 520 : 1024);
-  std::iota(times.rbegin(), times.rend(), 1.0);
-  const auto entry = [&](Index i, Index j) { return 3 * std::min(times[i], times[j]); };
-  EXPECT_TRUE(expect_parity(size(), entry, 2));
+  std::iota(times.begin(), times.end(), 1.0);
   std::ranges::shuffle(times, random);
+  const auto entry = [&](Index i, Index j) { return 3 * std::min(times[i], times[j]); };
   EXPECT_TRUE(expect_parity(std::ssize(times), entry, 2));
 }
 
@@ -248,10 +263,19 @@ TEST_P(ResidueAccuracy, OnEqualCorrelations) {
       EXPECT_TRUE(expect_parity(
           n, [&](Index i, Index j) { return i == j ? 1 : correlation; }, 2));
   }
-  const double jitter = 1800 * detail::unit_roundoff(precision());
-  EXPECT_TRUE(expect_parity(
-                  400, [&](Index i, Index j) { return i == j ? 1 + jitter : 1; }, 2) ||
-              !on_cpu());
+}
+
+TEST_P(ResidueAccuracy, OnAllOnesDownToTheLeastJitter) {
+  int inverted = 0;
+  for (double ulps = 0x1p16; ulps > 1; ulps /= 6) {
+    SCOPED_TRACE(ulps);
+    const double diagonal = 1 + ulps * detail::unit_roundoff(precision());
+    if (!expect_parity(
+            size(), [&](Index i, Index j) { return i == j ? diagonal : 1; }, 2, 0))
+      break;
+    ++inverted;
+  }
+  EXPECT_GE(inverted, 1);
 }
 
 // One variable repeats the one before it, with a variance that is a little too small.

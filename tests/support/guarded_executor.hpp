@@ -27,8 +27,9 @@ class GuardedExecutor final : public detail::Executor {
   [[nodiscard]] bool are_peers(detail::Space from, detail::Space to) const override {
     return !stages_ && inner_->are_peers(from, to);
   }
-  [[nodiscard]] std::size_t residue_workspace_bytes(const detail::Layout& matrix) const override {
-    return inner_->residue_workspace_bytes(matrix);
+  [[nodiscard]] std::size_t residue_workspace_bytes(const detail::Layout& matrix,
+                                                    int extra_moduli) const override {
+    return inner_->residue_workspace_bytes(matrix, extra_moduli);
   }
   [[nodiscard]] int memory_id_of(detail::Space space) const override {
     return inner_->memory_id_of(space);

@@ -119,7 +119,8 @@ class Executor {
     return true;
   }
   /// What a device's queues keep for themselves once they have updated such a matrix by residues.
-  [[nodiscard]] virtual std::size_t residue_workspace_bytes(const Layout& /*matrix*/) const {
+  [[nodiscard]] virtual std::size_t residue_workspace_bytes(const Layout& /*matrix*/,
+                                                            int /*extra_moduli*/) const {
     return 0;
   }
   /// The same for spaces that share one physical memory.

@@ -24,7 +24,7 @@ constexpr Index leading_dimension(Index rows) {
   return rows <= 64 ? std::max<Index>(rows, 1) : round_up(rows, 16);
 }
 
-/// Tile indices from `begin` up to, but without, `end`.
+/// Indices, usually of tiles, from `begin` up to, but without, `end`.
 struct Range {
   Index begin = 0;
   Index end = 0;

@@ -88,7 +88,8 @@ void Placement::choose_grid(const std::vector<Task>& tasks) {
 Arithmetic Placement::choose_arithmetic(const std::vector<Task>& tasks, Arithmetic requested) {
   const std::optional<ResidueOffer> offer = offer_residues(tasks, requested);
   if (!offer) return Arithmetic::Native;
-  const std::size_t workspaces = executor_.residue_workspace_bytes(*offer->matrix);
+  const std::size_t workspaces =
+      executor_.residue_workspace_bytes(*offer->matrix, offer->extra_moduli);
   if (requested == Arithmetic::Auto &&
       !(executor_.gains_from_residues(*offer->matrix, offer->ends_with_trtri, devices()) &&
         has_room_for_residues(*offer->matrix, workspaces)))

@@ -15,7 +15,8 @@ std::optional<ResidueOffer> offer_residues(const std::vector<Task>& tasks, Arith
   const auto has = [&](Kernel kernel) {
     return std::ranges::any_of(tasks, [=](const Task& t) { return t.operation.kernel == kernel; });
   };
-  return ResidueOffer{product->last().block.matrix, has(Kernel::trtri) && !has(Kernel::lauum)};
+  return ResidueOffer{product->last().block.matrix, has(Kernel::trtri) && !has(Kernel::lauum),
+                      product->operation.extra_moduli};
 }
 
 std::vector<Task> rewrite(std::vector<Task> tasks, Arithmetic arithmetic,

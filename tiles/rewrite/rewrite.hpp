@@ -30,6 +30,7 @@ struct ResidueOffer {
   /// The one that the products write.
   const TiledMatrix* matrix;
   bool ends_with_trtri;
+  int extra_moduli;
 };
 
 /// None if the flow has no product for which `requested` allows residues.

@@ -8,7 +8,6 @@
 
 #include "tiles/core/names.hpp"
 #include "tiles/runtime/cluster_placer.hpp"
-#include "tiles/runtime/residue_guard.hpp"
 #include "tilesolve/errors.hpp"
 
 namespace tilesolve::detail {
@@ -109,7 +108,7 @@ void Engine::run(Flow flow) {
   if (failure_) wait();  // more work would build on what has failed
   try {
     std::vector<Task> tasks = std::move(flow).tasks();
-    const Arithmetic requested = guard_residues(*placer_, tasks, arithmetic_);
+    const Arithmetic requested = residue_guard_.apply(*placer_, tasks, arithmetic_);
     if (placer_->run(std::move(tasks), requested) == Arithmetic::Residues)
       arithmetic_used_ = Arithmetic::Residues;
   } catch (const Interrupted&) {

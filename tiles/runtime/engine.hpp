@@ -10,6 +10,7 @@
 #include "tiles/core/flow.hpp"
 #include "tiles/runtime/kept_memory.hpp"
 #include "tiles/runtime/placer.hpp"
+#include "tiles/runtime/residue_guard.hpp"
 #include "tilesolve/block_cyclic.hpp"
 #include "tilesolve/context.hpp"
 
@@ -113,6 +114,7 @@ class Engine {
   std::string description_;
   Arithmetic arithmetic_;
   Arithmetic arithmetic_used_ = Arithmetic::Native;
+  ResidueGuard residue_guard_;
   WarningHandler warning_handler_;
   void* stream_ = nullptr;
   Interrupt interrupt_;

@@ -22,7 +22,7 @@ class Placer {
   virtual std::shared_ptr<Storage> borrow(const Layout& layout, void* array, Index ld) = 0;
   [[nodiscard]] virtual Index slab_width_at_home(const TiledMatrix& matrix) const = 0;
 
-  /// If there is room for them.
+  /// Assumes that there is room for them.
   [[nodiscard]] virtual bool gains_from_residues(const ResidueOffer& offer) const = 0;
   virtual Arithmetic run(std::vector<Task> tasks, Arithmetic requested) = 0;
   virtual void transfer(const TiledMatrix& matrix, const View& array, Transfer direction) = 0;

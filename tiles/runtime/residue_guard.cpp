@@ -1,8 +1,8 @@
 #include "tiles/runtime/residue_guard.hpp"
 
 #include <algorithm>
-#include <cmath>
 #include <complex>
+#include <utility>
 
 #include "tiles/rewrite/rewrite.hpp"
 #include "tiles/runtime/tuning.hpp"
@@ -15,64 +15,64 @@ bool is_on_cholesky_diagonal(const Task& task) {
   return task.in_cholesky && (kernel == Kernel::potrf || kernel == Kernel::trtri);
 }
 
-// The start of the first column of the lower triangle that the task's algorithm sees.
-template <Element T>
-std::vector<T> read_first_column(Placer& placer, const Task& task) {
-  const TiledMatrix& matrix = *task.last().block.matrix;
-  const Index count = std::min(matrix.rows, tuning::guarded_entries);
-  const bool is_reversed = task.operation.reversed_order != 0;
-  const bool is_stored_as_column = (task.operation.part == Part::Lower) != is_reversed;
-  const Index rows = is_stored_as_column ? count : 1;
-  const Index cols = is_stored_as_column ? 1 : count;
-
-  std::vector<T> column(count);
-  placer.wait();
-  placer.transfer(matrix,
-                  {.data = reinterpret_cast<std::byte*>(column.data()),
-                   .ld = rows,
-                   .rows = rows,
-                   .cols = cols,
-                   .first_row = is_reversed ? matrix.rows - rows : 0,
-                   .first_col = is_reversed ? matrix.cols - cols : 0,
-                   .type = matrix.type,
-                   .space = pageable_host},
-                  Transfer::OutOfMatrix);
-  placer.wait();
-  if (is_reversed) std::ranges::reverse(column);
-  return column;
-}
-
-// Whether the entries below the diagonal have one size, as they then have in the factor too.
-bool has_constant_first_column(Placer& placer, const Task& task) {
-  const TiledMatrix& matrix = *task.last().block.matrix;
-  if (matrix.rows < tuning::least_guarded_order) return false;
-  const Precision precision = to_precision(matrix.type);
-  return with_element_type(precision, [&]<class T>() {
-    const std::vector<T> column = read_first_column<T>(placer, task);
-    const double size = std::abs(column[1]);
-    const double tolerance = std::sqrt(unit_roundoff(precision)) * size;
-    return std::abs(column[0]) < tuning::guarded_dominance * size &&
-           std::all_of(column.begin() + 1, column.end(),
-                       [&](T x) { return std::abs(std::abs(x) - size) <= tolerance; });
-  });
-}
-
 }  // namespace
 
-Arithmetic guard_residues(Placer& placer, std::vector<Task>& tasks, Arithmetic requested) {
+Arithmetic ResidueGuard::apply(Placer& placer, std::vector<Task>& tasks, Arithmetic requested) {
   const std::optional<ResidueOffer> offer = offer_residues(tasks, requested);
   if (!offer || (requested == Arithmetic::Auto && !placer.gains_from_residues(*offer)))
     return requested;
   const auto first = std::ranges::find_if(tasks, is_on_cholesky_diagonal);
-  if (first == tasks.end() || !has_constant_first_column(placer, *first)) return requested;
+  if (first == tasks.end() || !has_parallel_rows(placer, *first)) return requested;
   if (requested == Arithmetic::Auto) return Arithmetic::Native;
 
   const bool factors = first->operation.kernel == Kernel::potrf;
   for (Task& task : tasks) {
     task.stays_native = factors && task.stage_number == first->stage_number;
-    task.operation.extra_moduli = tuning::guarded_extra_moduli;
+    task.operation.extra_moduli = tuning::guard_extra_moduli;
   }
   return requested;
+}
+
+// The sample lies beside the middle of the diagonal. A matrix's parallel rows are its factor's too.
+bool ResidueGuard::has_parallel_rows(Placer& placer, const Task& task) {
+  const Index n = task.last().block.matrix->rows;
+  const Index span = std::min(n, tuning::guard_span);
+  if (span / 4 < 2) return false;  // it takes two rows
+  const Index end = std::min(n / 2 + span, n);
+  const Index middle = end - span / 4;
+  std::vector<Row> rows = read(placer, task, {middle, end}, {end - span, middle});
+  const double last_largest = std::ranges::max(rows.back());
+
+  // Parallel rows become equal. Rows of zeros become NaN, which equals nothing.
+  for (Row& row : rows) {
+    const double largest = std::ranges::max(row);
+    for (double& entry : row) entry /= largest;
+  }
+  const auto has_twin = [&](const Row& row) { return std::ranges::count(rows, row) > 1; };
+  if (4 * std::ranges::count_if(rows, has_twin) < 3 * std::ssize(rows)) return false;
+  return read(placer, task, end - 1, end - 1)[0][0] < tuning::guard_dominance * last_largest;
+}
+
+std::vector<ResidueGuard::Row> ResidueGuard::read(Placer& placer, const Task& task, Range rows,
+                                                  Range cols) {
+  const TiledMatrix& matrix = *task.last().block.matrix;
+  const bool is_lower = task.operation.part == Part::Lower;
+  const auto [down, across] = is_lower ? std::pair(rows, cols) : std::pair(cols, rows);
+  sample_.assign(rows.size() * cols.size() * element_bytes(matrix.type), {});
+  const View block{sample_.data(), down.size(),  down.size(), across.size(),
+                   down.begin,     across.begin, matrix.type, pageable_host};
+  placer.wait();
+  placer.transfer(matrix, block, Transfer::OutOfMatrix);
+  placer.wait();
+
+  std::vector<Row> magnitudes(rows.size(), Row(cols.size()));
+  with_element_type(block.precision(), [&]<class T>() {
+    for (Index i = 0; i < rows.size(); ++i) {
+      for (Index j = 0; j < cols.size(); ++j)
+        magnitudes[i][j] = std::abs(block.as<T>()[is_lower ? i + j * block.ld : j + i * block.ld]);
+    }
+  });
+  return magnitudes;
 }
 
 }  // namespace tilesolve::detail

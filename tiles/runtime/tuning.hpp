@@ -51,13 +51,12 @@ inline constexpr Index least_tile_size = 32;
 /// To allocate takes longer than a small batch does, so this much of each kind is kept.
 inline constexpr std::size_t most_kept_bytes = std::size_t{64} << 20;
 
-/// The guard of residues reads so much of a column: one copy, in the tiles that `auto` needs.
-inline constexpr Index guarded_entries = 1024;
-/// A shorter column is constant by chance, and its products are too shallow to differ.
-inline constexpr Index least_guarded_order = 4;
-/// A diagonal entry that is so much larger than its column leaves little to cancel.
-inline constexpr double guarded_dominance = 64;
+/// The guard of residues compares a quarter of so many rows, in the columns of the others. That
+/// finds up to eight interleaved walks, and in large tiles takes one copy.
+inline constexpr Index guard_span = 64;
+/// A diagonal entry that is so much larger than its row leaves little to cancel.
+inline constexpr double guard_dominance = 64;
 /// About 7 more bits, which keep all digits of a row of up to 16384 equal entries.
-inline constexpr int guarded_extra_moduli = 2;
+inline constexpr int guard_extra_moduli = 2;
 
 }  // namespace tilesolve::detail::tuning

@@ -89,8 +89,9 @@ class CudaExecutor final : public Executor {
     return n >= orders.at(static_cast<std::size_t>(precision)) &&
            nrhs * tuning::least_rows_for_refined_side <= n;
   }
-  [[nodiscard]] std::size_t residue_workspace_bytes(const Layout& matrix) const override {
-    return gpu::residue_workspace_bytes(gpus_[0], matrix);
+  [[nodiscard]] std::size_t residue_workspace_bytes(const Layout& matrix,
+                                                    int extra_moduli) const override {
+    return gpu::residue_workspace_bytes(gpus_[0], matrix, extra_moduli);
   }
   [[nodiscard]] int memory_id_of(Space space) const override {
     return is_device(space) ? gpus_[space] : -1;

@@ -18,12 +18,13 @@ bool gains_from_residues(int gpu, const Layout& matrix, bool ends_with_trtri) {
   return reaches(thresholds, matrix, ends_with_trtri);
 }
 
-std::size_t residue_workspace_bytes(int gpu, const Layout& matrix) {
+std::size_t residue_workspace_bytes(int gpu, const Layout& matrix, int extra_moduli) {
   const CurrentGpu current(gpu);
   return (queues::urgent_count + queues::bulk_count) *
-         residues::device::workspace_bytes(residues::device::fastest_route(),
-                                           {.precision = to_precision(matrix.type)}, matrix.rows,
-                                           matrix.cols);
+         residues::device::workspace_bytes(
+             residues::device::fastest_route(),
+             residues::format_for(to_precision(matrix.type), extra_moduli, 0), matrix.rows,
+             matrix.cols);
 }
 
 }  // namespace tilesolve::detail::gpu

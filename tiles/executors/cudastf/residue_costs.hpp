@@ -9,6 +9,6 @@
 namespace tilesolve::detail::gpu {
 
 bool gains_from_residues(int gpu, const Layout& matrix, bool ends_with_trtri);
-std::size_t residue_workspace_bytes(int gpu, const Layout& matrix);
+std::size_t residue_workspace_bytes(int gpu, const Layout& matrix, int extra_moduli);
 
 }  // namespace tilesolve::detail::gpu
