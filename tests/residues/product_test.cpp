@@ -199,6 +199,18 @@ TEST_P(ResidueProduct, IsAsAccurateOnRowsOfEqualEntries) {
   }
 }
 
+// In a sparse inverse, errors that all rows share would add up in the residual.
+TEST_P(ResidueProduct, RoundsAColumnOfEqualEntriesRightOnAverage) {
+  Array a(precision(), 512, 2);
+  a.assign([](Index, Index l) { return l == 0 ? 1 : epsilon() / 3; });
+  Array second(precision(), 1, 2);
+  second.assign([](Index, Index l) { return static_cast<long double>(l); });
+  const Array c = product_of(a, second);
+  Number mean = 0;
+  for (Index i = 0; i < 512; ++i) mean += c.at(i, 0) / 512.0L;
+  EXPECT_LT(std::abs(mean - a.at(0, 1)), epsilon() / 64);
+}
+
 TEST_P(ResidueProduct, ReachesBothEndsOfTheExponentRange) {
   const auto scale_rows = [](Array x, const std::vector<int>& exponents) {
     x.assign([&](Index i, Index l) { return scaled(x.at(i, l), exponents[i]); });

@@ -246,7 +246,7 @@ TEST_P(ResidueAccuracy, OnBrownianCovariancesAtRandomTimes) {
   }
 }
 
-// The guard lets these through. The inverse is sparse, so errors that all rows share would show.
+// The guard lets these through. The inverse is sparse, and residues' errors in it are dense.
 TEST_P(ResidueAccuracy, OnBrownianCovariancesAtUnsortedTimes) {
   Random random;
   std::vector<double> times(on_cpu() ? 520 : 1024);
