@@ -200,6 +200,13 @@ TEST_P(ResidueAccuracy, OnKernelMatricesDownToTheLeastJitter) {
 TEST_P(ResidueAccuracy, OnMaternAndBrownianCovariances) {
   EXPECT_TRUE(expect_parity(size(), matern_on_a_line));
   EXPECT_TRUE(expect_parity(size(), [](Index /*i*/, Index j) { return 0.1 * (j + 1); }));
+
+  Random random;
+  std::vector<double> times(size());
+  double time = 0;
+  for (double& each : times) each = time += std::uniform_real_distribution(0.5, 1.5)(random);
+  EXPECT_TRUE(expect_parity(
+      size(), [&](Index /*i*/, Index j) { return times[j]; }, 2));
 }
 
 // For such steps, native sums round to the very answer, unless phases spoil them.
@@ -210,6 +217,7 @@ TEST_P(ResidueAccuracy, OnBrownianCovariancesWithRoundSteps) {
   for (const double step : {2.0, 3.0, 10.0, 0.01, 17.0}) {
     SCOPED_TRACE(step);
     EXPECT_TRUE(expect_parity(on_cpu() ? 196 : 1024, walk(step), on_cpu() ? 5 : 2, 0));
+    EXPECT_TRUE(expect_parity(on_cpu() ? 2 * size() : 1024, walk(step), 2));
   }
   EXPECT_TRUE(expect_parity(666, walk(365), 2, 0));
   EXPECT_TRUE(expect_parity(size(), walk(3), 2));
